@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A user stack, innermost address first. */
+#ifndef EH_FRAME_LIB_CHAIN_H
+#define EH_FRAME_LIB_CHAIN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* More than the kernel keeps. */
+#define CHAIN_MAX 512
+
+struct chain {
+	unsigned int nr;
+	uint64_t ip[CHAIN_MAX];
+};
+
+/* Addresses past CHAIN_MAX are dropped. */
+void chain_add(struct chain *chain, uint64_t ip);
+
+bool chain_equal(const struct chain *a, const struct chain *b);
+bool chain_starts_with(const struct chain *chain, const struct chain *prefix);
+
+/* The index of the first @ip, or -1. */
+int chain_find(const struct chain *chain, uint64_t ip);
+
+/* Does @chain hold all of @part in order, perhaps with other frames between? */
+bool chain_includes(const struct chain *chain, const struct chain *part);
+
+/* Is the last address in the entry point of the calling program? */
+bool chain_ends_at_entry(const struct chain *chain);
+
+/* As TAP comments, named after the mappings of @pid (0 for the caller). */
+void chain_print(const char *title, const struct chain *chain, pid_t pid);
+
+#endif

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "controls.h"
+
+long long counter_read(const char *name)
+{
+	FILE *file = fopen(STATS_PATH, "re");
+	long long value, found = -1;
+	char key[64];
+
+	if (!file)
+		return -1;
+	while (fscanf(file, "%63s %lld", key, &value) == 2)
+		if (!strcmp(key, name))
+			found = value;
+	fclose(file);
+	return found;
+}
+
+long long read_number(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	long long value;
+
+	if (!file)
+		return -1;
+	if (fscanf(file, "%lld", &value) != 1)
+		value = -1;
+	fclose(file);
+	return value;
+}
+
+int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	ssize_t written;
+
+	if (fd < 0)
+		return -1;
+	written = write(fd, text, strlen(text));
+	close(fd);
+	return written == (ssize_t)strlen(text) ? 0 : -1;
+}
+
+int eh_frame_enable(bool on)
+{
+	return write_text(SYSCTL_PATH, on ? "1" : "0");
+}
+
+int eh_frame_use_cache(bool on)
+{
+	return write_text(USE_CACHE_PATH, on ? "Y" : "N");
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The unwinder's counters and switches. All are system-wide. */
+#ifndef EH_FRAME_LIB_CONTROLS_H
+#define EH_FRAME_LIB_CONTROLS_H
+
+#include <stdbool.h>
+
+#define SYSCTL_PATH "/proc/sys/kernel/unwind_eh_frame"
+#define STATS_PATH "/sys/kernel/debug/unwind_user/stats"
+#define USE_CACHE_PATH "/sys/kernel/debug/unwind_user/use_cache"
+
+/* The counter called @name, such as "end_outermost", or -1. */
+long long counter_read(const char *name);
+
+/* These return 0, or -1 with errno set. */
+int write_text(const char *path, const char *text);
+int eh_frame_enable(bool on);
+int eh_frame_use_cache(bool on);
+
+/* The number that a file starts with, or -1. */
+long long read_number(const char *path);
+
+#endif

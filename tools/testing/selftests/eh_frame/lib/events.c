@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "controls.h"
+#include "events.h"
+
+/* Spelled out, as the headers of a cross toolchain can be years old. */
+#define ATTR_DEFER_CALLCHAIN		(1ULL << 38)
+#define ATTR_DEFER_OUTPUT		(1ULL << 39)
+#define RECORD_CALLCHAIN_DEFERRED	22
+#define CONTEXT_USER_DEFERRED		((uint64_t)-640)
+
+#define DEFAULT_PAGES 64
+
+void event_attr_defer(struct perf_event_attr *attr, bool defer)
+{
+	char *bitfields = (char *)attr + offsetof(struct perf_event_attr, read_format) +
+			  sizeof(attr->read_format);
+	uint64_t flags;
+
+	memcpy(&flags, bitfields, sizeof(flags));
+	flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
+	if (defer)
+		flags |= ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
+	memcpy(bitfields, &flags, sizeof(flags));
+}
+
+void event_attr_init(struct perf_event_attr *attr, uint32_t type, uint64_t config)
+{
+	*attr = (struct perf_event_attr) {
+		.size = sizeof(*attr),
+		.type = type,
+		.config = config,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+		.exclude_callchain_kernel = 1,
+		.mmap = 1,
+	};
+	event_attr_defer(attr, true);
+}
+
+int tracepoint_id(const char *name)
+{
+	char path[256];
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	return read_number(path);
+}
+
+static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int events_open(struct events *events, const struct perf_event_attr *attr,
+		pid_t pid, int cpu, unsigned int pages)
+{
+	int fd = open_event(attr, pid, cpu);
+	void *ring;
+
+	*events = (struct events) { .fd = -1, .sample_type = attr->sample_type };
+	if (fd < 0)
+		return -1;
+	ring = mmap(NULL, (pages + 1UL) * getpagesize(), PROT_READ | PROT_WRITE,
+		    MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED) {
+		close(fd);
+		return -1;
+	}
+	events->fd = fd;
+	events->page = ring;
+	return 0;
+}
+
+int events_add(struct events *events, const struct perf_event_attr *attr,
+	       pid_t pid, int cpu)
+{
+	int fd = open_event(attr, pid, cpu);
+
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->fd)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+int events_open_tracee(struct events *events, pid_t tid)
+{
+	struct perf_event_attr attr;
+
+	event_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	return events_open(events, &attr, tid, -1, DEFAULT_PAGES);
+}
+
+int events_open_syscall(struct events *events, pid_t tid, long nr)
+{
+	int id = tracepoint_id("raw_syscalls/sys_enter");
+	struct perf_event_attr attr;
+	char filter[32];
+
+	if (id < 0)
+		return -1;
+	event_attr_init(&attr, PERF_TYPE_TRACEPOINT, id);
+	attr.disabled = 1;
+	if (events_open(events, &attr, tid, -1, DEFAULT_PAGES))
+		return -1;
+	snprintf(filter, sizeof(filter), "id == %ld", nr);
+	if ((nr >= 0 && ioctl(events->fd, PERF_EVENT_IOC_SET_FILTER, filter)) ||
+	    ioctl(events->fd, PERF_EVENT_IOC_ENABLE, 0)) {
+		events_close(events);
+		return -1;
+	}
+	return 0;
+}
+
+int events_stop(struct events *events)
+{
+	events->stopped = true;
+	return ioctl(events->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void events_close(struct events *events)
+{
+	if (!events->page)
+		return;
+	munmap(events->page, events->page->data_offset + events->page->data_size);
+	close(events->fd);
+	events->page = NULL;
+	events->fd = -1;
+}
+
+/* Records are whole words, so no word straddles the end of the ring. */
+static uint64_t take(const struct events *events, uint64_t *at)
+{
+	const struct perf_event_mmap_page *page = events->page;
+	const char *data = (const char *)page + page->data_offset;
+	uint64_t word;
+
+	memcpy(&word, data + (*at & (page->data_size - 1)), sizeof(word));
+	*at += sizeof(word);
+	return word;
+}
+
+/* Moves @next past the record there, and @body to its first field. */
+static uint32_t take_record(const struct events *events, uint64_t *next, uint64_t *body)
+{
+	struct perf_event_header header;
+	uint64_t word;
+
+	*body = *next;
+	word = take(events, body);
+	memcpy(&header, &word, sizeof(header));
+	*next += header.size;
+	return header.type;
+}
+
+static uint64_t take_field(const struct events *events, uint64_t *at, uint64_t field)
+{
+	return events->sample_type & field ? take(events, at) : 0;
+}
+
+static void parse_sample(const struct events *events, uint64_t at, struct sample *sample)
+{
+	uint64_t task, nr;
+
+	sample->id = take_field(events, &at, PERF_SAMPLE_IDENTIFIER);
+	sample->ip = take_field(events, &at, PERF_SAMPLE_IP);
+	task = take_field(events, &at, PERF_SAMPLE_TID);
+	sample->pid = task;
+	sample->tid = task >> 32;
+	sample->time = take_field(events, &at, PERF_SAMPLE_TIME);
+	take_field(events, &at, PERF_SAMPLE_ADDR);
+	take_field(events, &at, PERF_SAMPLE_ID);
+	take_field(events, &at, PERF_SAMPLE_STREAM_ID);
+	take_field(events, &at, PERF_SAMPLE_CPU);
+	take_field(events, &at, PERF_SAMPLE_PERIOD);
+
+	sample->source = CHAIN_NONE;
+	sample->cookie = 0;
+	sample->chain.nr = 0;
+	for (nr = take_field(events, &at, PERF_SAMPLE_CALLCHAIN); nr; nr--) {
+		uint64_t entry = take(events, &at);
+
+		if (sample->source == CHAIN_INLINE)
+			chain_add(&sample->chain, entry);
+		else if (sample->source == CHAIN_MISSING)
+			sample->cookie = entry;
+		else if (entry == PERF_CONTEXT_USER)
+			sample->source = CHAIN_INLINE;
+		else if (entry == CONTEXT_USER_DEFERRED)
+			sample->source = CHAIN_MISSING;
+	}
+}
+
+/* Like perf, this looks only at the records after the sample. */
+static bool find_deferred(const struct events *events, uint64_t next, uint64_t head,
+			  struct sample *sample)
+{
+	uint64_t at;
+
+	while (next < head) {
+		if (take_record(events, &next, &at) != RECORD_CALLCHAIN_DEFERRED ||
+		    take(events, &at) != sample->cookie)
+			continue;
+		for (uint64_t nr = take(events, &at); nr; nr--)
+			chain_add(&sample->chain, take(events, &at));
+		sample->source = CHAIN_DEFERRED;
+		return true;
+	}
+	return false;
+}
+
+/* Takes the next sample. Leaves @sample undefined if there is none. */
+bool events_next(struct events *events, struct sample *sample)
+{
+	struct perf_event_mmap_page *page = events->page;
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t next = page->data_tail, at;
+	bool found = false;
+
+	while (!found && next < head) {
+		switch (take_record(events, &next, &at)) {
+		case PERF_RECORD_SAMPLE:
+			parse_sample(events, at, sample);
+			if (sample->source == CHAIN_MISSING &&
+			    !find_deferred(events, next, head, sample) && !events->stopped)
+				return false;
+			found = true;
+			break;
+		case PERF_RECORD_LOST:
+			take(events, &at);
+			events->lost += take(events, &at);
+			break;
+		case RECORD_CALLCHAIN_DEFERRED:
+			events->deferred_records++;
+			break;
+		}
+		__atomic_store_n(&page->data_tail, next, __ATOMIC_RELEASE);
+	}
+	return found;
+}
+
+bool events_last(struct events *events, struct sample *sample)
+{
+	struct sample next;
+	bool found = false;
+
+	while (events_next(events, &next)) {
+		*sample = next;
+		found = true;
+	}
+	return found;
+}
