@@ -199,6 +199,13 @@ static void parse_sample(const struct events *events, uint64_t at, struct sample
 	}
 }
 
+static void take_chain(const struct events *events, uint64_t at, struct chain *chain)
+{
+	chain->nr = 0;
+	for (uint64_t nr = take(events, &at); nr; nr--)
+		chain_add(chain, take(events, &at));
+}
+
 /* Like perf, this looks only at the records after the sample. */
 static bool find_deferred(const struct events *events, uint64_t next, uint64_t head,
 			  struct sample *sample)
@@ -209,15 +216,13 @@ static bool find_deferred(const struct events *events, uint64_t next, uint64_t h
 		if (take_record(events, &next, &at) != RECORD_CALLCHAIN_DEFERRED ||
 		    take(events, &at) != sample->cookie)
 			continue;
-		for (uint64_t nr = take(events, &at); nr; nr--)
-			chain_add(&sample->chain, take(events, &at));
+		take_chain(events, at, &sample->chain);
 		sample->source = CHAIN_DEFERRED;
 		return true;
 	}
 	return false;
 }
 
-/* Takes the next sample. Leaves @sample undefined if there is none. */
 bool events_next(struct events *events, struct sample *sample)
 {
 	struct perf_event_mmap_page *page = events->page;
@@ -256,5 +261,22 @@ bool events_last(struct events *events, struct sample *sample)
 		*sample = next;
 		found = true;
 	}
+	return found;
+}
+
+bool events_next_deferred(struct events *events, struct chain *chain)
+{
+	struct perf_event_mmap_page *page = events->page;
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t next = page->data_tail, at;
+	bool found = false;
+
+	while (!found && next < head)
+		found = take_record(events, &next, &at) == RECORD_CALLCHAIN_DEFERRED;
+	if (found) {
+		take(events, &at);	/* the cookie */
+		take_chain(events, at, chain);
+	}
+	__atomic_store_n(&page->data_tail, next, __ATOMIC_RELEASE);
 	return found;
 }

@@ -64,6 +64,9 @@ bool events_next(struct events *events, struct sample *sample);
 /* Reads all that is ready, and keeps the last. False if there was none. */
 bool events_last(struct events *events, struct sample *sample);
 
+/* The chain of the next deferred record. All other records are dropped. */
+bool events_next_deferred(struct events *events, struct chain *chain);
+
 /* Disables the ring's own event. */
 int events_stop(struct events *events);
 void events_close(struct events *events);

@@ -21,4 +21,10 @@
  */
 char *target_path(const char *abi, const char *name);
 
+/*
+ * Runs step_judge, from beside the running test, with @args up to a NULL.
+ * Returns its exit status: 0 for a pass.
+ */
+int step_judge(const char *const args[]);
+
 #endif

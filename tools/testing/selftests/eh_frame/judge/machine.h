@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the judge needs to know about an architecture. */
+#ifndef EH_FRAME_JUDGE_MACHINE_H
+#define EH_FRAME_JUDGE_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum insn_kind {
+	INSN_OTHER,
+	INSN_CALL,
+	INSN_RETURN,
+	INSN_INDIRECT_JUMP,
+	INSN_SYSCALL,
+};
+
+/* A stopped thread. */
+struct state {
+	uint64_t ip, sp;
+	unsigned int word_size;
+	/* Of the instruction at ip. */
+	enum insn_kind kind;
+};
+
+/* On a function's first instruction: where it returns to, and with which sp. */
+struct return_point {
+	uint64_t ip, sp;
+};
+
+int machine_read(pid_t tid, struct state *state);
+struct return_point machine_return_point(pid_t tid, const struct state *state);
+
+/* @text with a breakpoint in place of its first instruction. */
+long machine_breakpoint(long text);
+int machine_set_ip(pid_t tid, uint64_t ip);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a program under step_judge switches the stepping off and on. */
+#ifndef EH_FRAME_JUDGE_MARKER_H
+#define EH_FRAME_JUDGE_MARKER_H
+
+#include <signal.h>
+#include <sys/syscall.h>
+
+/* Ignored by default, so the program also runs alone. */
+#define STEP_MARKER_SIGNAL SIGWINCH
+
+static inline __attribute__((__always_inline__)) long step_syscall(long nr, long a, long b)
+{
+#if defined(__aarch64__)
+	register long x8 asm("x8") = nr, x0 asm("x0") = a, x1 asm("x1") = b;
+
+	asm volatile("svc #0" : "+r" (x0) : "r" (x8), "r" (x1) : "memory");
+	return x0;
+#elif defined(__x86_64__)
+	asm volatile("syscall" : "+a" (nr) : "D" (a), "S" (b) : "rcx", "r11", "memory");
+	return nr;
+#else
+	asm volatile("int $0x80" : "+a" (nr) : "b" (a), "c" (b) : "memory");
+	return nr;
+#endif
+}
+
+/*
+ * Inline, so that the stack is the same where one function switches the
+ * stepping off and where it switches it on again.
+ */
+#define step_toggle() \
+	step_syscall(SYS_tkill, step_syscall(SYS_gettid, 0, 0), STEP_MARKER_SIGNAL)
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86-64 and i386 threads, as a 64-bit tracer sees them. */
+#include <stddef.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+#include "machine.h"
+
+#define USER32_CS 0x23
+
+static bool is_prefix(uint8_t byte, unsigned int word_size)
+{
+	static const uint8_t prefixes[] = {
+		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3,
+	};
+
+	return memchr(prefixes, byte, sizeof(prefixes)) ||
+	       (word_size == 8 && (byte & 0xf0) == 0x40);
+}
+
+static enum insn_kind decode(uint64_t text, unsigned int word_size)
+{
+	uint8_t second;
+
+	while (is_prefix(text, word_size))
+		text >>= 8;
+	second = text >> 8;
+
+	switch ((uint8_t)text) {
+	case 0xe8:
+		/* A call of the next instruction only fetches its address. */
+		return (uint32_t)(text >> 8) ? INSN_CALL : INSN_OTHER;
+	case 0xc2:
+	case 0xc3:
+		return INSN_RETURN;
+	case 0xff:
+		if ((second >> 3 & 7) == 2)
+			return INSN_CALL;
+		return (second >> 3 & 7) == 4 ? INSN_INDIRECT_JUMP : INSN_OTHER;
+	case 0x0f:
+		return second == 0x05 || second == 0x34 ? INSN_SYSCALL : INSN_OTHER;
+	case 0xcd:
+		return INSN_SYSCALL;
+	}
+	return INSN_OTHER;
+}
+
+/* The next page may be unmapped, so do not read across its start in one go. */
+static uint64_t read_text(pid_t tid, uint64_t ip)
+{
+	unsigned int shift = ip % 8 * 8;
+	uint64_t low;
+
+	if (ip % PAGE_SIZE <= PAGE_SIZE - 8)
+		return ptrace(PTRACE_PEEKTEXT, tid, ip, NULL);
+	low = ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8, NULL);
+	return low >> shift |
+	       (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8 + 8, NULL) << (64 - shift);
+}
+
+int machine_read(pid_t tid, struct state *state)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs))
+		return -1;
+	state->ip = regs.rip;
+	state->sp = regs.rsp;
+	state->word_size = regs.cs == USER32_CS ? 4 : 8;
+	state->kind = decode(read_text(tid, regs.rip), state->word_size);
+	return 0;
+}
+
+struct return_point machine_return_point(pid_t tid, const struct state *state)
+{
+	uint64_t word = ptrace(PTRACE_PEEKDATA, tid, state->sp, NULL);
+
+	return (struct return_point) {
+		.ip = state->word_size == 4 ? (uint32_t)word : word,
+		.sp = state->sp + state->word_size,
+	};
+}
+
+long machine_breakpoint(long text)
+{
+	return (text & ~0xffL) | 0xcc;
+}
+
+int machine_set_ip(pid_t tid, uint64_t ip)
+{
+	return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rip), ip);
+}
