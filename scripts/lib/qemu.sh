@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+#
+# The virtual machine of scripts/run: its command line, and the verdict on it.
+
+# What the kernel logs when it finds something wrong.
+complaints='WARNING:|BUG:|kernel BUG|Oops|Kernel panic|UBSAN:|INFO: (task|trying)|detected stall'
+complaints+='|suspected memory leak|Internal error|general protection fault,'
+
+# In QEMU's options a comma is written twice.
+escape()
+{
+	echo "${1//,/,,}"
+}
+
+add_machine()
+{
+	local console threads=single
+
+	case $arch in
+	x86_64) qemu+=(-machine pc -cpu max); console=ttyS0 ;;
+	arm64)  qemu+=(-machine virt -cpu 'max,pauth-impdef=on'); console=ttyAMA0 ;;
+	esac
+	# With a thread for each CPU, QEMU can miss the kernel's text patching.
+	((parallel)) && threads=multi
+	((icount)) && qemu+=(-icount 'shift=0,sleep=off')
+	qemu+=(-nodefaults -display none -no-reboot -accel "tcg,thread=$threads"
+	       -smp "$cpus" -m "$memory" -kernel "$image" -serial "file:$scratch/console"
+	       -drive "file=$(escape "$root.erofs"),format=raw,if=virtio,readonly=on"
+	       -append "console=$console loglevel=5 panic=-1 oops=panic hostname=guest
+			rcupdate.rcu_cpu_stall_timeout=120 mitigations=off no_timer_check
+			root=/dev/vda rootfstype=erofs ro init=/boot-guest")
+	qemu[-1]=${qemu[-1]//[$'\n\t']/ }
+}
+
+# add_share TAG FOLDER
+add_share()
+{
+	qemu+=(-virtfs "local,mount_tag=$1,path=$(escape "$2"),security_model=none,multidevs=remap")
+}
+
+# Output goes to files: they never block, so none is lost at power-off.
+add_ports()
+{
+	local name
+
+	qemu+=(-device virtio-serial-pci -chardev 'stdio,id=stdin,signal=off')
+	if [[ $terminal ]]; then
+		qemu+=(-device 'virtconsole,chardev=stdin')
+	else
+		qemu+=(-device 'virtserialport,chardev=stdin,name=stdin')
+	fi
+	for name in stdout stderr heartbeat; do
+		: >"$scratch/$name"
+		qemu+=(-chardev "file,id=$name,path=$(escape "$scratch/$name"),append=on"
+		       -device "virtserialport,chardev=$name,name=$name")
+	done
+}
+
+start_guest()
+{
+	if [[ $terminal ]]; then
+		"${qemu[@]}" <&0 2>"$scratch/qemu" &
+		guest=$!
+		return
+	fi
+	mkfifo "$scratch/stdin"
+	cat <&0 >"$scratch/stdin" 2>/dev/null &
+	feeder=$!
+	"${qemu[@]}" <"$scratch/stdin" >"$scratch/qemu" 2>&1 &
+	guest=$!
+	tail -c +1 -f -s 0.1 --pid="$guest" "$scratch/stdout" &
+	copiers+=($!)
+	tail -c +1 -f -s 0.1 --pid="$guest" "$scratch/stderr" >&2 &
+	copiers+=($!)
+}
+
+stop_guest()
+{
+	local pid
+
+	for pid in ${guest-} ${feeder-}; do
+		kill "$pid" 2>/dev/null || true
+	done
+	wait ${guest-} "${copiers[@]}" 2>/dev/null || true
+	guest='' feeder=''
+}
+
+# Returns when the guest has ended, or with $fault set.
+watch_guest()
+{
+	local start=$SECONDS heard=$SECONDS patience=${EH_FRAME_HANG_SECONDS:-180}
+
+	while kill -0 "$guest" 2>/dev/null; do
+		if [[ -s $scratch/heartbeat ]]; then
+			heard=$SECONDS
+			: >"$scratch/heartbeat"
+		fi
+		if ((timeout && SECONDS - start > timeout)); then
+			fault="the guest did not finish in $timeout s"
+		elif ((use_heartbeat && SECONDS - heard > patience)); then
+			fault="the guest hangs: no sign of life for $patience s"
+		fi
+		[[ $fault ]] && return
+		sleep 0.25
+	done
+	guest=''
+}
+
+# The command's status counts only if the kernel's log is clean.
+verdict()
+{
+	local log=$cache/logs/${scratch##*/}.log first
+
+	touch "$scratch/console"
+	first=$(grep -aEm1 "$complaints" "$scratch/console" | tr -d '\r') || true
+	[[ -z $first ]] || fault="the guest's kernel reported: $first"
+	[[ $fault || -s $scratch/status ]] || fault="the guest stopped before the command ended"
+	[[ $fault ]] || exit "$(<"$scratch/status")"
+
+	mkdir -p "${log%/*}"
+	cat "$scratch"/{console,qemu} | tr -d '\r' >"$log"
+	tail -n 60 "$log" >&2
+	say "$fault"
+	say "the whole log is $log"
+	exit 125
+}

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+#
+# What a suite in scripts/suites/ sources: TAP, and the selftests.
+
+# shellcheck source=scripts/lib/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+pass()
+{
+	echo "ok - $*"
+}
+
+fail()
+{
+	echo "not ok - $*"
+}
+
+# skip NAME REASON
+skip()
+{
+	echo "ok - $1 # SKIP $2"
+}
+
+# check NAME COMMAND...: one test. COMMAND runs in a subshell, and its output
+# shows only if it fails.
+check()
+{
+	local name=$1 output
+
+	shift
+	if output=$("$@" 2>&1 </dev/null); then
+		pass "$name"
+	else
+		fail "$name"
+		tail -n 60 <<<"$output" | sed 's/^/# /'
+	fi
+}
+
+# tap_from LABEL COMMAND...: passes on COMMAND's TAP with LABEL before each
+# name. It adds a failure if COMMAND fails without saying so, or reports nothing.
+tap_from()
+{
+	local label=$1 status=0 line results=0 failures=0
+
+	shift
+	while IFS= read -r line; do
+		if [[ $line =~ ^((not )?ok)\ ([0-9]+\ ?)?(-\ )?(.*) ]]; then
+			echo "${BASH_REMATCH[1]} - $label: ${BASH_REMATCH[5]}"
+			results=$((results + 1))
+			[[ -z ${BASH_REMATCH[2]} ]] || failures=$((failures + 1))
+		elif [[ ! $line =~ ^(TAP\ version|1\.\.[0-9]+$) ]]; then
+			echo "# ${line#\# }"
+		fi
+	done < <("$@" 2>&1 </dev/null)
+	wait $! || status=$?
+	if ((status && !failures)); then
+		fail "$label: exit status $status"
+	elif ((!results)); then
+		fail "$label: reported no test"
+	fi
+}
+
+# guest_tap ARCH KERNEL [RUN_OPTION...] -- COMMAND...: tap_from, in a guest.
+# EH_FRAME_KERNEL overrides KERNEL, to see the tests fail on the stock one.
+guest_tap()
+{
+	local kernel=${EH_FRAME_KERNEL:-$2}
+
+	tap_from "$1 $kernel" "$project/scripts/run" --arch "$1" --kernel "$kernel" "${@:3}"
+}
+
+# build_selftests ARCH [MAKE_ARG...]: prints the folder that they are built in.
+build_selftests()
+(
+	local sources=$cache/selftests/source output=$cache/selftests/$1 tree
+
+	set_arch "$1"
+	shift
+	tree=$(stock_tree) || exit
+	lock "selftests-$arch"
+	# make cannot take a space in the checkout's path, so it builds a copy.
+	sources+=-$arch
+	mkdir -p "$sources" "$output"
+	(cd "$project" && rsync -aR --delete tools/testing kernel include "$sources") || exit
+	step "building the $arch selftests" "$output.log" \
+		make -C "$sources/tools/testing/selftests/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
+		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$arch" CROSS_COMPILE="$cross" "$@"
+	echo "$output"
+)
+
+# run_selftests ARCH KERNEL FRAGMENT [RUN_OPTION...] -- TEST...: builds
+# FRAGMENT.mk, and runs each TEST (a program and its arguments) in one guest.
+run_selftests()
+{
+	local output options=()
+
+	if ! output=$(build_selftests "$1" FRAGMENTS="$3.mk"); then
+		fail "$1: build the $3 selftests"
+		return
+	fi
+	options=("$1" "$2")
+	shift 3
+	while [[ $1 != -- ]]; do
+		options+=("$1")
+		shift
+	done
+	shift
+	(cd "$output" && guest_tap "${options[@]}" -- "$project/scripts/guest/selftests" "$@")
+}
