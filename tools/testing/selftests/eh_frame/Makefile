@@ -20,8 +20,6 @@ ABIS := arm64
 else ifneq ($(filter x86 x86_64,$(ARCH)),)
 ABI := x86_64
 ABIS := x86_64 i386
-else
-FRAGMENTS :=
 endif
 
 triple_x86_64 := x86_64-linux-gnu
@@ -40,7 +38,7 @@ cross_i386 := $(shell command -v $(triple_i386)-gcc)
 # No frame pointers, so that only the tables can make a test pass.
 COMMON_FLAGS := -O2 -g -Wall -fomit-frame-pointer -fasynchronous-unwind-tables \
 		-I$(CURDIR)
-TARGET_FLAGS = $(COMMON_FLAGS) -D_GNU_SOURCE= $(USERCFLAGS) \
+TARGET_FLAGS = $(COMMON_FLAGS) -D_GNU_SOURCE $(USERCFLAGS) \
 	       -I$(KERNEL_TREE)/tools/testing/selftests
 
 LIB_SOURCES := $(wildcard lib/*.c)
@@ -85,7 +83,8 @@ $(OUTPUT)/bin/$1/$2: $3 $(LIB_HEADERS)
 		$$(call optional,$(call compiler,$1,$5),$$(flags))
 endef
 
-include $(FRAGMENTS)
+# Any group may use the judge. Other architectures have no tests.
+include $(if $(ABI),$(sort $(FRAGMENTS) judge.mk))
 
 TEST_GEN_FILES += bin
 EXTRA_CLEAN += $(OUTPUT)/obj

@@ -15,7 +15,9 @@ static const char usage[] =
 	"  --start exec      step from the loader's first instruction\n"
 	"  --start marker    step from the main thread's first SIGWINCH. The callers\n"
 	"                    there come from the kernel, and must reach the entry point\n"
+	"  --marker-frames N instead, the chain there must have N frames\n"
 	"  --follow          also step threads and children made while stepping\n"
+	"  --after-marker    judge nothing before the first SIGWINCH\n"
 	"  --only TEXT       judge only code in files whose path holds TEXT\n"
 	"  --steps N         kill the command after N judged instructions\n"
 	"  --min-steps N     fail with fewer judged instructions (default 1)\n"
@@ -28,7 +30,9 @@ static const char usage[] =
 
 static const struct option long_options[] = {
 	{ "start", required_argument, NULL, 's' },
+	{ "marker-frames", required_argument, NULL, 'F' },
 	{ "follow", no_argument, NULL, 'f' },
+	{ "after-marker", no_argument, NULL, 'a' },
 	{ "only", required_argument, NULL, 'o' },
 	{ "steps", required_argument, NULL, 'n' },
 	{ "min-steps", required_argument, NULL, 'N' },
@@ -75,8 +79,14 @@ static void set_option(int option)
 	case 's':
 		options.start = start_named(optarg);
 		break;
+	case 'F':
+		options.marker_frames = number(optarg);
+		break;
 	case 'f':
 		options.follow = true;
+		break;
+	case 'a':
+		options.after_marker = true;
 		break;
 	case 'o':
 		options.only = optarg;

@@ -10,6 +10,7 @@
 
 #define BRK_0	0xd4200000
 #define LR	30
+#define UNTAGGED (~0UL >> 8)
 
 static int transfer_regs(int request, pid_t tid, struct user_regs_struct *regs)
 {
@@ -49,7 +50,7 @@ int machine_read(pid_t tid, struct state *state)
 	if (transfer_regs(PTRACE_GETREGSET, tid, &regs))
 		return -1;
 	state->ip = regs.pc;
-	state->sp = regs.sp;
+	state->sp = regs.sp & UNTAGGED;
 	state->word_size = 8;
 	state->kind = decode(read_insn(tid, regs.pc));
 	return 0;

@@ -45,7 +45,7 @@ struct tracee {
 
 static const struct trace_options *options;
 static struct tracee *tracees;
-static bool failed;
+static bool failed, marked;
 
 static struct tracee *tracee_find(pid_t tid)
 {
@@ -170,6 +170,8 @@ static bool is_judged(const struct tracee *tracee)
 	static struct maps maps;
 	const struct mapping *map;
 
+	if (options->after_marker && !marked)
+		return false;
 	if (!options->only)
 		return true;
 	if (!maps_is_code(&maps, tracee->state.ip))
@@ -205,14 +207,22 @@ static uint64_t object_entry(const struct tracee *tracee, uint64_t ip)
 	return entry;
 }
 
+static bool is_whole(const struct tracee *tracee, const struct chain *chain)
+{
+	uint64_t last = chain->ip[chain->nr - 1];
+
+	if (options->marker_frames)
+		return chain->nr == options->marker_frames;
+	return last - tracee->entry < ENTRY_SIZE || last - object_entry(tracee, last) < ENTRY_SIZE;
+}
+
 /* A stack that is taken on trust must at least be whole. */
 static void adopt(struct tracee *tracee)
 {
 	const struct chain *got = &tracee->got;
-	uint64_t last = got->ip[got->nr - 1];
 
-	if (last - tracee->entry >= ENTRY_SIZE && last - object_entry(tracee, last) >= ENTRY_SIZE) {
-		chain_print("the chain at the marker misses the entry point", got, tracee->tid);
+	if (!is_whole(tracee, got)) {
+		chain_print("the chain at the marker is not whole", got, tracee->tid);
 		failed = true;
 	}
 	calls_adopt(&tracee->calls, got);
@@ -276,6 +286,7 @@ static void on_step(struct tracee *tracee, int signal)
 
 static void on_marker(struct tracee *tracee)
 {
+	marked = true;
 	if (tracee->stepping) {
 		stop_stepping(tracee);
 	} else {

@@ -14,7 +14,11 @@ enum start {
 
 struct trace_options {
 	enum start start;
+	/* The length of a whole chain at a marker, if its root is no entry point. */
+	unsigned int marker_frames;
 	bool follow;
+	/* Step from the start, but judge only after the first marker. */
+	bool after_marker;
 	/* Judge only code in files whose path holds this, if it is set. */
 	const char *only;
 	/* Kill the command after judging this many, if it is set. */
