@@ -78,7 +78,7 @@ $(OUTPUT)/bin/$1/$2: private flags = $4
 $(OUTPUT)/bin/$1/$2: $3 $(LIB_HEADERS)
 	$$(call msg,CC,$1,$$@)
 	$$(Q)mkdir -p $$(@D)
-	$$(Q)$(call compiler,$1,$5) $$(TARGET_FLAGS) $$(filter-out %.h,$$^) \
+	$$(Q)$(call compiler,$1,$5) $$(TARGET_FLAGS) $$(filter-out %.h %.inc,$$^) \
 		$$(flags) -o $$@ || \
 		$$(call optional,$(call compiler,$1,$5),$$(flags))
 endef

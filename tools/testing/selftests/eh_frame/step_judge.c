@@ -8,6 +8,7 @@
 
 #include "judge/tracee.h"
 #include "judge/verdict.h"
+#include "lib/base.h"
 
 static const char usage[] =
 	"usage: step_judge [OPTION...] [--] COMMAND [ARG...]\n"
@@ -46,7 +47,7 @@ static const struct option long_options[] = {
 static struct trace_options options;
 static double min_steps = 1, min_exact = 99, max_misses = -1, max_invented = 100;
 
-static void __attribute__((__noreturn__)) bad_usage(void)
+static void ATTRIBUTE(__noreturn__) bad_usage(void)
 {
 	fputs(usage, stderr);
 	exit(2);

@@ -19,12 +19,12 @@ static int transfer_regs(int request, pid_t tid, struct user_regs_struct *regs)
 	return ptrace(request, tid, NT_PRSTATUS, &io);
 }
 
-static uint32_t read_insn(pid_t tid, uint64_t ip)
+static u32 read_insn(pid_t tid, u64 ip)
 {
 	return ptrace(PTRACE_PEEKTEXT, tid, ip & ~7UL, NULL) >> ip % 8 * 8;
 }
 
-static enum insn_kind decode(uint32_t insn)
+static enum insn_kind decode(u32 insn)
 {
 	if ((insn & 0xfc000000) == 0x94000000)
 		return INSN_CALL;
@@ -69,7 +69,7 @@ long machine_breakpoint(long text)
 	return (text & ~0xffffffffL) | BRK_0;
 }
 
-int machine_set_ip(pid_t tid, uint64_t ip)
+int machine_set_ip(pid_t tid, u64 ip)
 {
 	struct user_regs_struct regs;
 

@@ -151,7 +151,7 @@ void calls_adopt(struct calls *calls, const struct chain *chain)
 		push(&calls->current, (struct return_point) { .ip = chain->ip[i - 1] }, false);
 }
 
-void calls_chain(const struct calls *calls, uint64_t ip, struct chain *chain)
+void calls_chain(const struct calls *calls, u64 ip, struct chain *chain)
 {
 	chain->nr = 0;
 	chain_add(chain, ip);

@@ -38,6 +38,6 @@ void calls_signal(struct calls *calls, pid_t tid, const struct state *from,
 		  const struct state *handler);
 
 /* The chain that the kernel should report at @ip. */
-void calls_chain(const struct calls *calls, uint64_t ip, struct chain *chain);
+void calls_chain(const struct calls *calls, u64 ip, struct chain *chain);
 
 #endif

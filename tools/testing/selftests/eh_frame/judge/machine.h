@@ -3,9 +3,9 @@
 #ifndef EH_FRAME_JUDGE_MACHINE_H
 #define EH_FRAME_JUDGE_MACHINE_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
+
+#include "lib/base.h"
 
 enum insn_kind {
 	INSN_OTHER,
@@ -17,7 +17,7 @@ enum insn_kind {
 
 /* A stopped thread. */
 struct state {
-	uint64_t ip, sp;
+	u64 ip, sp;
 	unsigned int word_size;
 	/* Of the instruction at ip. */
 	enum insn_kind kind;
@@ -25,7 +25,7 @@ struct state {
 
 /* On a function's first instruction: where it returns to, and with which sp. */
 struct return_point {
-	uint64_t ip, sp;
+	u64 ip, sp;
 };
 
 int machine_read(pid_t tid, struct state *state);
@@ -33,6 +33,6 @@ struct return_point machine_return_point(pid_t tid, const struct state *state);
 
 /* @text with a breakpoint in place of its first instruction. */
 long machine_breakpoint(long text);
-int machine_set_ip(pid_t tid, uint64_t ip);
+int machine_set_ip(pid_t tid, u64 ip);
 
 #endif

@@ -6,10 +6,12 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "../lib/base.h"
+
 /* Ignored by default, so the program also runs alone. */
 #define STEP_MARKER_SIGNAL SIGWINCH
 
-static inline __attribute__((__always_inline__)) long step_syscall(long nr, long a, long b)
+static inline ATTRIBUTE(__always_inline__) long step_syscall(long nr, long a, long b)
 {
 #if defined(__aarch64__)
 	register long x8 asm("x8") = nr, x0 asm("x0") = a, x1 asm("x1") = b;

@@ -5,7 +5,6 @@
  */
 #include <elf.h>
 #include <err.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +20,10 @@
 #include "verdict.h"
 
 #define ENTRY_SIZE 64
+
+/* The same in 32- and 64-bit headers */
+#define ELF_TYPE_OFFSET 16
+#define ELF_ENTRY_OFFSET 24
 
 struct tracee {
 	struct tracee *next;
@@ -38,7 +41,7 @@ struct tracee {
 	/* The signal that it was last resumed with. */
 	int signal;
 	/* The program's entry point, and the text there while it is a breakpoint. */
-	uint64_t entry;
+	u64 entry;
 	long entry_text;
 	bool before_entry;
 };
@@ -101,16 +104,17 @@ static void stop_stepping(struct tracee *tracee)
 	tracee->stepping = false;
 }
 
-static uint64_t read_entry(pid_t tid, unsigned int word_size)
+static u64 read_entry(pid_t tid, unsigned int word_size)
 {
-	uint64_t type = 0, value = 0;
+	u64 type = 0, value = 0;
 	char path[32];
 	FILE *auxv;
 
 	snprintf(path, sizeof(path), "/proc/%d/auxv", tid);
 	auxv = fopen(path, "re");
 	while (type != AT_ENTRY)
-		if (!auxv || !fread(&type, word_size, 1, auxv) || !fread(&value, word_size, 1, auxv))
+		if (!auxv || !fread(&type, word_size, 1, auxv) ||
+		    !fread(&value, word_size, 1, auxv))
 			errx(2, "no entry point in %s", path);
 	fclose(auxv);
 	return value;
@@ -181,25 +185,22 @@ static bool is_judged(const struct tracee *tracee)
 }
 
 /* The entry point of the object around @ip: `ld.so PROGRAM` has two. */
-static uint64_t object_entry(const struct tracee *tracee, uint64_t ip)
+static u64 object_entry(const struct tracee *tracee, u64 ip)
 {
 	const struct mapping *map;
 	struct maps maps = {};
-	uint64_t entry = 0;
+	u64 entry = 0;
 
 	maps_read(&maps, tracee->tid);
 	map = maps_find(&maps, ip);
 	while (map && map > maps.all && !strcmp(map[-1].path, map->path))
 		map--;
 	if (map) {
-		/* Both fields are at the same offsets in a 32-bit header. */
-		uint16_t type = ptrace(PTRACE_PEEKDATA, tracee->tid,
-				       map->start + offsetof(Elf64_Ehdr, e_type), NULL);
+		u16 type = ptrace(PTRACE_PEEKDATA, tracee->tid, map->start + ELF_TYPE_OFFSET, NULL);
 
-		entry = ptrace(PTRACE_PEEKDATA, tracee->tid,
-			       map->start + offsetof(Elf64_Ehdr, e_entry), NULL);
+		entry = ptrace(PTRACE_PEEKDATA, tracee->tid, map->start + ELF_ENTRY_OFFSET, NULL);
 		if (tracee->state.word_size == 4)
-			entry = (uint32_t)entry;
+			entry = (u32)entry;
 		if (type == ET_DYN)
 			entry += map->start;
 	}
@@ -209,7 +210,7 @@ static uint64_t object_entry(const struct tracee *tracee, uint64_t ip)
 
 static bool is_whole(const struct tracee *tracee, const struct chain *chain)
 {
-	uint64_t last = chain->ip[chain->nr - 1];
+	u64 last = chain->ip[chain->nr - 1];
 
 	if (options->marker_frames)
 		return chain->nr == options->marker_frames;

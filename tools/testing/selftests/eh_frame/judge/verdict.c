@@ -17,7 +17,7 @@ static const char *const names[NR_VERDICTS] = {
 
 /* The misses of one kind at one address. */
 static struct place {
-	uint64_t ip;
+	u64 ip;
 	enum verdict verdict;
 	unsigned long count;
 	char name[PLACE_MAX];
@@ -46,7 +46,7 @@ static enum verdict classify(const struct chain *got, const struct chain *want)
 	return chain_includes(want, got) ? SKIPPED : INVENTED;
 }
 
-static struct place *find_place(pid_t tid, uint64_t ip, enum verdict verdict)
+static struct place *find_place(pid_t tid, u64 ip, enum verdict verdict)
 {
 	struct maps maps = {};
 	struct place *place;
@@ -94,7 +94,7 @@ void verdict_arrived(const struct chain *destination)
 {
 	for (struct miss *miss = recent; miss < recent + RECENT; miss++) {
 		if (!miss->place || miss->got.nr != destination->nr + 1 ||
-		    memcmp(miss->got.ip + 1, destination->ip, destination->nr * sizeof(uint64_t)))
+		    memcmp(miss->got.ip + 1, destination->ip, destination->nr * sizeof(u64)))
 			continue;
 		counts[miss->place->verdict]--;
 		counts[EXACT]++;

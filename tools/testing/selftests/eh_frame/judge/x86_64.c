@@ -9,9 +9,9 @@
 
 #define USER32_CS 0x23
 
-static bool is_prefix(uint8_t byte, unsigned int word_size)
+static bool is_prefix(u8 byte, unsigned int word_size)
 {
-	static const uint8_t prefixes[] = {
+	static const u8 prefixes[] = {
 		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3,
 	};
 
@@ -19,18 +19,18 @@ static bool is_prefix(uint8_t byte, unsigned int word_size)
 	       (word_size == 8 && (byte & 0xf0) == 0x40);
 }
 
-static enum insn_kind decode(uint64_t text, unsigned int word_size)
+static enum insn_kind decode(u64 text, unsigned int word_size)
 {
-	uint8_t second;
+	u8 second;
 
 	while (is_prefix(text, word_size))
 		text >>= 8;
 	second = text >> 8;
 
-	switch ((uint8_t)text) {
+	switch ((u8)text) {
 	case 0xe8:
 		/* A call of the next instruction only fetches its address. */
-		return (uint32_t)(text >> 8) ? INSN_CALL : INSN_OTHER;
+		return (u32)(text >> 8) ? INSN_CALL : INSN_OTHER;
 	case 0xc2:
 	case 0xc3:
 		return INSN_RETURN;
@@ -47,16 +47,16 @@ static enum insn_kind decode(uint64_t text, unsigned int word_size)
 }
 
 /* The next page may be unmapped, so do not read across its start in one go. */
-static uint64_t read_text(pid_t tid, uint64_t ip)
+static u64 read_text(pid_t tid, u64 ip)
 {
 	unsigned int shift = ip % 8 * 8;
-	uint64_t low;
+	u64 low;
 
 	if (ip % PAGE_SIZE <= PAGE_SIZE - 8)
 		return ptrace(PTRACE_PEEKTEXT, tid, ip, NULL);
 	low = ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8, NULL);
 	return low >> shift |
-	       (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8 + 8, NULL) << (64 - shift);
+	       (u64)ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8 + 8, NULL) << (64 - shift);
 }
 
 int machine_read(pid_t tid, struct state *state)
@@ -74,10 +74,10 @@ int machine_read(pid_t tid, struct state *state)
 
 struct return_point machine_return_point(pid_t tid, const struct state *state)
 {
-	uint64_t word = ptrace(PTRACE_PEEKDATA, tid, state->sp, NULL);
+	u64 word = ptrace(PTRACE_PEEKDATA, tid, state->sp, NULL);
 
 	return (struct return_point) {
-		.ip = state->word_size == 4 ? (uint32_t)word : word,
+		.ip = state->word_size == 4 ? (u32)word : word,
 		.sp = state->sp + state->word_size,
 	};
 }
@@ -87,7 +87,7 @@ long machine_breakpoint(long text)
 	return (text & ~0xffL) | 0xcc;
 }
 
-int machine_set_ip(pid_t tid, uint64_t ip)
+int machine_set_ip(pid_t tid, u64 ip)
 {
 	return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rip), ip);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -10,7 +9,7 @@
 /* No libc's _start is longer. */
 #define ENTRY_SIZE 64
 
-void chain_add(struct chain *chain, uint64_t ip)
+void chain_add(struct chain *chain, u64 ip)
 {
 	if (chain->nr < CHAIN_MAX)
 		chain->ip[chain->nr++] = ip;
@@ -27,7 +26,7 @@ bool chain_equal(const struct chain *a, const struct chain *b)
 	return a->nr == b->nr && chain_starts_with(a, b);
 }
 
-int chain_find(const struct chain *chain, uint64_t ip)
+int chain_find(const struct chain *chain, u64 ip)
 {
 	for (unsigned int i = 0; i < chain->nr; i++)
 		if (chain->ip[i] == ip)
@@ -58,7 +57,7 @@ void chain_print(const char *title, const struct chain *chain, pid_t pid)
 	maps_read(&maps, pid);
 	printf("# %s: %u frames\n", title, chain->nr);
 	for (unsigned int i = 0; i < chain->nr; i++)
-		printf("#   %3u %#14" PRIx64 " %s\n", i, chain->ip[i],
+		printf("#   %3u %#14jx %s\n", i, (uintmax_t)chain->ip[i],
 		       maps_place(&maps, chain->ip[i], name));
 	fflush(stdout);
 	maps_free(&maps);

@@ -3,26 +3,26 @@
 #ifndef EH_FRAME_LIB_CHAIN_H
 #define EH_FRAME_LIB_CHAIN_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
+
+#include "base.h"
 
 /* More than the kernel keeps. */
 #define CHAIN_MAX 512
 
 struct chain {
 	unsigned int nr;
-	uint64_t ip[CHAIN_MAX];
+	u64 ip[CHAIN_MAX];
 };
 
 /* Addresses past CHAIN_MAX are dropped. */
-void chain_add(struct chain *chain, uint64_t ip);
+void chain_add(struct chain *chain, u64 ip);
 
 bool chain_equal(const struct chain *a, const struct chain *b);
 bool chain_starts_with(const struct chain *chain, const struct chain *prefix);
 
 /* The index of the first @ip, or -1. */
-int chain_find(const struct chain *chain, uint64_t ip);
+int chain_find(const struct chain *chain, u64 ip);
 
 /* Does @chain hold all of @part in order, perhaps with other frames between? */
 bool chain_includes(const struct chain *chain, const struct chain *part);

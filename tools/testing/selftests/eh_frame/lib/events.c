@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/const.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,10 +12,10 @@
 #include "events.h"
 
 /* Spelled out, as the headers of a cross toolchain can be years old. */
-#define ATTR_DEFER_CALLCHAIN		(1ULL << 38)
-#define ATTR_DEFER_OUTPUT		(1ULL << 39)
+#define ATTR_DEFER_CALLCHAIN		_BITULL(38)
+#define ATTR_DEFER_OUTPUT		_BITULL(39)
 #define RECORD_CALLCHAIN_DEFERRED	22
-#define CONTEXT_USER_DEFERRED		((uint64_t)-640)
+#define CONTEXT_USER_DEFERRED		((u64)-640)
 
 #define DEFAULT_PAGES 64
 
@@ -22,7 +23,7 @@ void event_attr_defer(struct perf_event_attr *attr, bool defer)
 {
 	char *bitfields = (char *)attr + offsetof(struct perf_event_attr, read_format) +
 			  sizeof(attr->read_format);
-	uint64_t flags;
+	u64 flags;
 
 	memcpy(&flags, bitfields, sizeof(flags));
 	flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
@@ -31,7 +32,7 @@ void event_attr_defer(struct perf_event_attr *attr, bool defer)
 	memcpy(bitfields, &flags, sizeof(flags));
 }
 
-void event_attr_init(struct perf_event_attr *attr, uint32_t type, uint64_t config)
+void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config)
 {
 	*attr = (struct perf_event_attr) {
 		.size = sizeof(*attr),
@@ -137,11 +138,11 @@ void events_close(struct events *events)
 }
 
 /* Records are whole words, so no word straddles the end of the ring. */
-static uint64_t take(const struct events *events, uint64_t *at)
+static u64 take(const struct events *events, u64 *at)
 {
 	const struct perf_event_mmap_page *page = events->page;
 	const char *data = (const char *)page + page->data_offset;
-	uint64_t word;
+	u64 word;
 
 	memcpy(&word, data + (*at & (page->data_size - 1)), sizeof(word));
 	*at += sizeof(word);
@@ -149,10 +150,10 @@ static uint64_t take(const struct events *events, uint64_t *at)
 }
 
 /* Moves @next past the record there, and @body to its first field. */
-static uint32_t take_record(const struct events *events, uint64_t *next, uint64_t *body)
+static u32 take_record(const struct events *events, u64 *next, u64 *body)
 {
 	struct perf_event_header header;
-	uint64_t word;
+	u64 word;
 
 	*body = *next;
 	word = take(events, body);
@@ -161,14 +162,14 @@ static uint32_t take_record(const struct events *events, uint64_t *next, uint64_
 	return header.type;
 }
 
-static uint64_t take_field(const struct events *events, uint64_t *at, uint64_t field)
+static u64 take_field(const struct events *events, u64 *at, u64 field)
 {
 	return events->sample_type & field ? take(events, at) : 0;
 }
 
-static void parse_sample(const struct events *events, uint64_t at, struct sample *sample)
+static void parse_sample(const struct events *events, u64 at, struct sample *sample)
 {
-	uint64_t task, nr;
+	u64 task, nr;
 
 	sample->id = take_field(events, &at, PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_field(events, &at, PERF_SAMPLE_IP);
@@ -186,7 +187,7 @@ static void parse_sample(const struct events *events, uint64_t at, struct sample
 	sample->cookie = 0;
 	sample->chain.nr = 0;
 	for (nr = take_field(events, &at, PERF_SAMPLE_CALLCHAIN); nr; nr--) {
-		uint64_t entry = take(events, &at);
+		u64 entry = take(events, &at);
 
 		if (sample->source == CHAIN_INLINE)
 			chain_add(&sample->chain, entry);
@@ -199,18 +200,18 @@ static void parse_sample(const struct events *events, uint64_t at, struct sample
 	}
 }
 
-static void take_chain(const struct events *events, uint64_t at, struct chain *chain)
+static void take_chain(const struct events *events, u64 at, struct chain *chain)
 {
 	chain->nr = 0;
-	for (uint64_t nr = take(events, &at); nr; nr--)
+	for (u64 nr = take(events, &at); nr; nr--)
 		chain_add(chain, take(events, &at));
 }
 
 /* Like perf, this looks only at the records after the sample. */
-static bool find_deferred(const struct events *events, uint64_t next, uint64_t head,
+static bool find_deferred(const struct events *events, u64 next, u64 head,
 			  struct sample *sample)
 {
-	uint64_t at;
+	u64 at;
 
 	while (next < head) {
 		if (take_record(events, &next, &at) != RECORD_CALLCHAIN_DEFERRED ||
@@ -226,8 +227,8 @@ static bool find_deferred(const struct events *events, uint64_t next, uint64_t h
 bool events_next(struct events *events, struct sample *sample)
 {
 	struct perf_event_mmap_page *page = events->page;
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-	uint64_t next = page->data_tail, at;
+	u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	u64 next = page->data_tail, at;
 	bool found = false;
 
 	while (!found && next < head) {
@@ -267,8 +268,8 @@ bool events_last(struct events *events, struct sample *sample)
 bool events_next_deferred(struct events *events, struct chain *chain)
 {
 	struct perf_event_mmap_page *page = events->page;
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-	uint64_t next = page->data_tail, at;
+	u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	u64 next = page->data_tail, at;
 	bool found = false;
 
 	while (!found && next < head)

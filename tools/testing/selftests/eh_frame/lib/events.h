@@ -14,10 +14,10 @@
 struct events {
 	int fd;
 	struct perf_event_mmap_page *page;
-	uint64_t sample_type;
+	u64 sample_type;
 	bool stopped;
 	/* What events_next() has passed so far. */
-	uint64_t lost, deferred_records;
+	u64 lost, deferred_records;
 };
 
 enum chain_source {
@@ -28,14 +28,14 @@ enum chain_source {
 };
 
 struct sample {
-	uint64_t id, ip, time, cookie;
-	uint32_t pid, tid;
+	u64 id, ip, time, cookie;
+	u32 pid, tid;
 	enum chain_source source;
 	struct chain chain;
 };
 
 /* Period 1, enabled, deferred user callchains and no kernel ones. */
-void event_attr_init(struct perf_event_attr *attr, uint32_t type, uint64_t config);
+void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config);
 void event_attr_defer(struct perf_event_attr *attr, bool defer);
 
 /* The config of a PERF_TYPE_TRACEPOINT such as "raw_syscalls/sys_enter". */

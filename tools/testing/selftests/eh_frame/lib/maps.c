@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,7 @@ static void add_line(struct maps *maps, const char *line)
 	char access[5], path[4096] = "[anon]";
 	struct mapping map;
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %4095[^\n]",
+	if (sscanf(line, "%jx-%jx %4s %jx %*s %*s %4095[^\n]",
 		   &map.start, &map.end, access, &map.offset, path) < 4)
 		return;
 	map.executable = access[2] == 'x';
@@ -49,7 +48,7 @@ int maps_read(struct maps *maps, pid_t pid)
 	return 0;
 }
 
-const struct mapping *maps_find(const struct maps *maps, uint64_t address)
+const struct mapping *maps_find(const struct maps *maps, u64 address)
 {
 	for (unsigned int i = 0; i < maps->nr; i++)
 		if (maps->all[i].start <= address && address < maps->all[i].end)
@@ -57,21 +56,21 @@ const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 	return NULL;
 }
 
-bool maps_is_code(const struct maps *maps, uint64_t address)
+bool maps_is_code(const struct maps *maps, u64 address)
 {
 	const struct mapping *map = maps_find(maps, address);
 
 	return map && map->executable;
 }
 
-char *maps_place(const struct maps *maps, uint64_t address, char name[PLACE_MAX])
+char *maps_place(const struct maps *maps, u64 address, char name[PLACE_MAX])
 {
 	const struct mapping *map = maps_find(maps, address);
 
 	if (map)
-		snprintf(name, PLACE_MAX, "%.64s+%#" PRIx64, basename(map->path),
+		snprintf(name, PLACE_MAX, "%.64s+%#jx", basename(map->path),
 			 address - map->start + map->offset);
 	else
-		snprintf(name, PLACE_MAX, "[unmapped]+%#" PRIx64, address);
+		snprintf(name, PLACE_MAX, "[unmapped]+%#jx", address);
 	return name;
 }

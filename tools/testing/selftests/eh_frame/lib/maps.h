@@ -3,14 +3,14 @@
 #ifndef EH_FRAME_LIB_MAPS_H
 #define EH_FRAME_LIB_MAPS_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
+
+#include "base.h"
 
 #define PLACE_MAX 96
 
 struct mapping {
-	uint64_t start, end, offset;
+	u64 start, end, offset;
 	bool executable;
 	char *path;
 };
@@ -23,10 +23,10 @@ struct maps {
 /* @maps is zeroed or was read before. @pid 0 is the caller. 0 or -1. */
 int maps_read(struct maps *maps, pid_t pid);
 void maps_free(struct maps *maps);
-const struct mapping *maps_find(const struct maps *maps, uint64_t address);
-bool maps_is_code(const struct maps *maps, uint64_t address);
+const struct mapping *maps_find(const struct maps *maps, u64 address);
+bool maps_is_code(const struct maps *maps, u64 address);
 
 /* Writes "object+0xFILE_OFFSET" to @name, and returns it. */
-char *maps_place(const struct maps *maps, uint64_t address, char name[PLACE_MAX]);
+char *maps_place(const struct maps *maps, u64 address, char name[PLACE_MAX]);
 
 #endif

@@ -12,9 +12,9 @@
 
 /* Each function of a test stack is one real frame. */
 #ifdef __clang__
-#define SHADOWED __attribute__((__noinline__))
+#define SHADOWED ATTRIBUTE(__noinline__)
 #else
-#define SHADOWED __attribute__((__noipa__))
+#define SHADOWED ATTRIBUTE(__noipa__)
 #endif
 
 /*
@@ -22,7 +22,7 @@
  * up for the frames that a longjmp() to this function has dropped.
  */
 #define SHADOW_FRAME()							\
-	unsigned int shadow_depth __attribute__((__cleanup__(shadow_pop), __unused__)) = \
+	unsigned int shadow_depth ATTRIBUTE(__cleanup__(shadow_pop), __unused__) = \
 		shadow_push(__builtin_return_address(0))
 
 unsigned int shadow_push(void *return_address);
