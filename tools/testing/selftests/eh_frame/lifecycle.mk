@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Libraries that come and go, fork and exec, linkers, and perf's ways to attach.
 
-TEST_GEN_PROGS += remap_test linking_test
-TEST_PROGS += perf_modes_test.sh
+TEST_GEN_PROGS += remap_test linking_test perf_modes_test
+
+$(OUTPUT)/perf_modes_test: lifecycle/perf_modes.sh
+	$(Q)install $< $@
 
 $(OUTPUT)/remap_test: lifecycle/sample.c lifecycle/relay.h
 

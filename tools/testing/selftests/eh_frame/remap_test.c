@@ -64,7 +64,7 @@ FIXTURE_SETUP(remap)
 	self->base = mmap(NULL, 2 * IMAGE_MAX, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	ASSERT_NE(MAP_FAILED, self->base);
 
-	strcpy(self->scratch, "/tmp/remap_test.XXXXXX");
+	snprintf(self->scratch, sizeof(self->scratch), "/tmp/remap_test.XXXXXX");
 	self->scratch_fd = mkstemp(self->scratch);
 	ASSERT_LE(0, self->scratch_fd);
 	ASSERT_EQ(0, events_open_syscall(&self->events, 0, SHADOW_SYSCALL));

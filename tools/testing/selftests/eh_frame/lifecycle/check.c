@@ -5,7 +5,6 @@
  * Samples its own stack, and exits with the verdict. If that is good it can
  * exec NEXT, another build, which must have its relay at the same address.
  */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +30,7 @@ int main(int argc, char **argv)
 	if (verdict == STACK_WHOLE)
 		verdict = sample_through(&events, relay);
 
-	snprintf(address, sizeof(address), "%#" PRIxPTR, relay_return_address);
+	snprintf(address, sizeof(address), "%p", (void *)relay_return_address);
 	if (before && strcmp(before, address)) {
 		printf("# the relay moved from %s to %s\n", before, address);
 		return STACK_NOT_SAMPLED;

@@ -6,7 +6,6 @@
  */
 #include "relay.h"
 
-__attribute__((__noinline__))
 void relay(void (*back)(void *return_address, void *data), void *data)
 {
 	unsigned long frame[FRAME_SIZE / sizeof(long)];

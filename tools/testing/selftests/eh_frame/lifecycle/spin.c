@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define FRAME __attribute__((__noipa__))
-#define NO_TAIL_CALL() asm volatile("")
+#define NO_TAIL_CALL() ({ asm volatile(""); })
 
 static FRAME void spin_leaf(void)
 {

@@ -3,6 +3,7 @@
 #
 # Stock perf gets whole stacks when it attaches to a process, when it records
 # the whole system, and when it has no privileges.
+# shellcheck disable=SC2317 # the modes are called by name
 
 set -u
 
@@ -54,9 +55,9 @@ record_running()
 	rm started
 	"${RECORD[@]}" "${@/#PID/$pid}" -- sleep 2
 	status=$?
-	kill $pid
-	wait $pid 2> /dev/null
-	return $status
+	kill "$pid"
+	wait "$pid" 2> /dev/null
+	return "$status"
 }
 
 attached()

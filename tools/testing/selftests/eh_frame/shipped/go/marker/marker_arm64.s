@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "textflag.h"
+
+TEXT ·Toggle(SB), NOSPLIT, $16-0
+	MOVD	$178, R8	// gettid
+	SVC
+	MOVD	$28, R1		// SIGWINCH
+	MOVD	$130, R8	// tkill
+	SVC
+	RET

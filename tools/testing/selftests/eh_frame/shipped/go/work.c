@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//go:build cgo
+
+#include "../work.c"
+
+void c_back(void)
+{
+}

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Whole runtimes and libraries without tables.
+# shellcheck disable=SC2317 # expect calls the functions
+
+# shellcheck source=tools/testing/selftests/eh_frame/shipped/common.sh
+. "$(dirname "$0")/bin/common.sh"
+
+readonly SYSCTL=/proc/sys/kernel/unwind_eh_frame
+
+# Prints the judge's totals for frame pointers alone, and then judges.
+beside_frame_pointers()
+{
+	echo 0 > "$SYSCTL" || return
+	judge "$@" | sed -n 's/^# steps/# frame pointers alone: steps/p'
+	echo 1 > "$SYSCTL"
+	judge "$@"
+}
+
+# needs FILE COMMAND...
+needs()
+{
+	[ -e "$1" ] || return "$KSFT_SKIP"
+	"${@:2}"
+}
+
+# Go's stacks end in main.main, runtime.main and runtime.goexit. A frame pointer
+# skips the caller in a prologue, an epilogue, or a leaf that has no frame.
+export GODEBUG=asyncpreemptoff=1 GOGC=off
+readonly GO=(--start marker --marker-frames 4 --min-steps 500 --min-exact 80 --max-invented 0)
+expect "Go" judge "${GO[@]}" @go-pure
+expect "Go calls C" judge "${GO[@]}" @go-cgo
+expect "Go calls C calls Go" judge "${GO[@]}" @go-cgo callback
+
+node=$(command -v node)
+expect "node" needs "$node" judge --start marker --min-steps 1000 --min-exact 90 \
+	--max-invented 0 "$node" --allow-natives-syntax --single-threaded "$top/bin/jit.js"
+
+readonly HONEST=(--min-exact 0 --max-invented 0 --min-steps 2000)
+expect "musl" needs "/lib/ld-musl-$(uname -m).so.1" beside_frame_pointers "${HONEST[@]}" @musl
+expect "static musl" beside_frame_pointers "${HONEST[@]}" @musl-static
+
+gmp=/usr/lib/$(uname -m)-linux-gnu/libgmp.so.10
+expect "GMP" needs "$gmp" beside_frame_pointers "${HONEST[@]}" --only libgmp @bignum "$gmp"
+finish

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The few instructions without tables that every program runs.
+
+# shellcheck source=tools/testing/selftests/eh_frame/shipped/common.sh
+. "$(dirname "$0")/bin/common.sh"
+
+readonly NO_MISS=(--max-misses 0 --min-steps 20)
+
+for abi in "${abis[@]}"; do
+	for name in plt-{bfd,gold,lld,mold}{,-no-pie,-now,-static} plt-{bfd,lld}-guarded; do
+		expect "$name" judge --start marker --only "/$name" "${NO_MISS[@]}" "@$name"
+	done
+
+	# .init, .fini and crtstuff
+	for name in plt-{bfd,gold,lld,mold}-now plt-bfd-no-pie; do
+		expect "start and exit, $name" judge --only "/$name" "${NO_MISS[@]}" "@$name"
+	done
+
+	expect "the loader's entry" judge --start exec --steps 300 "${NO_MISS[@]}" @loader
+	# The frames are the initializer, _dl_init and _dl_start_user.
+	expect "the loader's initializers" \
+		judge --start marker --marker-frames 3 "${NO_MISS[@]}" @loader
+
+	for name in roots roots-static; do
+		expect "clone, $name" judge --start marker --follow "${NO_MISS[@]}" "@$name" clone
+		expect "new thread, $name" \
+			judge --start marker --follow --min-exact 99.5 --max-invented 0 \
+			"@$name" thread
+
+		# glibc's tables are wrong while it switches stacks, so leave its code out.
+		expect "makecontext, $name" judge --start marker --only "/$name" \
+			"${NO_MISS[@]}" "@$name" context
+	done
+done
+finish
