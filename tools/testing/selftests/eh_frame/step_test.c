@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Has step_judge check every instruction of each case in step/.
+ *
+ * usage: step_test [ABI [TEXT]]	runs the tests whose name holds TEXT
+ *
+ * EH_FRAME_LONG=1 steps further into whole programs. EH_FRAME_SHOW=N prints the
+ * chains at the first N places where each case misses.
+ */
+#include <linux/const.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "kselftest.h"
+#include "lib/targets.h"
+
+#define MAX_WORDS 32
+
+/* Bits of AT_HWCAP and AT_HWCAP2 on arm64 */
+#define CPU_SVE		_BITUL(22)
+#define CPU_PAUTH	_BITUL(30)
+#define CPU2_SME	_BITUL(23)
+
+struct test {
+	const char *build, *name;
+	/* For step_judge. Unless they allow a miss, there may be none. */
+	const char *options;
+	/* The ABIs that it is for, or NULL for all. */
+	const char *abis;
+	unsigned long hwcap, hwcap2;
+};
+
+static const char *const shapes[] = {
+	"prologues", "variable_frames", "realigned_frames", "realigned_main", "huge_frame",
+	"call_at_end",
+};
+
+/* Each runs all the shapes. */
+static const struct test builds[] = {
+	{ "gcc" },
+	{ "gcc-O0" },
+	{ "gcc-Os" },
+	{ "gcc-hardened" },
+	{ "gcc-b-key", .abis = "arm64", .hwcap = CPU_PAUTH },
+	{ "clang" },
+	{ "clang-O0" },
+};
+
+static const struct test tests[] = {
+	{ "gcc", "cfa_in_other_register" },
+	{ "gcc", "return_address_in_register" },
+	{ "gcc", "tables_after_frame_pointer" },
+	{ "gcc", "nested_signals" },
+	{ "gcc", "signal_at_first_byte" },
+	{ "gcc", "signal_stack_above" },
+	{ "gcc", "libc_calls" },
+	{ "gcc", "first_call" },
+	{ "lazy", "first_call" },
+	{ "gcc", "vdso", "--steps 1000" },
+	{ "gcc", "vfork_child" },
+	{ "gcc", "fork_child" },
+	{ "gcc", "long_jump" },
+	{ "throw", "exception" },
+	{ "gcc", "openssl_hashes", "", "x86_64 arm64" },
+	{ "gcc", "openssl_rsa", "--steps 15000", "x86_64 arm64" },
+	{ "gcc", "other_return_column", "", "arm64" },
+	{ "gcc", "a_key", "", "arm64", CPU_PAUTH },
+	{ "gcc", "b_key", "", "arm64", CPU_PAUTH },
+	{ "gcc", "g_augmentation", "", "arm64" },
+	{ "gcc", "tagged_stack", "", "arm64" },
+	{ "gcc", "tagged_frame_record", "", "arm64" },
+	{ "gcc-sve", "sve_frames", "", "arm64", CPU_SVE },
+	{ "gcc", "streaming_frame", "", "arm64", CPU_SVE, CPU2_SME },
+};
+
+/* Installed programs, from their entry point. Each runs for longer than it is stepped. */
+static const char *const programs[][4] = {
+	{ "sqlite3", ":memory:", "select max(printf('%x', value)) from generate_series(1, 9999)" },
+	{ "bash", "-c", "while :; do :; done" },
+	{ "perl", "-e", "1 while 1" },
+	{ "python3", "-c", "while True: pass" },
+	{ "rg", "-c", "x", "/dev/zero" },
+};
+
+static const char *wanted = "";
+
+static bool is_long(void)
+{
+	return !strcmp(getenv("EH_FRAME_LONG") ?: "", "1");
+}
+
+static bool has_cpu_for(const struct test *test)
+{
+	return (getauxval(AT_HWCAP) & test->hwcap) == test->hwcap &&
+	       (getauxval(AT_HWCAP2) & test->hwcap2) == test->hwcap2;
+}
+
+static bool judge(const struct test *test, const char *path)
+{
+	const char *args[MAX_WORDS];
+	char options[256], *rest = options;
+	int nr = 0;
+
+	snprintf(options, sizeof(options), "--after-marker --follow --max-misses 0 --show %s %s",
+		 getenv("EH_FRAME_SHOW") ?: "0", test->options ?: "");
+	for (char *word; (word = strtok_r(rest, " ", &rest));)
+		args[nr++] = word;
+	args[nr++] = path;
+	args[nr++] = test->name;
+	args[nr] = NULL;
+	return !step_judge(args);
+}
+
+static void run(const char *abi, const struct test *test)
+{
+	char title[128], program[64], *path;
+
+	snprintf(title, sizeof(title), "%s %s %s", abi, test->build, test->name);
+	if ((test->abis && !strstr(test->abis, abi)) || !strstr(title, wanted))
+		return;
+	snprintf(program, sizeof(program), "step-%s", test->build);
+	path = target_path(abi, program);
+	if (!path)
+		ksft_test_result_code(KSFT_SKIP, title, "no toolchain");
+	else if (!has_cpu_for(test))
+		ksft_test_result_code(KSFT_SKIP, title, "the CPU lacks a feature");
+	else
+		ksft_test_result(judge(test, path), "%s\n", title);
+	free(path);
+}
+
+/* From the loader's first instruction. */
+static void run_loader(const char *abi)
+{
+	char title[64], *path;
+
+	snprintf(title, sizeof(title), "%s loader", abi);
+	if (!strstr(title, wanted))
+		return;
+	path = target_path(abi, "step-gcc");
+	if (path) {
+		const char *args[] = {
+			"--start", "exec", "--steps", is_long() ? "1000000" : "5000",
+			path, "prologues", NULL
+		};
+
+		ksft_test_result(!step_judge(args), "%s\n", title);
+	} else {
+		ksft_test_result_code(KSFT_SKIP, title, "no toolchain");
+	}
+	free(path);
+}
+
+static void run_program(const char *const command[])
+{
+	const char *steps = is_long() ? "60000" : "2000";
+	char title[64], path[64];
+	const char *args[] = {
+		"--steps", steps, "--min-steps", steps, path, command[1], command[2], command[3], NULL
+	};
+
+	snprintf(title, sizeof(title), "%s %s", NATIVE_ABI, command[0]);
+	snprintf(path, sizeof(path), "/usr/bin/%s", command[0]);
+	if (!strstr(title, wanted))
+		return;
+	if (access(path, X_OK))
+		ksft_test_result_code(KSFT_SKIP, title, "not installed");
+	else
+		ksft_test_result(!step_judge(args), "%s\n", title);
+}
+
+static void run_abi(const char *abi)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(builds); i++) {
+		for (unsigned int j = 0; j < ARRAY_SIZE(shapes); j++) {
+			struct test test = builds[i];
+
+			test.name = shapes[j];
+			run(abi, &test);
+		}
+	}
+	for (unsigned int i = 0; i < ARRAY_SIZE(tests); i++)
+		run(abi, &tests[i]);
+	run_loader(abi);
+	for (unsigned int i = 0; i < ARRAY_SIZE(programs) && !strcmp(abi, NATIVE_ABI); i++)
+		run_program(programs[i]);
+}
+
+int main(int argc, char **argv)
+{
+	static const char *const abis[] = ALL_ABIS;
+
+	if (argc > 2)
+		wanted = argv[2];
+	ksft_print_header();
+	for (unsigned int i = 0; i < ARRAY_SIZE(abis); i++)
+		if (argc < 2 || !strcmp(argv[1], abis[i]))
+			run_abi(abis[i]);
+	ksft_set_plan(ksft_test_num());
+	ksft_exit(ksft_test_num() && !ksft_get_fail_cnt());
+}
