@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+
+TEST_GEN_PROGS += gdb_test
+
+$(OUTPUT)/gdb_test: gdb/run.sh $(OUTPUT)/bin/compare.py $(OUTPUT)/bin/programs.py
+	$(Q)install $< $@
+
+$(OUTPUT)/bin/%.py: gdb/%.py
+	$(Q)install -D -m 644 $< $@
+
+$(call target,$(ABI),gdb-probe.so,gdb/probe.c $(call lib,$(ABI)),-shared -fPIC)
+
+gdb_flags_O0 := -O0
+gdb_flags_O2 := -O2
+gdb_flags_Os := -Os
+gdb_flags_lto = -O2 -flto $(if $(filter clang%,$(tool)),-fuse-ld=lld)
+
+$(foreach abi,$(ABIS),$(foreach tool,gcc g++ clang clang++,$(foreach level,O0 O2 Os lto, \
+	$(call target,$(abi),gdb-$(tool)-$(level),gdb/workload.$(if $(filter %++,$(tool)),cc,c), \
+		$(gdb_flags_$(level)),$(tool)))))

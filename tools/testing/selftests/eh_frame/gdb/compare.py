@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run by gdb: compares its backtrace with the kernel's chain at random stops.
+
+A stop is a context switch, which asks the kernel for a chain. The kernel writes
+it as the thread resumes, from exactly the state that gdb saw.
+"""
+
+import ctypes
+import glob
+import os
+import random
+import shlex
+import shutil
+import sys
+
+import gdb
+
+BIN = os.environ["GDB_TEST_BIN"]
+sys.dont_write_bytecode = True
+sys.path.insert(0, BIN)
+from programs import PROGRAMS  # noqa: E402
+
+ABIS = ["arm64"] if os.uname().machine == "aarch64" else ["x86_64", "i386"]
+BUILDS = [f"{tool}-{level}" for tool in ("gcc", "g++", "clang", "clang++")
+          for level in ("O0", "O2", "Os", "lto")]
+LONG = os.environ.get("EH_FRAME_LONG") == "1"
+STOPS_IN_BUILD = 40 if LONG else 5
+STOPS_IN_PROGRAM = 260 if LONG else 10
+
+CHAIN_MAX = 512
+KERNEL_MAX_FRAMES = 510
+ENTRY_SIZE = 64
+
+SETTINGS = """
+set pagination off
+set confirm off
+set debuginfod enabled off
+set auto-load off
+set startup-with-shell on
+set disable-randomization off
+set displaced-stepping off
+set print frame-arguments none
+set backtrace past-main on
+set backtrace past-entry on
+handle SIGXCPU stop nopass
+"""
+
+report = os.fdopen(3, "w")
+kernel = ctypes.CDLL(f"{BIN}/{ABIS[0]}/gdb-probe.so", use_errno=True)
+
+
+def run(command):
+    return gdb.execute(command, to_string=True)
+
+
+def say(text):
+    print(text, file=report, flush=True)
+
+
+def call(function, *args):
+    if function(*args):
+        raise OSError(ctypes.get_errno(), function.__name__)
+
+
+def gdb_chain():
+    """Inlined and tail-call frames are not on the stack: gdb infers them."""
+    chain = []
+    frame = gdb.newest_frame()
+    while frame and len(chain) < KERNEL_MAX_FRAMES:
+        if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
+            chain.append(frame.pc())
+        frame = frame.older()
+    return chain
+
+
+def kernel_chains():
+    ips = (ctypes.c_uint64 * CHAIN_MAX)()
+    chains = []
+    while (length := kernel.probe_next(ips)) >= 0:
+        chains.append(ips[:length])
+    return chains
+
+
+def entry_point():
+    line = next(line for line in run("info auxv").splitlines() if "AT_ENTRY" in line)
+    return int(line.split()[-1], 16)
+
+
+def show(title, chain):
+    say(f"# {title}: {len(chain)} frames")
+    for ip in chain[:24]:
+        say(f"#   {gdb.format_address(ip)} {os.path.basename(gdb.solib_name(ip) or '')}")
+
+
+def compare_stop(tid, entry, delay):
+    """Returns "equal", "different", or "lost" if gdb has no whole stack to offer."""
+    call(kernel.probe_stop_after, tid, ctypes.c_uint64(delay))
+    run("continue")
+    want = gdb_chain()
+    code = run("x/i $pc").strip()
+    # A thread that is preempted on its way to the stop unwinds before it.
+    chains = kernel_chains()[-1:]
+    run("stepi")
+    chains += kernel_chains()
+    got = next((chain for chain in reversed(chains) if chain[:1] == want[:1]), [])
+    if got == want:
+        return "equal"
+    whole = 0 <= want[-1] - entry < ENTRY_SIZE
+    say(f"# {'different' if whole else 'gdb is lost'} at {code}")
+    show("kernel", got)
+    show("gdb", want)
+    return "different" if whole else "lost"
+
+
+def compare_program(title, path, args, stops, libraries=None):
+    rng = random.Random(title)
+    counts = {"equal": 0, "different": 0, "lost": 0}
+
+    run(f"file {path}")
+    run(f"set environment LD_LIBRARY_PATH {libraries or ''}")
+    # An argument can hold newlines, which would end a gdb command.
+    gdb.selected_inferior().arguments = shlex.join(args)
+    run("starti")
+    tid = gdb.selected_inferior().pid
+    entry = entry_point()
+    try:
+        call(kernel.probe_open, tid)
+        run(f"tbreak *{entry}")
+        run("continue")
+        # Past the start files' code, which has no tables.
+        call(kernel.probe_stop_after, tid, ctypes.c_uint64(50_000_000))
+        run("continue")
+        for _ in range(stops):
+            counts[compare_stop(tid, entry, rng.randrange(1_000_000, 20_000_000))] += 1
+    finally:
+        kernel.probe_close()
+        if gdb.selected_inferior().pid:
+            run("kill")
+    say("# " + " ".join(f"{name} {count}" for name, count in counts.items()))
+    return not counts["different"] and counts["equal"] >= 0.8 * stops
+
+
+def tests(abi):
+    """Yields each test's title, and the arguments of compare_program() after that."""
+    for build in BUILDS:
+        yield f"{abi} {build}", f"{BIN}/{abi}/gdb-{build}", [], STOPS_IN_BUILD
+    for name, args in PROGRAMS:
+        if abi == ABIS[0]:
+            yield f"{abi} {name}", shutil.which(name), args, STOPS_IN_PROGRAM
+        else:
+            root = os.environ.get("EH_FRAME_I386_ROOT", "/nonexistent")
+            yield (f"{abi} {name}", f"{root}/usr/bin/{name}", args, STOPS_IN_PROGRAM,
+                   ":".join(glob.glob(f"{root}/usr/lib/i386-linux-gnu")))
+
+
+def main():
+    wanted = os.environ.get("GDB_TEST_ONLY", "")
+    chosen = [test for abi in ABIS for test in tests(abi) if wanted in test[0]]
+    failed = not chosen
+
+    for setting in SETTINGS.strip().splitlines():
+        run(setting)
+    say(f"TAP version 13\n1..{len(chosen)}")
+    for number, (title, path, *rest) in enumerate(chosen, 1):
+        if not path or not os.path.exists(path):
+            say(f"ok {number} {title} # SKIP no such program")
+            continue
+        try:
+            passed = compare_program(title, path, *rest)
+        except (gdb.error, OSError) as error:
+            say(f"# {error}")
+            passed = False
+        say(f"{'ok' if passed else 'not ok'} {number} {title}")
+        failed |= not passed
+    gdb.execute(f"quit {int(failed)}")
+
+
+main()
