@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The userstack_deferred trace option. */
+#include "kselftest_harness.h"
+#include "route/instance.h"
+#include "route/watch.h"
+
+#define FIRST "eh_frame_first"
+#define SECOND "eh_frame_second"
+#define OPTION "options/userstack_deferred"
+#define REQUEST "<user stack deferred> cookie="
+#define STACK "<user stack> cookie="
+#define OLD_STACK "<user stack trace>"
+#define OLD_DEPTH 8
+
+FIXTURE(ftrace) {
+	struct route route;
+	struct child child;
+	char *trace;
+};
+
+FIXTURE_SETUP(ftrace)
+{
+	route_init_abc(&self->route, 40);
+	route_end_mark(&self->route);
+	ASSERT_EQ(0, instance_create(FIRST, getpid()));
+	ASSERT_EQ(0, instance_write(FIRST, OPTION, "1"));
+}
+
+FIXTURE_TEARDOWN_PARENT(ftrace)
+{
+	instance_remove(FIRST);
+	instance_remove(SECOND);
+}
+
+#define FTRACE_TEST(name) TEST_F_TIMEOUT(ftrace, name, PATIENCE)
+
+static const char *read_trace(FIXTURE_DATA(ftrace) * self, const char *instance)
+{
+	free(self->trace);
+	self->trace = instance_read(instance, "trace");
+	return self->trace ?: "";
+}
+
+/* Reads the lines " => <address>" after the line at @text. */
+static void parse_stack(const char *text, struct chain *chain)
+{
+	unsigned long long address;
+
+	chain->nr = 0;
+	while (text && (text = strchr(text, '\n'))) {
+		char line[64];
+
+		snprintf(line, sizeof(line), "%.*s", (int)strcspn(text + 1, "\n"), text + 1);
+		if (sscanf(line, " => <%llx>", &address) != 1)
+			break;
+		chain_add(chain, address);
+		text++;
+	}
+}
+
+/* Finds the stack for request number @index by its cookie, which it returns. */
+static unsigned long long stack_of(const char *trace, unsigned int index, struct chain *chain)
+{
+	const char *request = strstr(trace, REQUEST);
+	unsigned long long cookie;
+
+	chain->nr = 0;
+	while (request && index--)
+		request = strstr(request + 1, REQUEST);
+	if (!request)
+		return 0;
+	cookie = strtoull(request + strlen(REQUEST), NULL, 16);
+	for (; (trace = strstr(trace, STACK)); trace++)
+		if (strtoull(trace + strlen(STACK), NULL, 16) == cookie)
+			parse_stack(trace, chain);
+	return cookie;
+}
+
+static bool stack_is(const char *trace, unsigned int index, const struct route *route)
+{
+	struct chain got;
+
+	stack_of(trace, index, &got);
+	return route_is(route, leaf_syscall_top, &got);
+}
+
+FTRACE_TEST(ties_each_event_to_its_whole_stack)
+{
+	struct route other;
+	const char *trace;
+
+	route_init_abc(&other, 11);
+	route_end_mark(&other);
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	route_run(&self->route);
+	route_run(&other);
+
+	trace = read_trace(self, FIRST);
+	EXPECT_EQ(2, occurrences(trace, "sys_enter:"));
+	EXPECT_EQ(2, occurrences(trace, REQUEST));
+	EXPECT_EQ(2, occurrences(trace, STACK));
+	EXPECT_TRUE(stack_is(trace, 0, &self->route));
+	EXPECT_TRUE(stack_is(trace, 1, &other));
+}
+
+/* An entry has to fit in a page of the ring, which holds a little less than a full chain. */
+FTRACE_TEST(keeps_the_top_of_a_very_deep_stack)
+{
+	struct chain got, expected;
+
+	route_add(&self->route, hop_a, 1000);
+	route_end_mark(&self->route);
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	route_run(&self->route);
+
+	stack_of(read_trace(self, FIRST), 0, &got);
+	route_chain(&self->route, leaf_syscall_top, &expected);
+	EXPECT_LE(500, got.nr);
+	EXPECT_TRUE(chain_starts_with(&expected, &got));
+}
+
+static void handler(int signal)
+{
+}
+
+/* The delivery comes after the unwind. */
+FTRACE_TEST(events_of_one_entry_share_one_stack)
+{
+	const char *trace;
+
+	signal(SIGUSR1, handler);
+	route_end_syscall(&self->route, SYS_kill, getpid(), SIGUSR1, 0);
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, SYS_kill));
+	ASSERT_EQ(0, instance_write(FIRST, "events/signal/enable", "1"));
+	route_run(&self->route);
+
+	trace = read_trace(self, FIRST);
+	EXPECT_EQ(3, occurrences(trace, REQUEST));
+	EXPECT_EQ(1, occurrences(trace, STACK));
+	for (int i = 0; i < 3; i++)
+		EXPECT_TRUE(stack_is(trace, i, &self->route));
+}
+
+FTRACE_TEST(is_set_for_each_instance)
+{
+	const char *trace;
+
+	ASSERT_EQ(0, instance_create(SECOND, getpid()));
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	ASSERT_EQ(0, instance_trace_syscall(SECOND, MARK));
+	route_run(&self->route);
+	ASSERT_EQ(0, instance_write(SECOND, OPTION, "1"));
+	route_run(&self->route);
+	ASSERT_EQ(0, instance_write(FIRST, OPTION, "0"));
+	route_run(&self->route);
+
+	for (int i = 0; i < 2; i++) {
+		trace = read_trace(self, i ? SECOND : FIRST);
+		EXPECT_EQ(3, occurrences(trace, "sys_enter:"));
+		EXPECT_EQ(2, occurrences(trace, REQUEST));
+		EXPECT_EQ(2, occurrences(trace, STACK));
+		EXPECT_TRUE(stack_is(trace, 0, &self->route));
+		EXPECT_TRUE(stack_is(trace, 1, &self->route));
+	}
+}
+
+FTRACE_TEST(leaves_out_stacks_that_others_asked_for)
+{
+	struct events marks;
+
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, SYS_kill));
+	ASSERT_EQ(0, events_open_syscall(&marks, 0, MARK));
+	EXPECT_TRUE(route_is_whole(&self->route, &marks));
+	EXPECT_EQ(0, occurrences(read_trace(self, FIRST), STACK));
+
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	EXPECT_TRUE(route_is_whole(&self->route, &marks));
+	EXPECT_TRUE(stack_is(read_trace(self, FIRST), 0, &self->route));
+}
+
+FTRACE_TEST(own_tracepoints_do_not_loop)
+{
+	const char *trace;
+
+	ASSERT_EQ(0, instance_write(FIRST, "events/unwind_user/enable", "1"));
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	route_run(&self->route);
+
+	trace = read_trace(self, FIRST);
+	EXPECT_EQ(1, occurrences(trace, "unwind_user_walk:"));
+	EXPECT_EQ(1, occurrences(trace, STACK));
+	EXPECT_TRUE(stack_is(trace, 0, &self->route));
+}
+
+static int run_route(void *route)
+{
+	route_run(route);
+	return 0;
+}
+
+static void trace_child(struct __test_metadata *_metadata, FIXTURE_DATA(ftrace) * self, long nr)
+{
+	ASSERT_EQ(0, instance_write(FIRST, "options/event-fork", "1"));
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, nr));
+	ASSERT_EQ(0, child_start(&self->child, run_route, &self->route));
+	child_release(&self->child);
+}
+
+FTRACE_TEST(exit_has_its_stack)
+{
+	route_end_syscall(&self->route, SYS_exit_group, 0, 0, 0);
+	trace_child(_metadata, self, SYS_exit_group);
+	ASSERT_EQ(0, child_wait(&self->child));
+	EXPECT_TRUE(stack_is(read_trace(self, FIRST), 0, &self->route));
+}
+
+FTRACE_TEST(execve_has_the_old_stack)
+{
+	static const char *const argv[] = { "/bin/true", NULL };
+
+	route_end_syscall(&self->route, SYS_execve, (long)*argv, (long)argv, (long)(argv + 1));
+	trace_child(_metadata, self, SYS_execve);
+	ASSERT_EQ(0, child_wait(&self->child));
+	EXPECT_TRUE(stack_is(read_trace(self, FIRST), 0, &self->route));
+}
+
+FTRACE_TEST(request_does_not_outlive_its_instance)
+{
+	pause_route(&self->route);
+	trace_child(_metadata, self, SYS_rt_sigsuspend);
+	ASSERT_TRUE(wait_until_paused(self->child.pid));
+	EXPECT_EQ(1, occurrences(read_trace(self, FIRST), REQUEST));
+	ASSERT_EQ(0, instance_remove(FIRST));
+
+	ASSERT_EQ(0, instance_create(SECOND, self->child.pid));
+	ASSERT_EQ(0, instance_write(SECOND, OPTION, "1"));
+	ASSERT_EQ(0, kill(self->child.pid, SIGKILL));
+	ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&self->child)));
+	EXPECT_EQ(0, occurrences(read_trace(self, SECOND), STACK));
+}
+
+/* This one passes on a kernel without the unwinder, by design. */
+TEST(userstacktrace_still_follows_eight_frame_pointers)
+{
+	struct chain got, expected;
+	struct route route;
+	char *trace;
+
+	if (access(TRACEFS "/options/userstacktrace", F_OK))
+		SKIP(return, "no userstacktrace option");
+	route_init(&route);
+	route_add(&route, hop_framed, 20);
+	route_end_mark(&route);
+	ASSERT_EQ(0, instance_create(FIRST, getpid()));
+	EXPECT_EQ(0, instance_write(FIRST, "options/userstacktrace", "1"));
+	EXPECT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	route_run(&route);
+	trace = instance_read(FIRST, "trace");
+	instance_remove(FIRST);
+
+	ASSERT_FALSE(!trace);
+	EXPECT_EQ(0, occurrences(trace, "cookie="));
+	EXPECT_EQ(1, occurrences(trace, OLD_STACK));
+	parse_stack(strstr(trace, OLD_STACK), &got);
+	route_chain(&route, leaf_syscall_top, &expected);
+	expected.nr = OLD_DEPTH;
+	/* x86 reads the frame records of an i386 task as if they were its own. */
+	if (sizeof(long) == 4)
+		expected.nr = 1;
+	EXPECT_GE(OLD_DEPTH, got.nr);
+	EXPECT_TRUE(chain_starts_with(&got, &expected))
+		chain_print("got", &got, 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the unwinder holds for a process, as its memory cgroup sees it. */
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "kselftest_harness.h"
+#include "lib/controls.h"
+#include "route/forge.h"
+#include "route/watch.h"
+
+#define GROUP "/sys/fs/cgroup/eh_frame_memory"
+#define MOST_BYTES (64 << 10)
+#define ROUTES 20
+#define ROUTE_DEPTH 200
+
+/* Slab objects are charged a page at a time. */
+#define SLACK getpagesize()
+
+FIXTURE(memory) {
+	struct child child;
+	struct route short_route, routes[ROUTES];
+	pthread_barrier_t barrier;
+	unsigned int threads;
+	int marks;
+	/* Not pipes, whose buffers would be charged too. */
+	struct {
+		sem_t go, done;
+	} *turn;
+};
+
+static void *work(void *arg)
+{
+	FIXTURE_DATA(memory) * self = arg;
+
+	for (;;) {
+		pthread_barrier_wait(&self->barrier);
+		route_run(&self->short_route);
+		pthread_barrier_wait(&self->barrier);
+	}
+	return NULL;
+}
+
+/* At each turn, every thread makes a MARK, and this one meets thousands of rows. */
+static int serve(void *arg)
+{
+	FIXTURE_DATA(memory) * self = arg;
+	const struct blueprint blueprint = { .hops = ROUTES * ROUTE_DEPTH };
+	struct object object;
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	object_create(&object, &blueprint);
+	for (unsigned int i = 0; i < blueprint.hops; i++) {
+		if (i < ROUTES)
+			route_init(&self->routes[i]);
+		route_add(&self->routes[i % ROUTES], object_hop(&object, i), 1);
+		route_end_mark(&self->routes[i % ROUTES]);
+	}
+	route_through(&self->short_route, &object);
+
+	/* The program's own pages are not to change between two readings. */
+	if (mlockall(MCL_CURRENT))
+		return KSFT_FAIL;
+	pthread_barrier_init(&self->barrier, NULL, self->threads);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, PTHREAD_STACK_MIN);
+	pthread_attr_setguardsize(&attr, 0);
+	for (unsigned int i = 1; i < self->threads; i++)
+		if (pthread_create(&thread, &attr, work, self))
+			return KSFT_FAIL;
+
+	while (!sem_wait(&self->turn->go)) {
+		pthread_barrier_wait(&self->barrier);
+		for (int i = 0; i < ROUTES; i++)
+			route_run(&self->routes[i]);
+		pthread_barrier_wait(&self->barrier);
+		sem_post(&self->turn->done);
+	}
+	return KSFT_FAIL;
+}
+
+/* False if the child has died. */
+static bool take_turn(FIXTURE_DATA(memory) * self)
+{
+	sem_post(&self->turn->go);
+	while (sem_trywait(&self->turn->done)) {
+		if (waitpid(self->child.pid, NULL, WNOHANG))
+			return false;
+		usleep(10000);
+	}
+	return true;
+}
+
+/* A limit below the usage makes this CPU give back what it has charged ahead. */
+static long long charged(void)
+{
+	long long bytes;
+
+	write_text(GROUP "/memory.high", "0");
+	bytes = read_number(GROUP "/memory.current");
+	write_text(GROUP "/memory.high", "max");
+	return bytes;
+}
+
+FIXTURE_SETUP(memory)
+{
+	cpu_set_t one_cpu = {};
+
+	CPU_SET(sched_getcpu(), &one_cpu);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
+	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
+	self->turn = mmap(NULL, sizeof(*self->turn), PROT_READ | PROT_WRITE,
+			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_TRUE(self->turn != MAP_FAILED);
+	sem_init(&self->turn->go, true, 0);
+	sem_init(&self->turn->done, true, 0);
+	self->marks = walk_marks();
+	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_DISABLE, 0));
+}
+
+FIXTURE_TEARDOWN_PARENT(memory)
+{
+	eh_frame_enable(true);
+	write_text(GROUP "/cgroup.kill", "1");
+	while (rmdir(GROUP) && errno == EBUSY)
+		usleep(10000);
+}
+
+#define MEMORY_TEST(name) TEST_F_TIMEOUT(memory, name, PATIENCE)
+
+/* Starts the child in a new cgroup, and gives it a turn that is not sampled. */
+static void start(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self,
+		  unsigned int threads)
+{
+	char pid[16];
+
+	self->threads = threads;
+	ASSERT_EQ(0, mkdir(GROUP, 0700));
+	ASSERT_EQ(0, child_start(&self->child, serve, self));
+	snprintf(pid, sizeof(pid), "%d", self->child.pid);
+	ASSERT_EQ(0, write_text(GROUP "/cgroup.procs", pid));
+	child_release(&self->child);
+	ASSERT_TRUE(take_turn(self));
+}
+
+/* Walks with the method off have the core allocate its page for each thread. */
+static void warm_core(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self)
+{
+	ASSERT_EQ(0, eh_frame_enable(false));
+	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_ENABLE, 0));
+	ASSERT_TRUE(take_turn(self));
+	ASSERT_EQ(0, eh_frame_enable(true));
+}
+
+/*
+ * The lower bound shows that the memory is charged, and that none of it was
+ * there while the process was not sampled.
+ */
+static void check_first_walks(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self,
+			      unsigned int threads)
+{
+	long long added, whole;
+
+	start(_metadata, self, threads);
+	warm_core(_metadata, self);
+	added = -charged();
+	whole = counter_read("end_outermost");
+	ASSERT_TRUE(take_turn(self));
+	added += charged();
+	EXPECT_EQ(threads - 1 + ROUTES, counter_read("end_outermost") - whole);
+	TH_LOG("%lld bytes for %u threads", added, threads);
+	EXPECT_GE(MOST_BYTES, added);
+	EXPECT_LE(MOST_BYTES - SLACK, added);
+}
+
+MEMORY_TEST(is_64_kib_for_10_threads)
+{
+	check_first_walks(_metadata, self, 10);
+}
+
+MEMORY_TEST(is_64_kib_for_10000_threads)
+{
+	if (read_number("/proc/sys/kernel/threads-max") < 11000 ||
+	    read_number("/proc/sys/kernel/pid_max") < 11000)
+		SKIP(return, "this system allows too few threads");
+	check_first_walks(_metadata, self, 10000);
+}
+
+MEMORY_TEST(is_none_until_sampled_and_is_freed_at_exit)
+{
+	long long before;
+
+	start(_metadata, self, 1);
+	before = charged();
+	ASSERT_TRUE(take_turn(self));
+	EXPECT_GE(before, charged());
+
+	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_ENABLE, 0));
+	ASSERT_TRUE(take_turn(self));
+	EXPECT_LE(before + MOST_BYTES - SLACK, charged());
+
+	ASSERT_EQ(0, kill(self->child.pid, SIGKILL));
+	ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&self->child)));
+	/* Some of a process is freed only after a grace period. */
+	for (int tries = 0; tries < 600 && charged() >= MOST_BYTES / 2; tries++)
+		usleep(100000);
+	EXPECT_GT(MOST_BYTES / 2, charged());
+}
+
+MEMORY_TEST(full_cgroup_neither_kills_nor_cuts_stacks)
+{
+	long long whole;
+	char limit[32];
+
+	start(_metadata, self, 1);
+	warm_core(_metadata, self);
+	snprintf(limit, sizeof(limit), "%lld", charged());
+	ASSERT_EQ(0, write_text(GROUP "/memory.max", limit));
+	whole = counter_read("end_outermost");
+	ASSERT_TRUE(take_turn(self));
+	EXPECT_EQ(ROUTES, counter_read("end_outermost") - whole);
+	EXPECT_GE(atoll(limit), charged());
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Tests of call stacks made to order (route/). Each is built for every ABI:
+# NAME_test is the native one, and NAME_i386_test the other on x86.
+
+ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
+	       stress_tables stress_stacks stress_tasks limits cost memory
+LIMITS := ../../../../kernel/unwind/eh_frame/limits.h
+ROUTE_HEADERS := $(wildcard route/*.h route/*.inc) $(LIMITS)
+ROUTE_OBJECTS := $(addsuffix .o,$(basename $(wildcard route/*.c route/*.S)))
+
+route_inputs = $(ROUTE_HEADERS) $(ROUTE_OBJECTS:%=$(OUTPUT)/obj/$1/%)
+
+define route_rule
+$(OUTPUT)/obj/$1/route/%.o: route/%.$2 $(ROUTE_HEADERS) $(LIB_HEADERS)
+	$$(call msg,CC,$1,$$@)
+	$$(Q)mkdir -p $$(@D)
+	$$(Q)$(call compiler,$1,gcc) $$(TARGET_FLAGS) -c $$< -o $$@ || \
+		$$(call optional,$(call compiler,$1,gcc))
+endef
+$(foreach abi,$(ABIS),$(foreach ext,c S,$(eval $(call route_rule,$(abi),$(ext)))))
+
+TEST_PROGS += leak_test.sh
+TEST_GEN_PROGS += $(ROUTE_TESTS:%=%_test)
+$(ROUTE_TESTS:%=$(OUTPUT)/%_test): $(call route_inputs,$(ABI))
+
+ifneq ($(filter i386,$(ABIS)),)
+TEST_GEN_PROGS += $(ROUTE_TESTS:%=%_i386_test)
+
+# Without a toolchain, the test is a script that skips.
+$(ROUTE_TESTS:%=$(OUTPUT)/%_i386_test): $(OUTPUT)/%_i386_test: %_test.c \
+		$(call route_inputs,i386) $(call lib,i386)
+	$(call msg,CC,i386,$@)
+	$(Q)$(call compiler,i386,gcc) $(TARGET_FLAGS) $(filter %.c %.o %.a,$^) -pthread -o $@ || \
+		{ $(call optional,$(call compiler,i386,gcc)) && \
+		  printf '#!/bin/sh\necho "1..0 # SKIP no i386 toolchain"\nexit 4\n' >$@ && \
+		  chmod +x $@; }
+endif

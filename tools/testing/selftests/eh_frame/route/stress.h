@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fixture of the stress tests. While a test runs, a timer causes walks at
+ * any instruction, and a witness process checks its own stack through its own
+ * mapping of the test's object. Afterwards the kernel must not have warned.
+ */
+#ifndef EH_FRAME_ROUTE_STRESS_H
+#define EH_FRAME_ROUTE_STRESS_H
+
+#include <poll.h>
+#include <pthread.h>
+
+#include "forge.h"
+#include "kselftest_harness.h"
+#include "lib/controls.h"
+#include "lib/maps.h"
+#include "watch.h"
+
+#define TAINTED "/proc/sys/kernel/tainted"
+
+FIXTURE(stress) {
+	struct object object;
+	struct route route;
+	struct events marks;
+	struct sample sample;
+	struct child witness;
+	int timer, done[2];
+	long long tainted;
+};
+
+static int witness(void *arg)
+{
+	FIXTURE_DATA(stress) * self = arg;
+	struct pollfd done = { .fd = self->done[0], .events = POLLIN };
+	bool whole = !events_open_syscall(&self->marks, 0, MARK);
+
+	while (whole && !poll(&done, 1, 20))
+		whole = route_is_whole(&self->route, &self->marks);
+	return !(whole && route_is_whole(&self->route, &self->marks));
+}
+
+FIXTURE_SETUP(stress)
+{
+	struct blueprint blueprint = { .hops = 8 };
+	struct perf_event_attr timer;
+
+	/* Right, and with more kinds of instruction to spoil than a plain FDE has. */
+	PUT(&blueprint.rules, CFA_REMEMBER_STATE, CFA_UNDEFINED, COLUMN_RA, CFA_RESTORE_STATE,
+	    CFA_DEF_CFA_EXPRESSION, 4, OP_BREG0 + COLUMN_SP, 0, OP_LIT0 + HOP_FRAME, OP_PLUS);
+	object_create(&self->object, &blueprint);
+	route_through(&self->route, &self->object);
+	srandom(1);
+
+	self->tainted = read_number(TAINTED);
+	ASSERT_EQ(0, pipe(self->done));
+	ASSERT_EQ(0, child_start(&self->witness, witness, self));
+	child_release(&self->witness);
+
+	attr_timer(&timer, 97);
+	timer.inherit = 1;
+	self->timer = open_ringless(&timer);
+	ASSERT_LE(0, self->timer);
+	ASSERT_EQ(0, events_open_syscall(&self->marks, 0, MARK));
+}
+
+FIXTURE_TEARDOWN(stress)
+{
+	eh_frame_use_cache(true);
+	EXPECT_EQ(1, write(self->done[1], "", 1));
+	EXPECT_EQ(0, child_wait(&self->witness));
+	EXPECT_EQ(self->tainted, read_number(TAINTED));
+}
+
+#define STRESS_TEST(name) TEST_F_TIMEOUT(stress, name, 4 * PATIENCE)
+
+/* A thread that repeats @work until it is stopped. */
+struct meddler {
+	void (*work)(void *arg);
+	void *arg;
+	pthread_t thread;
+	unsigned int turns;
+	bool stop;
+};
+
+static inline void *meddle(void *arg)
+{
+	struct meddler *meddler = arg;
+
+	while (!__atomic_load_n(&meddler->stop, __ATOMIC_RELAXED)) {
+		meddler->work(meddler->arg);
+		__atomic_add_fetch(&meddler->turns, 1, __ATOMIC_RELAXED);
+	}
+	return NULL;
+}
+
+static inline int meddler_start(struct meddler *meddler, void (*work)(void *arg), void *arg)
+{
+	*meddler = (struct meddler) { .work = work, .arg = arg };
+	return pthread_create(&meddler->thread, NULL, meddle, meddler);
+}
+
+/* True until both sides of a race have had their share of it. */
+static inline bool race_is_on(struct meddler *meddler, unsigned int round, unsigned int wanted)
+{
+	return round < wanted || __atomic_load_n(&meddler->turns, __ATOMIC_RELAXED) < wanted / 10;
+}
+
+static inline void meddler_stop(struct meddler *meddler)
+{
+	__atomic_store_n(&meddler->stop, true, __ATOMIC_RELAXED);
+	pthread_join(meddler->thread, NULL);
+}
+
+/* Are the first @known frames those of @expected, and all the rest code? */
+static inline bool chain_is_sane(const struct chain *got, const struct chain *expected,
+				 unsigned int known, const struct maps *maps)
+{
+	bool sane = got->nr >= known && !memcmp(got->ip, expected->ip, known * sizeof(*got->ip));
+
+	for (unsigned int i = known; i < got->nr; i++)
+		sane &= maps_is_code(maps, got->ip[i]);
+	if (!sane)
+		chain_print("not sane", got, 0);
+	return sane;
+}
+
+#endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kselftest.h"
+#include "lib/controls.h"
+#include "lib/maps.h"
+#include "watch.h"
+
+static const char *const reasons[] = {
+	"outermost", "no_table", "bad_frame_pointer", "unreadable", "bad_table",
+	"unknown_register", "not_code", "no_progress", "limit", "budget", "full", "killed",
+};
+
+void attr_uprobe(struct perf_event_attr *attr, const void *address, bool at_return)
+{
+	const struct mapping *map;
+	struct maps maps = {};
+
+	event_attr_init(attr, read_number("/sys/bus/event_source/devices/uprobe/type"),
+			at_return);
+	maps_read(&maps, 0);
+	map = maps_find(&maps, (uintptr_t)address);
+	if (!map)
+		abort();
+	attr->uprobe_path = (uintptr_t)"/proc/self/exe";
+	attr->probe_offset = (uintptr_t)address - map->start + map->offset;
+	maps_free(&maps);
+}
+
+void attr_tracepoint(struct perf_event_attr *attr, const char *name)
+{
+	event_attr_init(attr, PERF_TYPE_TRACEPOINT, tracepoint_id(name));
+}
+
+void attr_timer(struct perf_event_attr *attr, unsigned int hertz)
+{
+	event_attr_init(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	attr->sample_period = 1000000000 / hertz;
+}
+
+int open_ringless(const struct perf_event_attr *attr)
+{
+	return syscall(SYS_perf_event_open, attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int plant_probe(const void *address, bool at_return)
+{
+	struct perf_event_attr attr;
+
+	attr_uprobe(&attr, address, at_return);
+	event_attr_defer(&attr, false);
+	attr.sample_period = 0;
+	attr.sample_type = 0;
+	return open_ringless(&attr);
+}
+
+int walk_marks(void)
+{
+	struct perf_event_attr attr;
+	char filter[32];
+	int fd;
+
+	attr_tracepoint(&attr, "raw_syscalls/sys_enter");
+	attr.inherit = 1;
+	attr.disabled = 1;
+	fd = open_ringless(&attr);
+	snprintf(filter, sizeof(filter), "id == %d", MARK);
+	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+		return -1;
+	return fd;
+}
+
+bool route_sample(const struct route *route, struct events *marks, struct sample *sample)
+{
+	struct sample extra;
+
+	route_run(route);
+	return events_next(marks, sample) && !events_next(marks, &extra);
+}
+
+bool route_is_whole(const struct route *route, struct events *marks)
+{
+	struct sample sample;
+
+	return route_sample(route, marks, &sample) &&
+	       route_is(route, leaf_syscall_top, &sample.chain);
+}
+
+static long long count_of(const char *reason)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "end_%s", reason);
+	return counter_read(name);
+}
+
+const char *route_outcome(const struct route *route, struct events *marks,
+			  struct sample *sample)
+{
+	long long before[ARRAY_SIZE(reasons)], ends = 0;
+	const char *found = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		before[i] = count_of(reasons[i]);
+	if (!route_sample(route, marks, sample))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		long long added = count_of(reasons[i]) - before[i];
+
+		ends += added;
+		if (added)
+			found = reasons[i];
+	}
+	return ends == 1 ? found : NULL;
+}
+
+int child_start(struct child *child, int (*work)(void *arg), void *arg)
+{
+	int ends[2];
+	char byte;
+
+	if (pipe(ends))
+		return -1;
+	fflush(NULL);
+	child->pid = fork();
+	if (!child->pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		close(ends[1]);
+		_exit(read(ends[0], &byte, 1) == 1 ? work(arg) : KSFT_FAIL);
+	}
+	close(ends[0]);
+	child->gate = ends[1];
+	return child->pid < 0 ? -1 : 0;
+}
+
+void child_release(struct child *child)
+{
+	if (write(child->gate, "", 1) != 1)
+		abort();
+	close(child->gate);
+}
+
+int child_wait(const struct child *child)
+{
+	int status;
+
+	return waitpid(child->pid, &status, 0) == child->pid ? status : -1;
+}
+
+void pause_route(struct route *route)
+{
+	static sigset_t no_signals;
+
+	route_end_syscall(route, SYS_rt_sigsuspend, (long)&no_signals, _NSIG / 8, 0);
+}
+
+bool wait_until_paused(pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", pid);
+	while (read_number(path) != SYS_rt_sigsuspend) {
+		if (access(path, R_OK))
+			return false;
+		usleep(2000);
+	}
+	return true;
+}
+
+unsigned int rounds(unsigned int normal, unsigned int long_form)
+{
+	const char *value = getenv("EH_FRAME_LONG");
+
+	return value && !strcmp(value, "1") ? long_form : normal;
+}

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stacks at uprobes, under pending return probes, and inside their trampolines. */
+#include <setjmp.h>
+
+#include "kselftest_harness.h"
+#include "lib/maps.h"
+#include "route/watch.h"
+
+/* The kernel's MAX_URETPROBE_DEPTH: deeper calls are not probed. */
+#define MAX_PENDING 64
+
+FIXTURE(probe) {
+	struct route route;
+	struct events events;
+	struct perf_event_attr attr;
+	struct sample sample;
+};
+
+FIXTURE_SETUP(probe)
+{
+	route_init_abc(&self->route, 3);
+}
+
+FIXTURE_TEARDOWN(probe)
+{
+	events_close(&self->events);
+	route_free(&self->route);
+}
+
+#define PROBE_TEST(name) TEST_F_TIMEOUT(probe, name, PATIENCE)
+
+static int open_probe(FIXTURE_DATA(probe) * self, const void *address, bool at_return)
+{
+	attr_uprobe(&self->attr, address, at_return);
+	if (self->events.page)
+		return events_add(&self->events, &self->attr, 0, -1) < 0 ? -1 : 0;
+	return events_open(&self->events, &self->attr, 0, -1, 64);
+}
+
+static int plant_return_probes(void)
+{
+	return plant_probe(hop_a, true) < 0 || plant_probe(hop_b, true) < 0 ||
+	       plant_probe(hop_c, true) < 0 ? -1 : 0;
+}
+
+static void check_sites(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self)
+{
+	const struct probe_site *site;
+
+	route_end(&self->route, leaf_probed, 0, 0);
+	for (site = probe_sites; site->name; site++)
+		ASSERT_EQ(0, open_probe(self, site->address, false));
+
+	/* A site is optimised by its first hit. */
+	for (int hit = 0; hit < 3; hit++) {
+		route_run(&self->route);
+		for (site = probe_sites; site->name; site++) {
+			ASSERT_TRUE(events_next(&self->events, &self->sample));
+			EXPECT_TRUE(route_is(&self->route, site->address, &self->sample.chain))
+				TH_LOG("at %s, hit %d", site->name, hit);
+		}
+	}
+	for (site = probe_sites; site->name; site++) {
+		if (strncmp(site->name, "usdt", 4))
+			continue;
+		EXPECT_EQ(0xe8, (unsigned char)site->address[5])
+			TH_LOG("%s was not made a call", site->name);
+	}
+}
+
+PROBE_TEST(starts_at_each_kind_of_instruction)
+{
+	check_sites(_metadata, self);
+}
+
+PROBE_TEST(starts_at_each_kind_of_instruction_under_return_probes)
+{
+	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_LE(0, plant_probe(leaf_probed, true));
+	check_sites(_metadata, self);
+}
+
+#ifdef __x86_64__
+/* The immediate walk does this, from the first instruction's bytes. */
+PROBE_TEST(keeps_the_caller_at_a_push_with_no_table)
+{
+	struct chain expected = { 1, { (uintptr_t)hop_bare } };
+
+	route_add(&self->route, hop_framed, 2);
+	route_callers(&self->route, self->route.hops, &expected);
+	route_add(&self->route, hop_bare, 1);
+	route_end_mark(&self->route);
+	ASSERT_EQ(0, open_probe(self, hop_bare, false));
+	ASSERT_TRUE(route_sample(&self->route, &self->events, &self->sample));
+	EXPECT_TRUE(chain_is(&self->sample.chain, &expected));
+}
+#endif
+
+static void check_whole(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self)
+{
+	route_end_mark(&self->route);
+	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_LE(0, plant_probe(leaf_syscall, true));
+	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
+	EXPECT_TRUE(route_is_whole(&self->route, &self->events));
+	EXPECT_TRUE(route_is_whole(&self->route, &self->events));
+}
+
+PROBE_TEST(passes_nested_return_probes)
+{
+	check_whole(_metadata, self);
+}
+
+PROBE_TEST(passes_recursive_return_probes)
+{
+	route_add(&self->route, hop_a, 20);
+	route_add(&self->route, hop_b, 20);
+	check_whole(_metadata, self);
+}
+
+PROBE_TEST(passes_more_calls_than_can_be_probed)
+{
+	route_add(&self->route, hop_a, MAX_PENDING);
+	check_whole(_metadata, self);
+}
+
+PROBE_TEST(passes_chained_return_probes)
+{
+	route_add(&self->route, hop_tail, 2);
+	route_add(&self->route, hop_a, 1);
+	route_add(&self->route, hop_tail, 1);
+	ASSERT_LE(0, plant_probe(hop_tail, true));
+	check_whole(_metadata, self);
+}
+
+PROBE_TEST(passes_return_probes_by_frame_pointer)
+{
+	route_add(&self->route, hop_framed, 1);
+	route_add(&self->route, hop_bare, 3);
+	ASSERT_LE(0, plant_probe(hop_bare, true));
+	check_whole(_metadata, self);
+}
+
+static jmp_buf landing;
+static struct route doomed;
+static uintptr_t catcher_return;
+
+static void thrower(const unsigned long *next)
+{
+	longjmp(landing, 1);
+}
+
+static void note_return(const unsigned long *next)
+{
+	catcher_return = (uintptr_t)__builtin_return_address(0);
+}
+
+/* A hop that first abandons the doomed route, and the return probes on it. */
+static void catcher(const unsigned long *next)
+{
+	if (!setjmp(landing))
+		route_run(&doomed);
+	route_follow(next);
+	asm volatile("" : : : "memory");
+}
+
+static void check_after_longjmp(struct __test_metadata *_metadata,
+				FIXTURE_DATA(probe) * self, const void *next_hop)
+{
+	unsigned int at = self->route.hops;
+	struct chain expected;
+
+	route_init_abc(&doomed, 6);
+	route_end(&doomed, thrower, 0, 0);
+	route_add(&self->route, catcher, 1);
+	route_end(&self->route, note_return, 0, 0);
+	route_run(&self->route);
+
+	/* Deep enough to reuse the stack slots of the abandoned calls. */
+	route_add(&self->route, next_hop, 10);
+	route_end_mark(&self->route);
+	route_chain(&self->route, leaf_syscall_top, &expected);
+	expected.ip[self->route.hops - at] = catcher_return;
+
+	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
+	ASSERT_TRUE(route_sample(&self->route, &self->events, &self->sample));
+	EXPECT_TRUE(chain_is(&self->sample.chain, &expected));
+}
+
+PROBE_TEST(skips_return_probes_abandoned_by_longjmp)
+{
+	check_after_longjmp(_metadata, self, hop_framed);
+}
+
+PROBE_TEST(passes_new_return_probes_after_longjmp)
+{
+	check_after_longjmp(_metadata, self, hop_b);
+}
+
+static struct route handler_route;
+
+static void handler(int signal)
+{
+	/* Past the root, so that the walk goes on into the signal frame. */
+	route_follow(handler_route.words + 1);
+	asm volatile("" : : : "memory");
+}
+
+PROBE_TEST(passes_return_probes_on_both_sides_of_a_signal)
+{
+	const struct chain *got = &self->sample.chain;
+	struct chain expected, interrupted;
+
+	route_init_abc(&handler_route, 3);
+	route_end_mark(&handler_route);
+	route_end_syscall(&self->route, SYS_kill, getpid(), SIGUSR1, 0);
+	signal(SIGUSR1, handler);
+	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
+	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_LE(0, plant_probe(leaf_syscall, true));
+	ASSERT_TRUE(route_sample(&self->route, &self->events, &self->sample));
+
+	/* Between the two routes lie the handler and the signal return stub. */
+	route_chain(&handler_route, leaf_syscall_top, &expected);
+	route_chain(&self->route, leaf_syscall_top, &interrupted);
+	expected.nr--;
+	for (int i = 0; i < 2; i++)
+		chain_add(&expected, got->ip[expected.nr]);
+	for (unsigned int i = 0; i < interrupted.nr; i++)
+		chain_add(&expected, interrupted.ip[i]);
+	EXPECT_TRUE(chain_is(got, &expected));
+}
+
+PROBE_TEST(return_probe_starts_in_the_caller)
+{
+	const char *const probed[] = { hop_a, hop_b, hop_c, hop_tail };
+
+	route_add(&self->route, hop_a, 3);
+	route_add(&self->route, hop_tail, 2);
+	route_add(&self->route, hop_b, 1);
+	route_end_mark(&self->route);
+	for (size_t i = 0; i < ARRAY_SIZE(probed); i++)
+		ASSERT_EQ(0, open_probe(self, probed[i], true));
+	route_run(&self->route);
+
+	for (unsigned int hop = self->route.hops - 1; hop; hop--) {
+		struct chain expected = {};
+
+		route_callers(&self->route, hop, &expected);
+		ASSERT_TRUE(events_next(&self->events, &self->sample));
+		EXPECT_TRUE(chain_is(&self->sample.chain, &expected))
+			TH_LOG("at the return of hop %u", hop);
+	}
+	EXPECT_FALSE(events_next(&self->events, &self->sample));
+}
+
+/* Samples until enough have landed in the mapping called @area. */
+static void check_timer(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self,
+			const char *area)
+{
+	unsigned int samples = 0, inside = 0, wanted = rounds(20, 400);
+	struct chain places = {};
+	struct maps maps = {};
+
+	route_end(&self->route, leaf_probed, 0, 0);
+	route_run(&self->route);
+	ASSERT_EQ(0, maps_read(&maps, 0));
+	attr_timer(&self->attr, 3989);
+	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 256));
+
+	while (inside < wanted && samples < 5000 * wanted) {
+		for (int i = 0; i < 16; i++)
+			route_run(&self->route);
+		for (int i = 0; i < 1000 && events_next(&self->events, &self->sample); i++) {
+			const struct mapping *map = maps_find(&maps, self->sample.ip);
+
+			ASSERT_TRUE(route_allows(&self->route, leaf_probed_end,
+						 &self->sample.chain))
+				TH_LOG("sampled at %#llx", (unsigned long long)self->sample.ip);
+			samples++;
+			if (!map || strcmp(map->path, area))
+				continue;
+			inside++;
+			if (chain_find(&places, self->sample.ip) < 0)
+				chain_add(&places, self->sample.ip);
+		}
+	}
+	events_stop(&self->events);
+	TH_LOG("%u samples, %u at %u addresses of %s", samples, inside, places.nr, area);
+	EXPECT_LE(wanted, inside);
+	maps_free(&maps);
+}
+
+PROBE_TEST(timer_in_the_return_trampoline)
+{
+	ASSERT_EQ(0, plant_return_probes());
+	check_timer(_metadata, self, "[uprobes]");
+}
+
+static void plant_sites(struct __test_metadata *_metadata, const char *kind)
+{
+	for (const struct probe_site *site = probe_sites; site->name; site++)
+		if (!strncmp(site->name, kind, strlen(kind)))
+			ASSERT_LE(0, plant_probe(site->address, false));
+}
+
+PROBE_TEST(timer_in_the_out_of_line_slot)
+{
+	plant_sites(_metadata, "stepped");
+	check_timer(_metadata, self, "[uprobes]");
+}
+
+PROBE_TEST(timer_among_all_probes)
+{
+	plant_sites(_metadata, "");
+	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_LE(0, plant_probe(leaf_probed, true));
+	check_timer(_metadata, self, "[uprobes]");
+}
+
+#ifdef __x86_64__
+PROBE_TEST(timer_in_the_usdt_trampoline)
+{
+	plant_sites(_metadata, "usdt");
+	check_timer(_metadata, self, "[uprobes-trampoline]");
+}
+#endif
+
+TEST_HARNESS_MAIN
