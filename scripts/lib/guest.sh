@@ -16,6 +16,10 @@ finish_root()
 	echo '127.0.0.1 localhost guest' >"$root/etc/hosts"
 	ln -sf mawk "$root/usr/bin/awk"
 	ln -sf which.debianutils "$root/usr/bin/which"
+	if [[ -d $root/usr/lib32 ]]; then
+		ln -sfn usr/lib32 "$root/lib32"
+		ln -sf ../lib32/ld-linux.so.2 "$root/usr/lib"
+	fi
 	mkdir -p "$root"/{dev,proc,sys,run,tmp,mnt,root,home/user}
 	# Shared folders may lie below /root, and any user must reach them.
 	chmod 755 "$root" "$root/root"

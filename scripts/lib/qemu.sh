@@ -28,8 +28,8 @@ add_machine()
 	       -smp "$cpus" -m "$memory" -kernel "$image" -serial "file:$scratch/console"
 	       -drive "file=$(escape "$root.erofs"),format=raw,if=virtio,readonly=on"
 	       -append "console=$console loglevel=5 panic=-1 oops=panic hostname=guest
-			rcupdate.rcu_cpu_stall_timeout=120 mitigations=off no_timer_check
-			root=/dev/vda rootfstype=erofs ro init=/boot-guest")
+			rcupdate.rcu_cpu_stall_timeout=120 no_timer_check
+			root=/dev/vda rootfstype=erofs ro init=/boot-guest$append")
 	qemu[-1]=${qemu[-1]//[$'\n\t']/ }
 }
 
@@ -82,18 +82,21 @@ stop_guest()
 	for pid in ${guest-} ${feeder-}; do
 		kill "$pid" 2>/dev/null || true
 	done
-	wait ${guest-} "${copiers[@]}" 2>/dev/null || true
+	for pid in ${guest-} "${copiers[@]}"; do
+		wait "$pid" 2>/dev/null || true
+	done
 	guest='' feeder=''
 }
 
 # Returns when the guest has ended, or with $fault set.
 watch_guest()
 {
-	local start=$SECONDS heard=$SECONDS patience=${EH_FRAME_HANG_SECONDS:-180}
+	# The first sign of life takes a boot.
+	local start=$SECONDS heard=$SECONDS patience=300
 
 	while kill -0 "$guest" 2>/dev/null; do
 		if [[ -s $scratch/heartbeat ]]; then
-			heard=$SECONDS
+			heard=$SECONDS patience=${EH_FRAME_HANG_SECONDS:-180}
 			: >"$scratch/heartbeat"
 		fi
 		if ((timeout && SECONDS - start > timeout)); then

@@ -108,3 +108,21 @@ run_selftests()
 	shift
 	(cd "$output" && guest_tap "${options[@]}" -- "$project/scripts/guest/selftests" "$@")
 }
+
+# long_form_only NAME: ends a suite that has no short form.
+long_form_only()
+{
+	[[ ${EH_FRAME_LONG-} ]] && return
+	skip "$1" "needs --long"
+	exit 0
+}
+
+# exits_with STATUS PATTERN COMMAND...: and prints something that matches.
+exits_with()
+{
+	local output status=0
+
+	output=$("${@:3}" 2>&1) || status=$?
+	printf '%s\nexit status %d\n' "$output" "$status"
+	[[ $status == "$1" && $output =~ $2 ]]
+}
