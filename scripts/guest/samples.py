@@ -11,6 +11,8 @@ import struct
 import subprocess
 from typing import NamedTuple
 
+import golang
+
 # How far into _start, or past clone's system call, the outermost call can be.
 # The dynamic loader's _start is the longest.
 REACH = 96
@@ -22,7 +24,10 @@ CLONE_CALLS = {
     183: (b"\x68\x36\x80\xd2", b"\x88\x1b\x80\xd2"),
 }
 
-FRAME = re.compile(r"\s+([0-9a-f]+) (.*) \((.*?(?: \(deleted\))?)\)$")
+# A sample's header, or a frame. A symbol's name can hold anything.
+ENTRY = re.compile(
+    r"^ *(-?\d+)/(-?\d+)|^\t *([0-9a-f]+) ((?s:.*?))"
+    r" \((inlined|[/\[][^\n]*?)(?:\+0x([0-9a-f]+))?\)$", re.MULTILINE)
 
 
 class Frame(NamedTuple):
@@ -74,10 +79,12 @@ def elf(path: str) -> Elf | None:
 
 @functools.cache
 def end_of(frame: Frame) -> str | None:
-    """'entry' or 'clone', if a whole stack can end in this frame."""
+    """'entry', 'clone' or 'go', if a whole stack can end in this frame."""
     file = elf(frame.file)
     if not file:
         return None
+    if golang.is_root(frame.file, frame.offset):
+        return "go"
     if file.entry_offset and 0 <= frame.offset - file.entry_offset < REACH:
         return "entry"
     before = read_at(frame.file, frame.offset - REACH, REACH)
@@ -95,26 +102,13 @@ def read(path: str) -> list[Sample]:
     # By default perf script cuts stacks at 127 frames.
     text = subprocess.run(
         ["perf", "script", "--force", "--input", path, "--max-stack", "1024",
-         "--no-inline", "--fields", "pid,tid,ip,sym,dso"],
+         "--no-inline", "--fields", "pid,tid,ip,sym,dso,dsoff"],
         check=True, stdout=subprocess.PIPE, text=True, errors="replace").stdout
     samples = []
-    frames: dict[str, Frame | None] = {}
-    for line in text.split("\n"):
-        if not line.startswith("\t"):
-            if match := re.match(r"\s*(-?\d+)/(-?\d+)", line):
-                samples.append(Sample(int(match[1]), int(match[2]), []))
-            continue
-        if line not in frames:
-            frames[line] = parse_frame(line)
-        if frame := frames[line]:
+    for pid, tid, address, symbol, file, offset in ENTRY.findall(text):
+        if pid:
+            samples.append(Sample(int(pid), int(tid), []))
+        elif file != "[kernel.kallsyms]" and symbol != "(cookie)":
+            frame = Frame(int(offset or address, 16), symbol, file)
             samples[-1].frames.append(frame)
     return samples
-
-
-def parse_frame(line: str) -> Frame | None:
-    match = FRAME.match(line)
-    if not match:
-        raise ValueError(f"perf script printed {line!r}")
-    if match[3] == "[kernel.kallsyms]" or match[2] == "(cookie)":
-        return None
-    return Frame(int(match[1], 16), match[2], match[3])
