@@ -6,7 +6,6 @@ it as the thread resumes, from exactly the state that gdb saw.
 """
 
 import ctypes
-import glob
 import os
 import random
 import shlex
@@ -149,8 +148,9 @@ def tests(abi):
             yield f"{abi} {name}", shutil.which(name), args, STOPS_IN_PROGRAM
         else:
             root = os.environ.get("EH_FRAME_I386_ROOT", "/nonexistent")
+            # libc comes from the machine, as it must match the loader.
             yield (f"{abi} {name}", f"{root}/usr/bin/{name}", args, STOPS_IN_PROGRAM,
-                   ":".join(glob.glob(f"{root}/usr/lib/i386-linux-gnu")))
+                   f"/usr/lib32:{root}/usr/lib/i386-linux-gnu")
 
 
 def main():
