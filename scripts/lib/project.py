@@ -90,6 +90,17 @@ def history(originals: Files) -> list[Files]:
     return versions
 
 
+def stock_tree() -> Path:
+    """The pristine Linux tree of scripts/run, fetched if need be."""
+    result = subprocess.run(
+        ["bash", "-c", '. "$1" && need_package_list build && stock_tree',
+         sys.argv[0], ROOT / "scripts/lib/common.sh"],
+        stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise Refusal("there is no Linux tree to work from")
+    return Path(result.stdout.strip())
+
+
 def say(message: str) -> None:
     print(f"{Path(sys.argv[0]).name}: {message}", file=sys.stderr)
 

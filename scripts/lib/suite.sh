@@ -26,14 +26,13 @@ skip()
 # shows only if it fails.
 check()
 {
-	local name=$1 output
+	local check_output
 
-	shift
-	if output=$("$@" 2>&1 </dev/null); then
-		pass "$name"
+	if check_output=$("${@:2}" 2>&1 </dev/null); then
+		pass "$1"
 	else
-		fail "$name"
-		tail -n 60 <<<"$output" | sed 's/^/# /'
+		fail "$1"
+		tail -n 60 <<<"$check_output" | sed 's/^/# /'
 	fi
 }
 

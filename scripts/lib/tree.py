@@ -59,15 +59,14 @@ class Tree:
         return (checksum(file) != self.written[name]
                 and file != self.original(name))
 
-    def record(self, files: Files, originals: Files) -> dict[str, File | None]:
-        """The changes to the record that say that the tree holds files."""
-        sums = {name: checksum(file) for name, file in files.items()}
+    def record(self, sums: dict[str, str], originals: Files) -> dict[str, File | None]:
+        """The changes that bring the record to these checksums and originals."""
         text = json.dumps(sums, indent=0, sort_keys=True) + "\n"
         changes: dict[str, File | None] = {
             ORIGINAL + name: originals.get(name)
-            for name in {*self.written, *files}}
-        changes[".eh-frame/.gitignore"] = File(b"*\n") if files else None
-        changes[RECORD] = File(text.encode()) if files else None
+            for name in {*self.written, *sums}}
+        changes[".eh-frame/.gitignore"] = File(b"*\n") if sums else None
+        changes[RECORD] = File(text.encode()) if sums else None
         return changes
 
     def change(self, wanted: Mapping[str, File | None]) -> list[str]:
