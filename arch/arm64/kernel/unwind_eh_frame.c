@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The current task's registers, for the .eh_frame unwinder.
+ */
+#include <linux/preempt.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/unwind_eh_frame_arch.h>
+
+#include <asm/cpufeature.h>
+#include <asm/memory.h>
+#include <asm/processor.h>
+#include <asm/sysreg.h>
+
+static bool in_streaming_mode(void)
+{
+	if (!system_supports_sme())
+		return false;
+
+	/* The saved copy is out of date while the task's state is in the registers. */
+	guard(preempt)();
+	if (test_thread_flag(TIF_FOREIGN_FPSTATE))
+		return current->thread.svcr & SVCR_SM_MASK;
+	return read_sysreg_s(SYS_SVCR) & SVCR_SM_MASK;
+}
+
+/* AArch32 tasks never get here: see unwind_user_word_size(). */
+const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
+{
+	unsigned int vl;
+
+	memcpy(regs->val, user->regs, sizeof(user->regs));
+	regs->val[eh_abi_arm64.sp] = user->sp;
+	regs->known = GENMASK(eh_abi_arm64.sp, 0);
+	regs->saved = 0;
+	/* Signatures, by either key, and tags are all above the address. */
+	regs->code_mask = GENMASK(vabits_actual - 1, 0);
+
+	if (system_supports_sve() || system_supports_sme()) {
+		vl = in_streaming_mode() ? thread_get_sme_vl(&current->thread) :
+					   thread_get_sve_vl(&current->thread);
+		regs->val[EH_REG_EXTRA] = vl / 8;
+		regs->known |= BIT(EH_REG_EXTRA);
+	}
+	return &eh_abi_arm64;
+}

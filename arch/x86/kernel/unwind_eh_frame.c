@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The current task, for the .eh_frame unwinder: its registers, and its place
+ * in the uprobe trampolines.
+ */
+#include <linux/limits.h>
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unwind_eh_frame_arch.h>
+#include <linux/uprobes.h>
+
+static const struct eh_abi *start_i386(const struct pt_regs *user, struct eh_regs *regs)
+{
+	const unsigned long val[] = {
+		user->ax, user->cx, user->dx, user->bx, user->sp, user->bp, user->si, user->di,
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(val); i++)
+		regs->val[i] = (u32)val[i];
+	regs->known = BIT(ARRAY_SIZE(val)) - 1;
+	return &eh_abi_i386;
+}
+
+/* x32 runs as x86-64. Its objects are of the other class, so they have no table. */
+const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
+{
+	regs->saved = 0;
+	regs->code_mask = U64_MAX;
+	if (!user_64bit_mode(user))
+		return start_i386(user, regs);
+
+	regs->val[0] = user->ax;
+	regs->val[1] = user->dx;
+	regs->val[2] = user->cx;
+	regs->val[3] = user->bx;
+	regs->val[4] = user->si;
+	regs->val[5] = user->di;
+	regs->val[6] = user->bp;
+	regs->val[7] = user->sp;
+	regs->val[8] = user->r8;
+	regs->val[9] = user->r9;
+	regs->val[10] = user->r10;
+	regs->val[11] = user->r11;
+	regs->val[12] = user->r12;
+	regs->val[13] = user->r13;
+	regs->val[14] = user->r14;
+	regs->val[15] = user->r15;
+	regs->known = GENMASK(15, 0);
+	return &eh_abi_x86_64;
+}
+
+#ifdef CONFIG_UPROBES
+
+/*
+ * The trampolines in uprobes.c are mapped as device memory and cannot be read,
+ * so go by offset. This is how many bytes each has pushed at each instruction.
+ */
+#define AT(offset, pushed)	[offset] = (pushed)
+
+/* push, push, push, mov, syscall; then pop, pop, ret to what replaced the first push. */
+#define URETPROBE_RETURNING	13
+static const u8 uretprobe_pushed[] = {
+	AT(0, 0), AT(1, 8), AT(2, 16), AT(4, 24), AT(11, 24), AT(13, 24), AT(15, 16), AT(16, 8),
+};
+
+/* push, push, push, mov, syscall, pop, pop, pop, ret. */
+static const u8 uprobe_pushed[] = {
+	AT(0, 0), AT(1, 8), AT(3, 16), AT(4, 24), AT(11, 24), AT(13, 24), AT(14, 16), AT(16, 8),
+	AT(17, 0),
+};
+
+/* An optimized probe is "lea -128(%rsp), %rsp; call trampoline". */
+#define RED_ZONE	128
+#define LEA_SIZE	5
+#define LEA_THEN_CALL	0xe88024648d48ULL
+
+static int leave_uretprobe(struct eh_walk *walk, unsigned int offset, u64 *ip, u64 *sp)
+{
+	*sp += uretprobe_pushed[offset];
+	if (offset >= URETPROBE_RETURNING)
+		return eh_read_user(walk, *sp - 8, 8, ip);
+	*ip -= offset;
+	return 0;
+}
+
+static bool at_optimized_call(struct eh_walk *walk, u64 ip)
+{
+	u64 code, distance;
+
+	return !eh_read_user(walk, ip - LEA_SIZE, 8, &code) &&
+	       (code & GENMASK_ULL(47, 0)) == LEA_THEN_CALL &&
+	       !eh_read_user(walk, ip + 1, 4, &distance) &&
+	       in_uprobe_trampoline(ip + 5 + (s32)distance);
+}
+
+int eh_arch_leave_uprobe(struct eh_walk *walk, u64 *ip, u64 *sp)
+{
+	u64 offset = *ip - uprobe_get_trampoline_vaddr();
+
+	/* 32-bit tasks have only breakpoints. */
+	if (!user_64bit_mode(current_pt_regs()))
+		return 0;
+	if (*ip >= PAGE_SIZE && offset < ARRAY_SIZE(uretprobe_pushed))
+		return leave_uretprobe(walk, offset, ip, sp);
+
+	offset = offset_in_page(*ip);
+	if (offset < ARRAY_SIZE(uprobe_pushed) && in_uprobe_trampoline(*ip)) {
+		u64 slot = *sp + uprobe_pushed[offset];
+
+		*sp = slot + 8 + RED_ZONE;
+		return eh_read_user(walk, slot, 8, ip);
+	}
+
+	if (at_optimized_call(walk, *ip)) {
+		*ip -= LEA_SIZE;
+		*sp += RED_ZONE;
+	}
+	return 0;
+}
+
+#endif /* CONFIG_UPROBES */

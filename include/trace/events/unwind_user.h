@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM unwind_user
+
+#if !defined(_TRACE_UNWIND_USER_H) || defined(TRACE_HEADER_MULTI_READ)
+#define _TRACE_UNWIND_USER_H
+
+#include <linux/tracepoint.h>
+#include <linux/unwind_eh_frame.h>
+
+/* One method was tried on the frame at @ip and @sp. */
+TRACE_EVENT(unwind_user_step,
+	    TP_PROTO(unsigned long ip, unsigned long sp, bool eh_frame, int result),
+	    TP_ARGS(ip, sp, eh_frame, result),
+	    TP_STRUCT__entry(__field(unsigned long, ip)
+			     __field(unsigned long, sp)
+			     __field(int, method)
+			     __field(unsigned int, result)),
+	    TP_fast_assign(__entry->ip = ip;
+			   __entry->sp = sp;
+			   __entry->method = eh_frame;
+			   __entry->result = -result;),
+	    TP_printk("ip=0x%lx sp=0x%lx method=%s result=%s", __entry->ip, __entry->sp,
+		      __print_symbolic(__entry->method, { 0, "frame_pointer" }, { 1, "eh_frame" }),
+		      __print_symbolic(__entry->result, { 0, "ok" }, UNWIND_USER_REASONS)));
+
+/* A walk has ended, with @frames addresses. */
+TRACE_EVENT(unwind_user_walk,
+	    TP_PROTO(unsigned int frames, int reason),
+	    TP_ARGS(frames, reason),
+	    TP_STRUCT__entry(__field(unsigned int, frames)
+			     __field(unsigned int, reason)),
+	    TP_fast_assign(__entry->frames = frames;
+			   __entry->reason = -reason;),
+	    TP_printk("frames=%u reason=%s", __entry->frames,
+		      __print_symbolic(__entry->reason, UNWIND_USER_REASONS)));
+
+#endif /* _TRACE_UNWIND_USER_H */
+
+#include <trace/define_trace.h>

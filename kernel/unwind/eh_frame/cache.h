@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A process's cache of objects and packed rows.
+ *
+ * A row names its object by an id that is not used again. An object's stamp
+ * holds its id and the eh_mapping_seq() at which it was last seen in place.
+ * So one comparison shows that a row's object is still cached and still
+ * mapped, and a hit takes no lock and writes nothing that is shared. When the
+ * address space changes, checking one object brings all its rows back.
+ */
+#ifndef _EH_FRAME_CACHE_H
+#define _EH_FRAME_CACHE_H
+
+#include <linux/gfp_types.h>
+#include <linux/hash.h>
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <asm/barrier.h>
+
+#include "walk.h"
+
+/* Charged to the process, and never worth an OOM kill. */
+#define EH_GFP		(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
+
+/*
+ * A return address is its own key. An interrupted address can be anywhere in
+ * a row, so its key is a range, within one granule: a flag, the length less
+ * one, and the start. No user address reaches EH_KEY_LIMIT.
+ */
+#define EH_KEY_RANGE	BIT_ULL(63)
+#define EH_KEY_SHIFT	56
+#define EH_KEY_LIMIT	BIT_ULL(EH_KEY_SHIFT)
+#define EH_GRANULE	128
+
+/**
+ * struct eh_cached_row - one entry
+ * @key: what it is the row for; 0 if it is unused
+ * @version: odd while it is being written; not a seqcount_t, which lockdep
+ *           would make larger than the rest of the entry
+ * @id: its object
+ * @row: the row
+ */
+struct eh_cached_row {
+	u64 key;
+	u32 version;
+	u32 id;
+	struct eh_packed_row row;
+};
+
+/**
+ * struct eh_cache - what is held for one address space
+ * @abi: the ABI that its rows are for
+ * @stamps: for each slot, eh_stamp() of the object in it
+ * @rows: a row is in one of EH_CACHE_PROBES entries from eh_cache_bucket()
+ * @lock: covers all writes to the above, and all use of the next four
+ * @last_id: the last id given out, less its slot
+ * @clock: picks victims
+ * @nr_objects: how many slots have ever been used
+ * @objects: the object with id n is in slot n % EH_CACHE_OBJECTS
+ * @index_lock: covers @index
+ * @index: the index of unsorted tables
+ */
+struct eh_cache {
+	const struct eh_abi *abi;
+	u64 stamps[EH_CACHE_OBJECTS];
+	struct eh_cached_row rows[EH_CACHE_ROWS];
+	spinlock_t lock;		/* see above */
+	u32 last_id;
+	u32 clock;
+	u32 nr_objects;
+	struct eh_object objects[EH_CACHE_OBJECTS];
+	struct mutex index_lock;	/* see above */
+	struct eh_index_chunk *index;
+};
+
+enum eh_cache_answer {
+	EH_CACHE_NONE,
+	EH_CACHE_OLD,		/* from before the address space last changed */
+	EH_CACHE_CURRENT,
+};
+
+/* An empty cache, or NULL. */
+struct eh_cache *eh_cache_new(const struct eh_abi *abi);
+void eh_cache_free(struct eh_cache *cache);
+
+/* The rest do nothing if @walk has no cache. */
+
+/* Copy the object at @addr, if there is one, to @walk->object. */
+enum eh_cache_answer eh_cache_find_object(struct eh_walk *walk, u64 addr);
+
+/* Note that @walk->object, which was EH_CACHE_OLD, is still in place. */
+void eh_cache_renew_object(struct eh_walk *walk);
+
+/* Add @walk->object in place of any that it overlaps, and give it an id. */
+void eh_cache_add_object(struct eh_walk *walk);
+
+/**
+ * eh_cache_find_row() - look for the row for @walk->ip
+ * @walk: the walk
+ * @id: the id of its object, if that has been checked in this walk; or 0
+ *
+ * Return: true if @walk->packed is now that row.
+ */
+bool eh_cache_find_row(struct eh_walk *walk, u32 id);
+
+/**
+ * eh_cache_add_row() - keep @walk->packed as the row for @walk->ip
+ * @walk: the walk
+ * @start: if @walk->exact, the first address that the row holds for
+ * @end: and the address after the last
+ */
+void eh_cache_add_row(struct eh_walk *walk, u64 start, u64 end);
+
+static __always_inline u64 eh_stamp(u32 id, u32 seq)
+{
+	return (u64)id << 32 | seq;
+}
+
+static __always_inline struct eh_cached_row *eh_cache_bucket(struct eh_cache *cache, u64 key)
+{
+	return &cache->rows[(u64)hash_64(key, 32) * (EH_CACHE_ROWS - EH_CACHE_PROBES + 1) >> 32];
+}
+
+/* Copy @entry to @walk->packed. Was it whole, for @key, and of a live object? */
+static __always_inline bool eh_cache_read(struct eh_walk *walk, const struct eh_cached_row *entry,
+					  u64 key, u32 checked_id)
+{
+	/* Pairs with the release in write_entry(). */
+	u32 version = smp_load_acquire(&entry->version);
+	u32 id = READ_ONCE(entry->id);
+
+	if (READ_ONCE(entry->key) != key)
+		return false;
+	walk->packed = data_race(entry->row);
+	/* Pairs with the write barrier in write_entry(). */
+	smp_rmb();
+	if (READ_ONCE(entry->version) != (version & ~1))
+		return false;
+
+	if (checked_id)
+		return id == checked_id;
+	return READ_ONCE(walk->cache->stamps[id % EH_CACHE_OBJECTS]) == eh_stamp(id, walk->seq);
+}
+
+/* eh_cache_find_row() for a return address below EH_KEY_LIMIT, and not 0. */
+static __always_inline bool eh_cache_find_call(struct eh_walk *walk, u64 ip, u32 id)
+{
+	const struct eh_cached_row *entry, *last;
+
+	if (unlikely(!walk->cache))
+		return false;
+
+	entry = eh_cache_bucket(walk->cache, ip);
+	for (last = entry + EH_CACHE_PROBES - 1; READ_ONCE(entry->key) != ip; entry++) {
+		if (entry == last)
+			return false;
+	}
+	return eh_cache_read(walk, entry, ip, id);
+}
+
+#endif /* _EH_FRAME_CACHE_H */

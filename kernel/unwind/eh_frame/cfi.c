@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The call frame instructions (DWARF 5, section 6.4.2). They have no loops or
+ * branches, and run once from the start of the function to the address wanted.
+ */
+#include <linux/limits.h>
+#include <linux/overflow.h>
+
+#include "cfi.h"
+
+/**
+ * struct machine - the interpreter's state
+ * @fde: what is being run
+ * @row: the row so far; its start is the current location
+ * @pc: stop at the first location past this
+ * @depth: how many of @remembered are in use
+ * @initial: the rules that the CIE set
+ * @remembered: the stack of DW_CFA_remember_state
+ */
+struct machine {
+	const struct eh_fde *fde;
+	struct eh_row *row;
+	u64 pc;
+	unsigned int depth;
+	struct eh_rules initial;
+	struct eh_rules remembered[EH_MAX_REMEMBERED];
+};
+
+/* Copies only the rules that exist, and returns what that cost. */
+static __always_inline int copy_rules(struct eh_rules *to, const struct eh_rules *from)
+{
+	unsigned int reg, count = 0;
+	u64 mask = from->mask;
+
+	to->mask = mask;
+	to->cfa_offset = from->cfa_offset;
+	to->cfa_expr = from->cfa_expr;
+	to->cfa_reg = from->cfa_reg;
+	to->cfa_is_expr = from->cfa_is_expr;
+	eh_for_each_reg(reg, mask) {
+		to->reg[reg] = from->reg[reg];
+		count++;
+	}
+	return (1 + count / 3) * EH_COST_OP;
+}
+
+/* An operand times the data alignment, or something that is not an s32. */
+static __always_inline s64 scale(const struct machine *m, s64 operand)
+{
+	s64 offset;
+
+	return check_mul_overflow(operand, m->fde->cie.data_align, &offset) ? S64_MAX : offset;
+}
+
+static __always_inline void set_offset(struct machine *m, unsigned int reg,
+				       enum eh_rule_kind kind, s64 operand)
+{
+	s64 offset = scale(m, operand);
+
+	eh_set_rule(&m->row->rules, reg, offset == (s32)offset ? kind : EH_RULE_UNKNOWN, offset);
+}
+
+/* After an expression, real tables expect the other half of the old rule back. */
+static __always_inline void set_cfa_offset(struct machine *m, struct eh_cursor *c, s64 offset)
+{
+	if (offset != (s32)offset)
+		eh_fail(c, -E2BIG);
+	m->row->rules.cfa_offset = offset;
+	m->row->rules.cfa_is_expr = false;
+}
+
+static __always_inline void restore(struct machine *m, unsigned int reg)
+{
+	struct eh_rules *rules = &m->row->rules;
+
+	if (m->initial.mask & BIT_ULL(reg))
+		eh_set_rule(rules, reg, m->initial.reg[reg].kind, m->initial.reg[reg].value);
+	else
+		rules->mask &= ~BIT_ULL(reg);
+}
+
+/* Step over an expression, and return its name. */
+static s32 skip_expr(const struct machine *m, struct eh_cursor *c)
+{
+	s32 name = c->addr - m->row->origin;
+
+	eh_skip(c, eh_uleb(c));
+	return name;
+}
+
+static __always_inline unsigned int read_reg(struct eh_cursor *c)
+{
+	return eh_reg_number(c->walk->abi, eh_uleb(c));
+}
+
+/* Returns true when the row is complete. */
+static __always_inline bool move_to(struct machine *m, u64 loc)
+{
+	if (loc <= m->pc) {
+		m->row->start = loc;
+		return false;
+	}
+	if (loc < m->row->end)
+		m->row->end = loc;
+	return true;
+}
+
+static __always_inline bool advance(struct machine *m, u64 delta)
+{
+	u64 loc;
+
+	if (check_mul_overflow(delta, m->fde->cie.code_align, &loc) ||
+	    check_add_overflow(loc, m->row->start, &loc))
+		return true;
+	return move_to(m, loc);
+}
+
+static bool set_loc(struct machine *m, struct eh_cursor *c)
+{
+	u64 loc = eh_pointer(c, m->fde->cie.encoding, &m->fde->bases);
+
+	if (loc < m->row->start)
+		eh_fail(c, -EINVAL);
+	return move_to(m, loc);
+}
+
+/* The instructions that name a register in their first operand. */
+static void run_register_op(struct machine *m, struct eh_cursor *c, u8 op)
+{
+	struct eh_rules *rules = &m->row->rules;
+	unsigned int reg = read_reg(c);
+
+	switch (op) {
+	case DW_CFA_offset_extended:
+		return set_offset(m, reg, EH_RULE_OFFSET, eh_uleb(c));
+	case DW_CFA_offset_extended_sf:
+		return set_offset(m, reg, EH_RULE_OFFSET, eh_sleb(c));
+	case DW_CFA_GNU_negative_offset_extended:
+		return set_offset(m, reg, EH_RULE_OFFSET, -eh_uleb(c));
+	case DW_CFA_val_offset:
+		return set_offset(m, reg, EH_RULE_VAL_OFFSET, eh_uleb(c));
+	case DW_CFA_val_offset_sf:
+		return set_offset(m, reg, EH_RULE_VAL_OFFSET, eh_sleb(c));
+	case DW_CFA_register:
+		return eh_set_rule(rules, reg, EH_RULE_REGISTER, read_reg(c));
+	case DW_CFA_expression:
+		return eh_set_rule(rules, reg, EH_RULE_EXPR, skip_expr(m, c));
+	case DW_CFA_val_expression:
+		return eh_set_rule(rules, reg, EH_RULE_VAL_EXPR, skip_expr(m, c));
+	case DW_CFA_undefined:
+		return eh_set_rule(rules, reg, EH_RULE_UNDEFINED, 0);
+	case DW_CFA_restore_extended:
+		return restore(m, reg);
+	case DW_CFA_same_value:
+		rules->mask &= ~BIT_ULL(reg);
+		return;
+	case DW_CFA_def_cfa_sf:
+		rules->cfa_reg = reg;
+		return set_cfa_offset(m, c, scale(m, eh_sleb(c)));
+	default:
+		return eh_fail(c, -EINVAL);
+	}
+}
+
+/* Run one instruction. Returns true when the row is complete. */
+static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *cost)
+{
+	struct eh_rules *rules = &m->row->rules;
+	u8 op = eh_u8(c), operand = op & DW_CFA_OPERAND;
+
+	if (op >= DW_CFA_restore) {
+		restore(m, eh_reg_number(c->walk->abi, operand));
+		return false;
+	}
+	if (op >= DW_CFA_offset) {
+		set_offset(m, eh_reg_number(c->walk->abi, operand), EH_RULE_OFFSET, eh_uleb(c));
+		return false;
+	}
+	if (op >= DW_CFA_advance_loc)
+		return advance(m, operand);
+	if (op == DW_CFA_def_cfa_offset) {
+		set_cfa_offset(m, c, eh_uleb(c));
+		return false;
+	}
+	if (op == DW_CFA_nop)
+		return false;
+
+	*cost += EH_COST_OP;
+	switch (op) {
+	case DW_CFA_advance_loc1:
+		return advance(m, eh_u8(c));
+	case DW_CFA_advance_loc2:
+		return advance(m, eh_fixed(c, 2));
+	case DW_CFA_advance_loc4:
+		return advance(m, eh_fixed(c, 4));
+	case DW_CFA_set_loc:
+		return set_loc(m, c);
+	case DW_CFA_def_cfa:
+		rules->cfa_reg = read_reg(c);
+		set_cfa_offset(m, c, eh_uleb(c));
+		break;
+	case DW_CFA_def_cfa_offset_sf:
+		set_cfa_offset(m, c, scale(m, eh_sleb(c)));
+		break;
+	case DW_CFA_def_cfa_register:
+		rules->cfa_reg = read_reg(c);
+		rules->cfa_is_expr = false;
+		break;
+	case DW_CFA_def_cfa_expression:
+		rules->cfa_expr = skip_expr(m, c);
+		rules->cfa_is_expr = true;
+		break;
+	case DW_CFA_remember_state:
+		if (m->depth == EH_MAX_REMEMBERED)
+			eh_fail(c, -E2BIG);
+		else
+			*cost += copy_rules(&m->remembered[m->depth++], rules);
+		break;
+	case DW_CFA_restore_state:
+		if (!m->depth)
+			eh_fail(c, -EINVAL);
+		else
+			*cost += copy_rules(rules, &m->remembered[--m->depth]);
+		break;
+	case DW_CFA_GNU_args_size:
+		eh_uleb(c);
+		break;
+	case DW_CFA_AARCH64_negate_ra_state:
+	case DW_CFA_AARCH64_negate_ra_state_with_pc:
+		/* Every return address is stripped, signed or not. */
+		if (!c->walk->abi->signs_ra)
+			eh_fail(c, -EINVAL);
+		break;
+	default:
+		run_register_op(m, c, op);
+	}
+	return false;
+}
+
+/* Returns 1 when the row is complete, 0 at the end of @c, or an error. */
+static int run(struct machine *m, struct eh_cursor *c)
+{
+	while (!eh_at_end(c)) {
+		int err, cost = EH_COST_OP;
+
+		if (run_op(m, c, &cost))
+			return c->err ?: 1;
+		err = eh_charge(c->walk, cost);
+		if (err)
+			return err;
+	}
+	return c->err;
+}
+
+noinline_for_stack int eh_cfi_run(struct eh_fde *fde, u64 pc, struct eh_row *row)
+{
+	/* Masks say which rules exist, and clearing the rest costs more than a run. */
+	struct machine m __uninitialized;
+	int ret;
+
+	m.fde = fde;
+	m.row = row;
+	m.pc = pc;
+	m.depth = 0;
+	m.initial.mask = 0;
+
+	row->start = fde->bases.func;
+	row->end = fde->bases.func + fde->size;
+	row->origin = fde->addr;
+	row->ra = fde->cie.ra;
+	row->signal = fde->cie.signal;
+	row->stub = EH_AT_UNKNOWN;
+	eh_init_rules(&row->rules, EH_REG_NONE, 0);
+
+	ret = run(&m, &fde->cie.insns);
+	if (!ret) {
+		copy_rules(&m.initial, &row->rules);
+		ret = run(&m, &fde->insns);
+	}
+	return ret < 0 ? ret : 0;
+}

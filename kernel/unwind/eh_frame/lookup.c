@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From an address to its row: cache, object, FDE, instructions.
+ */
+#include <linux/minmax.h>
+
+#include "cfi.h"
+#include "lookup.h"
+#include "stub.h"
+#include "table.h"
+#include "uprobes.h"
+
+static noinline_for_stack int row_from_tables(struct eh_walk *walk, struct eh_row *row)
+{
+	/* A call can be the last instruction of its function. */
+	u64 pc = walk->ip - !walk->exact;
+	struct eh_fde fde __uninitialized;
+	int err = eh_table_find(walk, pc, &fde);
+
+	/* No call leads to a signal return stub, and its FDE need not start early. */
+	if (err == -ENOENT && !walk->exact) {
+		err = eh_table_find(walk, ++pc, &fde);
+		if (eh_error_lasts(err) && (err || !fde.cie.signal))
+			return -ENOENT;
+	}
+	return err ?: eh_cfi_run(&fde, pc, row);
+}
+
+/*
+ * A PLT header that pushes the link register goes on to the dynamic linker,
+ * and glibc's tables leave that push out of the CFA. They show it by saving
+ * the return address above the CFA, where no function's own frame can be.
+ */
+static void count_plt_push(const struct eh_abi *abi, struct eh_row *row)
+{
+	struct eh_rules *rules = &row->rules;
+
+	if (row->ra == abi->lr && eh_has_rule(rules, abi->lr, EH_RULE_OFFSET) &&
+	    rules->reg[abi->lr].value == abi->word_size && !row->signal &&
+	    !(rules->mask & BIT_ULL(abi->sp)) && rules->cfa_reg == abi->sp)
+		eh_set_rule(rules, abi->sp, EH_RULE_VAL_OFFSET, 2 * abi->word_size);
+}
+
+static int find_row(struct eh_walk *walk, struct eh_row *row)
+{
+	const struct eh_abi *abi = walk->abi;
+	bool planted_first = abi->planted_first && !walk->exact;
+	int err = planted_first ? eh_stub_find(walk, abi->planted, row) : -ENOENT;
+
+	if (err == -ENOENT) {
+		err = row_from_tables(walk, row);
+		if (!err)
+			count_plt_push(abi, row);
+	}
+	if (err == -ENOENT && !planted_first)
+		err = eh_stub_find(walk, abi->planted, row);
+	if (err == -ENOENT && walk->exact)
+		err = eh_stub_find(walk, abi->stubs, row);
+	return err;
+}
+
+/* With no cache, deep recursion through one huge FDE would use up the budget. */
+static bool find_memo(struct eh_walk *walk)
+{
+	unsigned int i, count = min_t(unsigned int, walk->nr_memos, EH_MEMO_ROWS);
+
+	for (i = 0; i < count && !walk->exact; i++) {
+		if (walk->memo[i].ip == walk->ip) {
+			walk->packed = walk->memo[i].row;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void keep_row(struct eh_walk *walk, bool from_tables, int cost)
+{
+	if (!walk->cache) {
+		if (!walk->exact && cost >= EH_MEMO_MIN_COST)
+			walk->memo[walk->nr_memos++ % EH_MEMO_ROWS] =
+				(struct eh_memo){ walk->ip, walk->packed };
+	} else if (from_tables) {
+		eh_cache_add_row(walk, walk->row.start, walk->row.end);
+	} else if (!walk->exact || !(walk->object.map.flags & EH_MAP_UNSTABLE)) {
+		/* This came from the code itself, which a JIT rewrites. */
+		eh_cache_add_row(walk, walk->ip, walk->ip + 1);
+	}
+}
+
+static void fail(struct eh_walk *walk, int err)
+{
+	walk->packed.kind = EH_PACKED_FAILED;
+	walk->error = err;
+}
+
+static void miss(struct eh_walk *walk)
+{
+	int err, budget = eh_budget_left(walk);
+
+	walk->misses++;
+	err = eh_charge(walk, EH_COST_MISS) ?: find_row(walk, &walk->row);
+	if (err == -ENOENT)
+		walk->packed = (struct eh_packed_row){ .kind = EH_PACKED_NO_TABLE };
+	else if (err)
+		return fail(walk, err);
+	else
+		eh_row_pack(walk->abi, &walk->row, &walk->packed);
+
+	if (walk->packed.kind != EH_PACKED_GENERAL)
+		keep_row(walk, !err && walk->row.stub == EH_AT_UNKNOWN,
+			 budget - eh_budget_left(walk));
+}
+
+int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
+{
+	int err;
+
+	walk->ip = ip;
+	walk->exact = exact;
+	err = eh_leave_uprobes(walk);
+	if (err)
+		return err;
+	if (!walk->ip || walk->ip >= EH_KEY_LIMIT)
+		return walk->ip ? -ENOEXEC : -ENODATA;
+
+	/* Return addresses have been tried in the cache already. */
+	if (exact && eh_cache_find_row(walk, 0)) {
+		walk->hits++;
+		return 0;
+	}
+
+	err = eh_object_find(walk, walk->ip);
+	if (err && !eh_object_holds(&walk->object, walk->ip))
+		return err;
+
+	if (err)
+		fail(walk, err);
+	else if (walk->object.id ? eh_cache_find_row(walk, walk->object.id) : find_memo(walk))
+		walk->hits++;
+	else
+		miss(walk);
+	return 0;
+}

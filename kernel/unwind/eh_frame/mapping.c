@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Looking at the current task's mappings, and bringing their pages in.
+ */
+#include <linux/fs.h>
+#include <linux/file.h>
+#include <linux/highmem.h>
+#include <linux/hugetlb_inline.h>
+#include <linux/mm.h>
+#include <linux/pagemap.h>
+#include <linux/sched/signal.h>
+#include <linux/shmem_fs.h>
+#include <linux/userfaultfd_k.h>
+
+#include "limits.h"
+#include "mapping.h"
+
+u32 eh_mapping_seq(void)
+{
+	unsigned int seq;
+
+	return mmap_lock_speculate_try_begin(current->mm, &seq) ? seq : EH_NO_SEQ;
+}
+
+static bool is_readable(const struct vm_area_struct *vma)
+{
+	return (vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP)) == VM_READ;
+}
+
+static struct eh_file file_of(const struct vm_area_struct *vma)
+{
+	const struct inode *inode;
+
+	/* The vDSO has no file, but its vm_special_mapping names it as well. */
+	if (!vma->vm_file)
+		return (struct eh_file){ .sb = vma->vm_ops ? vma->vm_private_data : NULL };
+
+	inode = file_inode(vma->vm_file);
+	return (struct eh_file){ inode->i_sb, inode->i_ino, inode->i_generation };
+}
+
+static void describe_file(const struct vm_area_struct *vma, struct eh_mapping *map)
+{
+	struct inode *inode = file_inode(vma->vm_file);
+	struct timespec64 ctime = inode_get_ctime(inode);
+	struct file *exe;
+
+	map->ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
+	map->size = i_size_read(inode);
+	if (vma_is_shmem(vma) || is_vm_hugetlb_page(vma))
+		map->flags |= EH_MAP_MEMORY;
+
+	exe = rcu_access_pointer(vma->vm_mm->exe_file);
+	if (vma->vm_file == exe)
+		map->flags |= EH_MAP_PROGRAM;
+
+	/* A write through a mapping, or in this clock tick, leaves ctime as it is. */
+	if (vma->vm_flags & VM_EXEC) {
+		struct timespec64 now = current_time(inode);
+
+		if (mapping_writably_mapped(inode->i_mapping) || timespec64_equal(&now, &ctime))
+			map->flags |= EH_MAP_UNSTABLE;
+	}
+}
+
+static int describe(const struct vm_area_struct *vma, struct eh_mapping *map)
+{
+	if (!vma)
+		return -EFAULT;
+
+	map->start = vma->vm_start;
+	map->end = vma->vm_end;
+	map->offset = (u64)vma_start_pgoff(vma) << PAGE_SHIFT;
+	map->file = file_of(vma);
+	map->ctime = 0;
+	map->size = 0;
+	map->flags = 0;
+
+	if (is_readable(vma))
+		map->flags |= EH_MAP_READ;
+	if (vma->vm_flags & VM_EXEC)
+		map->flags |= EH_MAP_EXEC;
+	if (vma->vm_flags & VM_WRITE || READ_ONCE(vma->anon_vma))
+		map->flags |= EH_MAP_UNSTABLE;
+
+	if (vma->vm_file)
+		describe_file(vma, map);
+	else if (vma_is_anonymous(vma))
+		map->flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+	return 0;
+}
+
+int eh_mapping_find(u64 addr, enum eh_side side, struct eh_mapping *map)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma;
+	int err;
+
+	vma = side == EH_AT ? lock_vma_under_rcu(mm, addr) : NULL;
+	if (vma) {
+		err = describe(vma, map);
+		vma_end_read(vma);
+		return err;
+	}
+
+	if (mmap_read_lock_killable(mm))
+		return -EINTR;
+	if (side == EH_AT)
+		vma = vma_lookup(mm, addr);
+	else if (side == EH_ABOVE)
+		vma = find_vma(mm, addr);
+	else
+		find_vma_prev(mm, addr, &vma);
+	err = describe(vma, map);
+	mmap_read_unlock(mm);
+	return err;
+}
+
+static bool may_fault(struct vm_area_struct *vma, const struct eh_file *own)
+{
+	struct eh_file file;
+
+	if (!vma || !is_readable(vma) || userfaultfd_armed(vma))
+		return false;
+	if (vma_is_anonymous(vma) || vma_is_shmem(vma))
+		return true;
+	/* A driver's fault handler can do anything. */
+	if (vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
+		return false;
+
+	file = file_of(vma);
+	return own && file.sb && eh_same_file(&file, own);
+}
+
+/*
+ * Not fixup_user_fault(): when it retries, it takes whatever is mapped there
+ * by then, without these checks.
+ */
+int eh_mapping_fault(u64 addr, const struct eh_file *own)
+{
+	unsigned int flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
+	struct mm_struct *mm = current->mm;
+	int tries;
+
+	for (tries = 0; tries < EH_MAX_FAULT_TRIES; tries++) {
+		vm_fault_t ret = VM_FAULT_SIGSEGV;
+		struct vm_area_struct *vma;
+
+		if (mmap_read_lock_killable(mm))
+			return -EINTR;
+		vma = vma_lookup(mm, addr);
+		/* With no registers, perf does not see this as the program's fault. */
+		if (may_fault(vma, own))
+			ret = handle_mm_fault(vma, addr, flags, NULL);
+		if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
+			mmap_read_unlock(mm);
+
+		if (!(ret & VM_FAULT_RETRY))
+			return ret & VM_FAULT_ERROR ? -EFAULT : 0;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		flags |= FAULT_FLAG_TRIED;
+	}
+	return -EFAULT;
+}
+
+static struct file *get_mapped_file(const struct eh_mapping *map)
+{
+	struct mm_struct *mm = current->mm;
+	struct file *file = ERR_PTR(-EFAULT);
+	struct vm_area_struct *vma;
+
+	if (mmap_read_lock_killable(mm))
+		return ERR_PTR(-EINTR);
+	vma = vma_lookup(mm, map->start);
+	if (vma) {
+		struct eh_file found = file_of(vma);
+
+		if (eh_same_file(&found, &map->file))
+			file = vma->vm_file ? get_file(vma->vm_file) : ERR_PTR(-ENOENT);
+	}
+	mmap_read_unlock(mm);
+	return file;
+}
+
+static struct folio *get_file_folio(struct file *file, pgoff_t index)
+{
+	struct address_space *mapping = file->f_mapping;
+	struct folio *folio = NULL;
+
+	if (IS_ENABLED(CONFIG_SHMEM) && shmem_mapping(mapping)) {
+		/* SGP_READ does not fill holes. */
+		if (shmem_get_folio(mapping->host, index, 0, &folio, SGP_READ))
+			return ERR_PTR(-EFAULT);
+		if (!folio)
+			return ERR_PTR(-ENOENT);
+		folio_unlock(folio);
+		return folio;
+	}
+
+	if (!S_ISREG(file_inode(file)->i_mode) || !mapping->a_ops->read_folio)
+		return ERR_PTR(-ENOENT);
+
+	/* As in a page fault, keep hole punching away from a new folio. */
+	filemap_invalidate_lock_shared(mapping);
+	folio = read_mapping_folio(mapping, index, file);
+	filemap_invalidate_unlock_shared(mapping);
+	return IS_ERR(folio) ? ERR_PTR(-EFAULT) : folio;
+}
+
+int eh_mapping_read_file(const struct eh_mapping *map, u64 offset, void *buf, size_t size)
+{
+	struct file *file;
+	int err = 0;
+
+	if (offset > map->size || size > map->size - offset)
+		return -ENOENT;
+
+	file = get_mapped_file(map);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+
+	while (size) {
+		struct folio *folio = get_file_folio(file, offset >> PAGE_SHIFT);
+		size_t part = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
+
+		if (IS_ERR(folio)) {
+			err = PTR_ERR(folio);
+			break;
+		}
+		memcpy_from_folio(buf, folio, offset_in_folio(folio, offset), part);
+		folio_put(folio);
+		buf += part;
+		offset += part;
+		size -= part;
+	}
+	fput(file);
+	return err;
+}

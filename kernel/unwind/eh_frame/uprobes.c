@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Uprobes put trampolines in the process, and their addresses on its stack.
+ */
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/uprobes.h>
+
+#include "uprobes.h"
+
+int __weak eh_arch_leave_uprobe(struct eh_walk *walk, u64 *ip, u64 *sp)
+{
+	return 0;
+}
+
+int eh_leave_uprobes(struct eh_walk *walk)
+{
+	/* If it is not known, this is still a bound on it from below. */
+	u64 *sp = &walk->regs.val[walk->abi->sp];
+	const struct uprobe_task *utask = current->utask;
+	int err;
+
+	if (likely(!utask && !mm_flags_test(MMF_HAS_UPROBES, current->mm)))
+		return 0;
+
+	err = walk->exact ? eh_arch_leave_uprobe(walk, &walk->ip, sp) : 0;
+	if (err || walk->ip != uprobe_get_trampoline_vaddr())
+		return err;
+
+	/* Where a call pushes its return address, the probe was set with that on the stack. */
+	walk->ip = uprobe_return_address(*sp - (walk->abi->lr == EH_REG_NONE ?
+						walk->abi->word_size : 0));
+	walk->ip &= walk->regs.code_mask;
+	return walk->ip ? eh_charge(walk, EH_COST_MAPPING) : -ENOEXEC;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _EH_FRAME_UPROBES_H
+#define _EH_FRAME_UPROBES_H
+
+#include "walk.h"
+
+#ifdef CONFIG_UPROBES
+/**
+ * eh_leave_uprobes() - undo what uprobes have done to the current frame
+ * @walk: the walk; its address and stack pointer become the program's own
+ *
+ * Return: 0, -ENOEXEC if no pending return probe explains the address, or an
+ * error from eh_read().
+ */
+int eh_leave_uprobes(struct eh_walk *walk);
+#else
+static inline int eh_leave_uprobes(struct eh_walk *walk)
+{
+	return 0;
+}
+#endif
+
+#endif /* _EH_FRAME_UPROBES_H */
