@@ -46,11 +46,6 @@ void eh_cache_free(struct eh_cache *cache)
 	kvfree(cache);
 }
 
-static bool is_live(const struct eh_cache *cache, u32 id)
-{
-	return id && cache->stamps[id % EH_CACHE_OBJECTS] >> 32 == id;
-}
-
 /* What was seen while the address space was changing matches no later walk. */
 static void stamp(struct eh_walk *walk)
 {
@@ -84,7 +79,7 @@ enum eh_cache_answer eh_cache_find_object(struct eh_walk *walk, u64 addr)
 void eh_cache_renew_object(struct eh_walk *walk)
 {
 	spin_lock(&walk->cache->lock);
-	if (is_live(walk->cache, walk->object.id))
+	if (eh_cache_is_live(walk->cache, walk->object.id))
 		stamp(walk);
 	spin_unlock(&walk->cache->lock);
 }
@@ -164,7 +159,7 @@ static struct eh_cached_row *pick_entry(struct eh_cache *cache, struct eh_cached
 	int i;
 
 	for (i = 0; i < EH_CACHE_PROBES; i++) {
-		if (bucket[i].key == key || !is_live(cache, bucket[i].id))
+		if (bucket[i].key == key || !eh_cache_is_live(cache, bucket[i].id))
 			return &bucket[i];
 	}
 	return &bucket[hash_32(cache->clock++, 16) % EH_CACHE_PROBES];
@@ -217,7 +212,7 @@ void eh_cache_add_row(struct eh_walk *walk, u64 start, u64 end)
 	}
 
 	spin_lock(&cache->lock);
-	if (is_live(cache, object->id)) {
+	if (eh_cache_is_live(cache, object->id)) {
 		/* Reading the row may have shown that the tables are unstable. */
 		cache->objects[object->id % EH_CACHE_OBJECTS].map.flags |= object->map.flags;
 		write_entry(pick_entry(cache, bucket, key), key, walk);

@@ -116,6 +116,12 @@ static __always_inline u64 eh_stamp(u32 id, u32 seq)
 	return (u64)id << 32 | seq;
 }
 
+/* Is the object with @id still cached? If not, it never will be again. */
+static inline bool eh_cache_is_live(const struct eh_cache *cache, u32 id)
+{
+	return id && READ_ONCE(cache->stamps[id % EH_CACHE_OBJECTS]) >> 32 == id;
+}
+
 static __always_inline struct eh_cached_row *eh_cache_bucket(struct eh_cache *cache, u64 key)
 {
 	return &cache->rows[(u64)hash_64(key, 32) * (EH_CACHE_ROWS - EH_CACHE_PROBES + 1) >> 32];

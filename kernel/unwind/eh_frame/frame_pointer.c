@@ -79,5 +79,5 @@ int eh_step_frame_pointer(struct eh_walk *walk)
 	err = eh_lookup_call(walk, ra & regs->code_mask);
 	if (err || !needs_call(walk, same_stack))
 		return err;
-	return eh_object_find(walk, walk->ip) ?: eh_follows_call(walk) ? 0 : -ERANGE;
+	return eh_object_find(walk, walk->ip) ?: eh_check_call(walk);
 }

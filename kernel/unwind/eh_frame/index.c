@@ -26,20 +26,16 @@ struct entry {
 /**
  * struct eh_index_chunk - the index of one run of records
  * @next: the process's next chunk, of any object
- * @file: with the next three, which .eh_frame this is of
- * @ctime: the file's ctime
- * @file_size: its size
  * @base: where .eh_frame is
+ * @id: its object; a chunk is as good as that object's cached rows
  * @end: the offset in .eh_frame of the record after the run
  * @count: how many @entries there are
  * @entries: sorted by start
  */
 struct eh_index_chunk {
 	struct eh_index_chunk *next;
-	struct eh_file file;
-	u64 ctime;
-	u64 file_size;
 	u64 base;
+	u32 id;
 	u32 end;
 	u32 count;
 	struct entry entries[EH_INDEX_CHUNK_FDES];
@@ -61,14 +57,18 @@ struct query {
 	unsigned int chunks;
 };
 
+static void drop(struct eh_index_chunk **link)
+{
+	struct eh_index_chunk *chunk = *link;
+
+	*link = chunk->next;
+	kvfree(chunk);
+}
+
 void eh_index_free(struct eh_index_chunk **list)
 {
-	while (*list) {
-		struct eh_index_chunk *chunk = *list;
-
-		*list = chunk->next;
-		kvfree(chunk);
-	}
+	while (*list)
+		drop(list);
 }
 
 static struct eh_index_chunk **lock_list(struct eh_walk *walk)
@@ -87,8 +87,7 @@ static void unlock_list(struct eh_walk *walk)
 
 static bool belongs(const struct eh_index_chunk *chunk, const struct eh_object *object)
 {
-	return chunk->base == object->table.base && chunk->ctime == object->map.ctime &&
-	       chunk->file_size == object->map.size && eh_same_file(&chunk->file, &object->owner);
+	return chunk->base == object->table.base && chunk->id == object->id;
 }
 
 static void search_chunk(const struct eh_index_chunk *chunk, struct query *q)
@@ -131,35 +130,39 @@ static int search_list(struct eh_walk *walk, struct query *q)
 	return eh_charge(walk, cost);
 }
 
-/* Takes over @new. Other objects' chunks make way for it when the list is full. */
-static void publish(struct eh_walk *walk, struct eh_index_chunk *new)
+/*
+ * Takes over @new, the run from offset @from. An object's chunks must have no
+ * gap, which another thread or a failed allocation could leave. For the same
+ * reason it is another object's newest chunk that goes when the list is full.
+ */
+static void publish(struct eh_walk *walk, struct eh_index_chunk *new, u32 from)
 {
-	struct eh_index_chunk **list = lock_list(walk), **link, **victim = NULL;
-	struct eh_index_chunk *unwanted = NULL;
+	struct eh_index_chunk **list = lock_list(walk), **link = list, **victim = NULL;
 	unsigned int count = 0;
+	u32 have = 0;
 
-	for (link = list; *link; link = &(*link)->next, count++) {
+	while (*link) {
 		if (belongs(*link, &walk->object)) {
-			/* Another thread got there first. */
-			if ((*link)->end >= new->end)
-				unwanted = new;
+			have = max(have, (*link)->end);
+		} else if (walk->cache && !eh_cache_is_live(walk->cache, (*link)->id)) {
+			drop(link);
+			continue;
 		} else if (!victim) {
-			/* The newest, since an object's chunks must have no gap. */
 			victim = link;
 		}
+		link = &(*link)->next;
+		count++;
 	}
 
-	if (!unwanted && count == EH_INDEX_MAX_CHUNKS) {
-		unwanted = victim ? *victim : new;
-		if (victim)
-			*victim = unwanted->next;
-	}
-	if (unwanted != new) {
+	if (have != from || (count == EH_INDEX_MAX_CHUNKS && !victim)) {
+		kvfree(new);
+	} else {
+		if (count == EH_INDEX_MAX_CHUNKS)
+			drop(victim);
 		new->next = *list;
 		*list = new;
 	}
 	unlock_list(walk);
-	kvfree(unwanted);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -169,7 +172,7 @@ static int compare_entries(const void *a, const void *b)
 	return (x->start > y->start) - (x->start < y->start);
 }
 
-/* Search the next run of records, and list them in @chunk if there is one. */
+/* List the next run of records in @chunk or, if there is none, search them. */
 static int scan(struct eh_walk *walk, struct query *q, struct eh_index_chunk *chunk,
 		struct eh_fde *fde)
 {
@@ -192,12 +195,12 @@ static int scan(struct eh_walk *walk, struct query *q, struct eh_index_chunk *ch
 		start = fde->bases.func - table->base;
 		if (start != (s32)start || fde->size > U32_MAX)
 			continue;
-		if (eh_fde_covers(fde, q->pc))
-			q->fde = fde->addr;
-		if (chunk)
+		if (chunk) {
 			chunk->entries[chunk->count++] = (struct entry){ start, fde->size, offset };
-		else if (q->fde)
+		} else if (eh_fde_covers(fde, q->pc)) {
+			q->fde = fde->addr;
 			break;
+		}
 	}
 	return 0;
 }
@@ -206,6 +209,7 @@ static int extend(struct eh_walk *walk, struct query *q, struct eh_fde *fde)
 {
 	struct eh_index_chunk *chunk = kvmalloc(sizeof(*chunk), EH_GFP);
 	const struct eh_object *object = &walk->object;
+	u32 from = q->done;
 	int err;
 
 	if (!chunk)
@@ -220,12 +224,11 @@ static int extend(struct eh_walk *walk, struct query *q, struct eh_fde *fde)
 	}
 
 	sort(chunk->entries, chunk->count, sizeof(struct entry), compare_entries, NULL);
-	chunk->file = object->owner;
-	chunk->ctime = object->map.ctime;
-	chunk->file_size = object->map.size;
+	chunk->id = object->id;
 	chunk->base = object->table.base;
 	chunk->end = q->done;
-	publish(walk, chunk);
+	search_chunk(chunk, q);
+	publish(walk, chunk, from);
 	return 0;
 }
 

@@ -121,7 +121,7 @@ int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 	if (err)
 		return err;
 	if (!walk->ip || walk->ip >= EH_KEY_LIMIT)
-		return walk->ip ? -ENOEXEC : -ENODATA;
+		return walk->ip || exact ? -ENOEXEC : -ENODATA;
 
 	/* Return addresses have been tried in the cache already. */
 	if (exact && eh_cache_find_row(walk, 0)) {

@@ -14,8 +14,8 @@
  * the address is code. Whatever then goes wrong with the tables is left in
  * @walk->packed, and ends the next step.
  *
- * Return: 0; -ENODATA if @ip is zero; -ENOEXEC if it is not in an executable
- * mapping; or a failure that may pass.
+ * Return: 0; -ENODATA for a return address of zero; -ENOEXEC if @ip is not in
+ * an executable mapping; or a failure that may pass.
  */
 int eh_lookup(struct eh_walk *walk, u64 ip, bool exact);
 

@@ -66,7 +66,12 @@ static noinline_for_stack int load(struct eh_walk *walk)
 	int err;
 
 	object->id = 0;
-	err = find_elf(walk, &elf) ?: eh_table_open(walk, &elf, &object->table);
+	err = find_elf(walk, &elf);
+	/* A header that is not there now may be after the next mmap() or mprotect(). */
+	if (err)
+		object->map.flags |= EH_MAP_UNSTABLE;
+	else
+		err = eh_table_open(walk, &elf, &object->table);
 	if (err)
 		object->table.kind = err == -E2BIG ? EH_TABLE_TOO_BIG : EH_TABLE_NONE;
 

@@ -17,7 +17,7 @@ static int check_tables(struct eh_object *object, const struct eh_mapping *map)
 	return 0;
 }
 
-static int check_range(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size)
+static int check_address(struct eh_walk *walk, enum eh_source source, u64 addr)
 {
 	struct eh_window *window = source == EH_STACK ? &walk->stack : &walk->tables;
 	const struct eh_mapping *map = &walk->object.map;
@@ -33,7 +33,7 @@ static int check_range(struct eh_walk *walk, enum eh_source source, u64 addr, un
 		map = &found;
 	}
 
-	if (!(map->flags & EH_MAP_READ) || addr < map->start || addr > map->end - size)
+	if (!(map->flags & EH_MAP_READ) || addr < map->start || addr >= map->end)
 		return -EFAULT;
 	if (source == EH_CODE)
 		return 0;
@@ -44,31 +44,46 @@ static int check_range(struct eh_walk *walk, enum eh_source source, u64 addr, un
 	return err;
 }
 
-static int fault_in(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size)
+static int fault_in(struct eh_walk *walk, enum eh_source source, u64 addr)
 {
 	const struct eh_file *own = NULL;
-	u64 last = addr + size - 1;
-	int err;
 
 	if (source != EH_STACK)
 		own = source == EH_CODE ? &walk->object.map.file : &walk->object.owner;
-
-	err = eh_charge(walk, EH_COST_FAULT) ?: eh_mapping_fault(addr, own);
-	if (err || addr >> PAGE_SHIFT == last >> PAGE_SHIFT)
-		return err;
-	return eh_charge(walk, EH_COST_FAULT) ?: eh_mapping_fault(last, own);
+	return eh_charge(walk, EH_COST_FAULT) ?: eh_mapping_fault(addr, own);
 }
 
-int eh_read(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size, u64 *val)
+static int read_in_page(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size,
+			u64 *val)
 {
 	/* The load keeps the tag: memory tagging may check it. */
 	u64 plain = untagged_addr(addr);
 	int err, tries = 0;
 
-	err = eh_charge(walk, EH_COST_LOAD) ?: check_range(walk, source, plain, size);
+	err = eh_charge(walk, EH_COST_LOAD) ?: check_address(walk, source, plain);
 	while (!err && !eh_load(addr, size, val))
-		err = tries++ < EH_MAX_FAULT_TRIES ? fault_in(walk, source, plain, size) : -EFAULT;
+		err = tries++ < EH_MAX_FAULT_TRIES ? fault_in(walk, source, plain) : -EFAULT;
 	return err;
+}
+
+int eh_read(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size, u64 *val)
+{
+	unsigned int i;
+
+	if (likely(addr % PAGE_SIZE + size <= PAGE_SIZE))
+		return read_in_page(walk, source, addr, size, val);
+
+	/* The two pages may be in two mappings. */
+	*val = 0;
+	for (i = 0; i < size; i++) {
+		u64 byte;
+		int err = read_in_page(walk, source, addr + i, 1, &byte);
+
+		if (err)
+			return err;
+		*val |= byte << 8 * i;
+	}
+	return 0;
 }
 
 int eh_read_user(struct eh_walk *walk, u64 addr, unsigned int size, u64 *val)

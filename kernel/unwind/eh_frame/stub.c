@@ -112,17 +112,19 @@ int eh_stub_find(struct eh_walk *walk, const struct eh_insn *const *stubs, struc
 	return -ENOENT;
 }
 
-bool eh_follows_call(struct eh_walk *walk)
+int eh_check_call(struct eh_walk *walk)
 {
 	const struct eh_insn *call;
 	u64 code;
+	int err = read_code(walk, walk->ip - sizeof(code), &code);
 
-	if (read_code(walk, walk->ip - sizeof(code), &code))
-		return false;
+	/* Code that can only be run gets the benefit of the doubt. */
+	if (err || !(walk->object.map.flags & EH_MAP_READ))
+		return err;
 
 	for (call = walk->abi->calls; call->size; call++) {
 		if (matches(call, code >> 8 * (sizeof(code) - call->size)))
-			return true;
+			return 0;
 	}
-	return false;
+	return -ERANGE;
 }

@@ -14,7 +14,12 @@
  */
 int eh_stub_find(struct eh_walk *walk, const struct eh_insn *const *stubs, struct eh_row *row);
 
-/* Does @walk->ip, in the current object, come straight after a call instruction? */
-bool eh_follows_call(struct eh_walk *walk);
+/**
+ * eh_check_call() - see that @walk->ip comes straight after a call instruction
+ * @walk: the walk, whose current object holds @walk->ip
+ *
+ * Return: 0, -ERANGE if it does not, or a failure that may pass.
+ */
+int eh_check_call(struct eh_walk *walk);
 
 #endif /* _EH_FRAME_STUB_H */
