@@ -127,16 +127,16 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs);
 /**
  * eh_arch_leave_uprobe() - step out of code that uprobes put in the process
  * @walk: for eh_read_user()
+ * @regs: the registers at @ip
  * @ip: an interrupted address
- * @sp: the stack pointer there
  *
- * Optional. If @ip is in such code, moves @ip and @sp on to where the program
+ * Optional. If @ip is in such code, moves @ip and @regs on to where the program
  * resumes, or back to the start of the uretprobe trampoline if that has yet
  * to trap.
  *
  * Return: 0 or an error from eh_read_user().
  */
-int eh_arch_leave_uprobe(struct eh_walk *walk, u64 *ip, u64 *sp);
+int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip);
 
 /**
  * eh_read_user() - read a number from the task's memory, with no side effect

@@ -76,13 +76,54 @@ static const u8 uprobe_pushed[] = {
 #define LEA_SIZE	5
 #define LEA_THEN_CALL	0xe88024648d48ULL
 
-static int leave_uretprobe(struct eh_walk *walk, unsigned int offset, u64 *ip, u64 *sp)
+enum { AX = 0, CX = 2, BX, SI, DI, SP = 7, R11 = 11 };
+
+/* Pop @pushed bytes, which hold the first of @order. */
+static void unpush(struct eh_regs *regs, unsigned int pushed, const u8 *order)
 {
-	*sp += uretprobe_pushed[offset];
-	if (offset >= URETPROBE_RETURNING)
-		return eh_read_user(walk, *sp - 8, 8, ip);
-	*ip -= offset;
-	return 0;
+	unsigned int i;
+
+	regs->val[SP] += pushed;
+	for (i = 0; i < pushed / 8; i++) {
+		regs->val[order[i]] = regs->val[SP] - 8 * (i + 1);
+		regs->saved |= BIT(order[i]);
+	}
+}
+
+static int leave_uretprobe(struct eh_walk *walk, struct eh_regs *regs, unsigned int offset, u64 *ip)
+{
+	static const u8 order[] = { AX, CX, R11 };
+
+	unpush(regs, uretprobe_pushed[offset], order);
+	if (offset < URETPROBE_RETURNING) {
+		*ip -= offset;
+		return 0;
+	}
+	regs->saved &= ~BIT(AX);
+	regs->known &= ~BIT(AX);
+	return eh_read_user(walk, regs->val[SP] - 8, 8, ip);
+}
+
+static int leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, unsigned int offset, u64 *ip)
+{
+	static const u8 order[] = { CX, R11, AX };
+	u64 slot;
+
+	unpush(regs, uprobe_pushed[offset], order);
+	slot = regs->val[SP];
+	regs->val[SP] += 8 + RED_ZONE;
+	return eh_read_user(walk, slot, 8, ip);
+}
+
+/* Out of line, a rip-relative instruction borrows a register to point past the original. */
+static void return_borrowed_reg(struct eh_regs *regs, const struct uprobe_task *utask)
+{
+	unsigned int reg;
+
+	for (reg = BX; reg <= DI; reg++) {
+		if (regs->val[reg] - utask->vaddr - 1 < MAX_UINSN_BYTES)
+			regs->val[reg] = utask->autask.saved_scratch_register;
+	}
 }
 
 static bool at_optimized_call(struct eh_walk *walk, u64 ip)
@@ -95,27 +136,26 @@ static bool at_optimized_call(struct eh_walk *walk, u64 ip)
 	       in_uprobe_trampoline(ip + 5 + (s32)distance);
 }
 
-int eh_arch_leave_uprobe(struct eh_walk *walk, u64 *ip, u64 *sp)
+int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
 {
+	const struct uprobe_task *utask = current->utask;
 	u64 offset = *ip - uprobe_get_trampoline_vaddr();
 
 	/* 32-bit tasks have only breakpoints. */
 	if (!user_64bit_mode(current_pt_regs()))
 		return 0;
 	if (*ip >= PAGE_SIZE && offset < ARRAY_SIZE(uretprobe_pushed))
-		return leave_uretprobe(walk, offset, ip, sp);
+		return leave_uretprobe(walk, regs, offset, ip);
 
 	offset = offset_in_page(*ip);
-	if (offset < ARRAY_SIZE(uprobe_pushed) && in_uprobe_trampoline(*ip)) {
-		u64 slot = *sp + uprobe_pushed[offset];
+	if (offset < ARRAY_SIZE(uprobe_pushed) && in_uprobe_trampoline(*ip))
+		return leave_uprobe(walk, regs, offset, ip);
 
-		*sp = slot + 8 + RED_ZONE;
-		return eh_read_user(walk, slot, 8, ip);
-	}
-
-	if (at_optimized_call(walk, *ip)) {
+	if (utask && utask->active_uprobe && *ip == utask->vaddr) {
+		return_borrowed_reg(regs, utask);
+	} else if (at_optimized_call(walk, *ip)) {
 		*ip -= LEA_SIZE;
-		*sp += RED_ZONE;
+		regs->val[SP] += RED_ZONE;
 	}
 	return 0;
 }

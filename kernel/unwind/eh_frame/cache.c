@@ -129,16 +129,23 @@ static struct eh_cached_row *range_bucket(struct eh_cache *cache, u64 ip)
 	return eh_cache_bucket(cache, ip / EH_GRANULE);
 }
 
-bool eh_cache_find_row(struct eh_walk *walk, u32 id)
+static bool is_usable(const struct eh_walk *walk, u32 id, u32 checked_id)
+{
+	return checked_id ? id == checked_id : eh_cache_is_current(walk, id);
+}
+
+bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
 {
 	const struct eh_cached_row *entry;
 	u64 ip = walk->ip;
+	u32 id;
 	int i;
 
-	if (!walk->exact)
-		return eh_cache_find_call(walk, ip, id);
 	if (!walk->cache)
 		return false;
+	if (!walk->exact)
+		return eh_cache_read_call(walk->cache, ip, &walk->packed, &id) &&
+		       is_usable(walk, id, checked_id);
 
 	entry = range_bucket(walk->cache, ip);
 	for (i = 0; i < EH_CACHE_PROBES; i++, entry++) {
@@ -146,7 +153,7 @@ bool eh_cache_find_row(struct eh_walk *walk, u32 id)
 
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
-		    eh_cache_read(walk, entry, key, id))
+		    eh_cache_read(entry, key, &walk->packed, &id) && is_usable(walk, id, checked_id))
 			return true;
 	}
 	return false;

@@ -97,11 +97,11 @@ void eh_cache_add_object(struct eh_walk *walk);
 /**
  * eh_cache_find_row() - look for the row for @walk->ip
  * @walk: the walk
- * @id: the id of its object, if that has been checked in this walk; or 0
+ * @checked_id: the id of its object, if that has been checked in this walk; or 0
  *
  * Return: true if @walk->packed is now that row.
  */
-bool eh_cache_find_row(struct eh_walk *walk, u32 id);
+bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id);
 
 /**
  * eh_cache_add_row() - keep @walk->packed as the row for @walk->ip
@@ -127,41 +127,41 @@ static __always_inline struct eh_cached_row *eh_cache_bucket(struct eh_cache *ca
 	return &cache->rows[(u64)hash_64(key, 32) * (EH_CACHE_ROWS - EH_CACHE_PROBES + 1) >> 32];
 }
 
-/* Copy @entry to @walk->packed. Was it whole, for @key, and of a live object? */
-static __always_inline bool eh_cache_read(struct eh_walk *walk, const struct eh_cached_row *entry,
-					  u64 key, u32 checked_id)
+/* Is the object with @id cached, and was it seen in place as things are now? */
+static __always_inline bool eh_cache_is_current(const struct eh_walk *walk, u32 id)
 {
-	/* Pairs with the release in write_entry(). */
-	u32 version = smp_load_acquire(&entry->version);
-	u32 id = READ_ONCE(entry->id);
-
-	if (READ_ONCE(entry->key) != key)
-		return false;
-	walk->packed = data_race(entry->row);
-	/* Pairs with the write barrier in write_entry(). */
-	smp_rmb();
-	if (READ_ONCE(entry->version) != (version & ~1))
-		return false;
-
-	if (checked_id)
-		return id == checked_id;
 	return READ_ONCE(walk->cache->stamps[id % EH_CACHE_OBJECTS]) == eh_stamp(id, walk->seq);
 }
 
-/* eh_cache_find_row() for a return address below EH_KEY_LIMIT, and not 0. */
-static __always_inline bool eh_cache_find_call(struct eh_walk *walk, u64 ip, u32 id)
+/* Copy out @entry. Returns false if that tore, or it is no longer for @key. */
+static __always_inline bool eh_cache_read(const struct eh_cached_row *entry, u64 key,
+					  struct eh_packed_row *row, u32 *id)
 {
-	const struct eh_cached_row *entry, *last;
+	/* Pairs with the release in write_entry(). */
+	u32 version = smp_load_acquire(&entry->version);
 
-	if (unlikely(!walk->cache))
+	if (READ_ONCE(entry->key) != key)
 		return false;
+	*id = READ_ONCE(entry->id);
+	*row = data_race(entry->row);
+	/* Pairs with the write barrier in write_entry(). */
+	smp_rmb();
+	return READ_ONCE(entry->version) == (version & ~1);
+}
 
-	entry = eh_cache_bucket(walk->cache, ip);
-	for (last = entry + EH_CACHE_PROBES - 1; READ_ONCE(entry->key) != ip; entry++) {
-		if (entry == last)
+/* eh_cache_read() of the entry for return address @ip, which is below EH_KEY_LIMIT. */
+static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
+					       struct eh_packed_row *row, u32 *id)
+{
+	const struct eh_cached_row *entry = eh_cache_bucket(cache, ip);
+	int left = EH_CACHE_PROBES;
+
+	while (unlikely(READ_ONCE(entry->key) != ip)) {
+		if (!--left)
 			return false;
+		entry++;
 	}
-	return eh_cache_read(walk, entry, ip, id);
+	return eh_cache_read(entry, ip, row, id);
 }
 
 #endif /* _EH_FRAME_CACHE_H */

@@ -76,7 +76,7 @@ int eh_step_frame_pointer(struct eh_walk *walk)
 	regs->val[abi->sp] = end;
 	regs->val[abi->fp] = fp;
 
-	err = eh_lookup_call(walk, ra & regs->code_mask);
+	err = eh_lookup(walk, ra & regs->code_mask, false);
 	if (err || !needs_call(walk, same_stack))
 		return err;
 	return eh_object_find(walk, walk->ip) ?: eh_check_call(walk);

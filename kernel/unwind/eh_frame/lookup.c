@@ -73,6 +73,14 @@ static bool find_memo(struct eh_walk *walk)
 	return false;
 }
 
+/* Now that the object has been checked, rows that could not be trusted can be. */
+static bool find_again(struct eh_walk *walk)
+{
+	if (!walk->cache)
+		return find_memo(walk);
+	return walk->object_was_old && eh_cache_find_row(walk, walk->object.id);
+}
+
 static void keep_row(struct eh_walk *walk, bool from_tables, int cost)
 {
 	if (!walk->cache) {
@@ -123,8 +131,7 @@ int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 	if (!walk->ip || walk->ip >= EH_KEY_LIMIT)
 		return walk->ip || exact ? -ENOEXEC : -ENODATA;
 
-	/* Return addresses have been tried in the cache already. */
-	if (exact && eh_cache_find_row(walk, 0)) {
+	if (eh_cache_find_row(walk, 0)) {
 		walk->hits++;
 		return 0;
 	}
@@ -135,7 +142,7 @@ int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 
 	if (err)
 		fail(walk, err);
-	else if (walk->object.id ? eh_cache_find_row(walk, walk->object.id) : find_memo(walk))
+	else if (find_again(walk))
 		walk->hits++;
 	else
 		miss(walk);

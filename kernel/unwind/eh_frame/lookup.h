@@ -19,16 +19,4 @@
  */
 int eh_lookup(struct eh_walk *walk, u64 ip, bool exact);
 
-/* eh_lookup() of a return address, with a cache hit inline. */
-static __always_inline int eh_lookup_call(struct eh_walk *walk, u64 ip)
-{
-	if (unlikely((ip - 1) >= EH_KEY_LIMIT - 1 || !eh_cache_find_call(walk, ip, 0)))
-		return eh_lookup(walk, ip, false);
-
-	walk->ip = ip;
-	walk->exact = false;
-	walk->hits++;
-	return 0;
-}
-
 #endif /* _EH_FRAME_LOOKUP_H */

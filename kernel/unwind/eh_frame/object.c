@@ -116,6 +116,7 @@ int eh_object_find(struct eh_walk *walk, u64 addr)
 
 	walk->tables.span = 0;
 	answer = eh_cache_find_object(walk, addr);
+	walk->object_was_old = false;
 	if (answer == EH_CACHE_CURRENT)
 		return 0;
 
@@ -127,6 +128,7 @@ int eh_object_find(struct eh_walk *walk, u64 addr)
 
 	if (answer == EH_CACHE_OLD && still_holds(walk, &map)) {
 		eh_cache_renew_object(walk);
+		walk->object_was_old = true;
 		return 0;
 	}
 	object->map = map;

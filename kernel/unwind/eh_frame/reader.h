@@ -20,12 +20,12 @@ enum eh_source {
 	EH_CODE,	/* the current object's executable mapping */
 };
 
-static __always_inline bool eh_load(u64 addr, unsigned int size, u64 *val)
+/* The load itself. Page faults must be disabled, and @addr in a window. */
+static __always_inline bool __eh_load(u64 addr, unsigned int size, u64 *val)
 {
 	const void __user *ptr = (const void __user *)(unsigned long)addr;
 	u64 got;
 
-	pagefault_disable();
 	scoped_user_read_access_size(ptr, size, fault) {
 		if (size == 8)
 			unsafe_get_user(got, (const u64 __user *)ptr, fault);
@@ -36,12 +36,20 @@ static __always_inline bool eh_load(u64 addr, unsigned int size, u64 *val)
 		else
 			unsafe_get_user(got, (const u8 __user *)ptr, fault);
 	}
-	pagefault_enable();
 	*val = got;
 	return true;
 fault:
-	pagefault_enable();
 	return false;
+}
+
+static __always_inline bool eh_load(u64 addr, unsigned int size, u64 *val)
+{
+	bool loaded;
+
+	pagefault_disable();
+	loaded = __eh_load(addr, size, val);
+	pagefault_enable();
+	return loaded;
 }
 
 static __always_inline bool eh_in_window(const struct eh_window *window, u64 addr)

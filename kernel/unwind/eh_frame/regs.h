@@ -21,6 +21,18 @@ static inline void eh_reg_forget(struct eh_regs *regs, unsigned int reg)
 	regs->saved &= ~BIT_ULL(reg);
 }
 
+/* Note where @row saves registers. Its gaps overwrite register EH_SLOT_GAP. */
+static __always_inline void eh_regs_note_saves(struct eh_regs *regs,
+					       const struct eh_packed_row *row, u64 cfa,
+					       unsigned int word_size)
+{
+	u64 slots, addr = cfa + row->base;
+
+	for (slots = row->slots; slots; slots >>= EH_SLOT_BITS, addr += word_size)
+		regs->val[slots % BIT(EH_SLOT_BITS)] = addr;
+	regs->saved |= row->saved;
+}
+
 /**
  * eh_reg_get() - the value of one of the current frame's registers
  * @walk: the walk

@@ -68,6 +68,9 @@ void eh_row_pack(const struct eh_abi *abi, const struct eh_row *row,
 	else if (row->signal || row->stub == EH_AT_CLONE || rules->cfa_is_expr ||
 		 (rules->mask | BIT_ULL(row->ra)) & ~packable)
 		return;
-	else if (pack_saves(abi, row, packed))
-		packed->kind = rules->mask & BIT_ULL(row->ra) ? EH_PACKED_SAVED : EH_PACKED_LEAF;
+	else if (!(rules->mask & BIT_ULL(row->ra)))
+		packed->kind = pack_saves(abi, row, packed) ? EH_PACKED_LEAF : EH_PACKED_GENERAL;
+	else if (row->ra == eh_usual_ra(abi) && row->ra != rules->cfa_reg &&
+		 pack_saves(abi, row, packed))
+		packed->kind = EH_PACKED_SAVED;
 }

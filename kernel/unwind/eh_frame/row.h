@@ -64,7 +64,7 @@ struct eh_row {
 };
 
 enum eh_packed_kind {
-	EH_PACKED_SAVED,	/* the return address is on the stack */
+	EH_PACKED_SAVED,	/* the usual return column, saved on the stack */
 	EH_PACKED_LEAF,		/* the return address is still in its register */
 	EH_PACKED_OUTERMOST,	/* there is no caller */
 	EH_PACKED_NO_TABLE,	/* code that nothing describes */
@@ -109,6 +109,12 @@ static inline unsigned int eh_reg_number(const struct eh_abi *abi, u64 dwarf)
 	if (dwarf < abi->nr_regs)
 		return dwarf;
 	return dwarf == abi->extra ? EH_REG_EXTRA : EH_REG_NONE;
+}
+
+/* The column that compilers use for the return address. */
+static inline unsigned int eh_usual_ra(const struct eh_abi *abi)
+{
+	return abi->lr == EH_REG_NONE ? abi->ip : abi->lr;
 }
 
 static inline bool eh_has_rule(const struct eh_rules *rules, unsigned int reg,

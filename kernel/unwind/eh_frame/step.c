@@ -32,7 +32,7 @@ static bool sp_is_lost(const struct eh_walk *walk)
  * the return address as a pair, @record bytes from the CFA, then that is a
  * frame record and the frame pointer points at it.
  */
-static noinline int cfa_from_record(struct eh_walk *walk, s64 record, s32 cfa_offset, u64 *cfa)
+static int cfa_from_record(struct eh_walk *walk, s64 record, s32 cfa_offset, u64 *cfa)
 {
 	u64 fp = 0;
 	int err = eh_reg_get(walk, walk->abi->fp, &fp);
@@ -43,67 +43,52 @@ static noinline int cfa_from_record(struct eh_walk *walk, s64 record, s32 cfa_of
 	return err;
 }
 
-static noinline int packed_cfa_slow(struct eh_walk *walk, u64 *cfa)
+static int packed_cfa(struct eh_walk *walk, u64 *cfa)
 {
 	const struct eh_packed_row *row = &walk->packed;
 	const struct eh_abi *abi = walk->abi;
-	unsigned int slot = row->ra_offset / abi->word_size - 1;
+	unsigned int slot;
+	int err;
 
-	if (row->cfa_reg != abi->sp) {
-		int err = eh_reg_get(walk, row->cfa_reg, cfa);
-
-		*cfa += row->cfa_offset;
+	if (row->cfa_reg != abi->sp || !sp_is_lost(walk)) {
+		err = eh_reg_get(walk, row->cfa_reg, cfa);
+		*cfa = (*cfa + row->cfa_offset) & abi->word_mask;
 		return err;
 	}
 
+	slot = row->ra_offset / abi->word_size - 1;
 	if (row->kind != EH_PACKED_SAVED || slot >= EH_NR_SLOTS ||
 	    (row->slots >> slot * EH_SLOT_BITS) % BIT(EH_SLOT_BITS) != abi->fp)
 		return -ENXIO;
 	return cfa_from_record(walk, (s64)row->base + slot * abi->word_size, row->cfa_offset, cfa);
 }
 
-/* The straight path. Constant arguments give each case its own copy. */
-static __always_inline int step_packed(struct eh_walk *walk, bool leaf, unsigned int word_size)
+static int step_packed(struct eh_walk *walk)
 {
 	const struct eh_packed_row *row = &walk->packed;
-	const u64 word_mask = word_size == 8 ? U64_MAX : U32_MAX;
-	const unsigned int sp = walk->abi->sp;
+	const struct eh_abi *abi = walk->abi;
 	struct eh_regs *regs = &walk->regs;
-	u64 cfa, addr, slots, ra;
+	u64 cfa = 0, ra;
 	int err;
 
-	if (likely((regs->known & ~regs->saved) & BIT_ULL(row->cfa_reg))) {
-		cfa = regs->val[row->cfa_reg] + row->cfa_offset;
-	} else {
-		u64 slow = 0;
-
-		err = packed_cfa_slow(walk, &slow);
-		if (err)
-			return err;
-		cfa = slow;
-	}
-	cfa &= word_mask;
-
-	addr = cfa + row->base;
-	if (leaf)
+	err = packed_cfa(walk, &cfa);
+	if (err)
+		return err;
+	if (row->kind == EH_PACKED_LEAF)
 		err = eh_reg_get(walk, row->ra, &ra);
 	else
-		err = eh_read_fast(walk, EH_STACK, (addr + row->ra_offset) & word_mask, word_size,
-				   &ra);
-	if (unlikely(err))
+		err = eh_read_word(walk, cfa + row->base + row->ra_offset, &ra);
+	if (err)
 		return err;
+
 	ra &= regs->code_mask;
-	if (unlikely(cfa == regs->val[sp] && ra == walk->ip))
+	if (cfa == regs->val[abi->sp] && ra == walk->ip)
 		return -ELOOP;
 
-	/* Gaps land on EH_SLOT_GAP, which is either unused or set just below. */
-	for (slots = row->slots; slots; slots >>= EH_SLOT_BITS, addr += word_size)
-		regs->val[slots % BIT(EH_SLOT_BITS)] = addr;
-	regs->val[sp] = cfa;
-	regs->saved = (regs->saved | row->saved) & ~BIT_ULL(row->ra);
-	regs->known = (regs->known | BIT_ULL(sp)) & ~BIT_ULL(row->ra);
-
-	return eh_lookup_call(walk, ra);
+	eh_regs_note_saves(regs, row, cfa, abi->word_size);
+	eh_reg_set(regs, abi->sp, cfa);
+	eh_reg_forget(regs, row->ra);
+	return eh_lookup(walk, ra, false);
 }
 
 static int general_cfa(struct eh_walk *walk, u64 *cfa)
@@ -188,7 +173,7 @@ static int apply_rules(struct eh_walk *walk, u64 cfa)
 	return eh_charge(walk, EH_COST_MISS);
 }
 
-static noinline int step_general(struct eh_walk *walk)
+static noinline_for_stack int step_general(struct eh_walk *walk)
 {
 	const struct eh_row *row = &walk->row;
 	const struct eh_abi *abi = walk->abi;
@@ -215,15 +200,15 @@ static noinline int step_general(struct eh_walk *walk)
 	}
 	eh_reg_forget(&walk->regs, row->ra);
 
-	return row->signal ? eh_lookup(walk, ra, true) : eh_lookup_call(walk, ra);
+	return eh_lookup(walk, ra, row->signal);
 }
 
-static noinline int step_other(struct eh_walk *walk)
+int eh_step(struct eh_walk *walk)
 {
 	switch (walk->packed.kind) {
 	case EH_PACKED_SAVED:
 	case EH_PACKED_LEAF:
-		return step_packed(walk, walk->packed.kind == EH_PACKED_LEAF, walk->abi->word_size);
+		return step_packed(walk);
 	case EH_PACKED_OUTERMOST:
 		return -ENODATA;
 	case EH_PACKED_NO_TABLE:
@@ -233,11 +218,4 @@ static noinline int step_other(struct eh_walk *walk)
 	default:
 		return walk->error;
 	}
-}
-
-int eh_step(struct eh_walk *walk)
-{
-	if (likely(walk->packed.kind == EH_PACKED_SAVED && walk->abi->word_size == 8))
-		return step_packed(walk, false, 8);
-	return step_other(walk);
 }

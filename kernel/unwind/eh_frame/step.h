@@ -25,6 +25,18 @@ void eh_first_frame(struct eh_walk *walk, u64 ip);
 int eh_step(struct eh_walk *walk);
 
 /**
+ * eh_run() - take as many common steps in a row as need no slow path
+ * @walk: the walk
+ * @ips: where to put the address that each step arrives at
+ * @room: the most steps to take
+ *
+ * This only saves time: eh_step() would take the same steps.
+ *
+ * Return: how many it took, which may be none.
+ */
+unsigned int eh_run(struct eh_walk *walk, unsigned long *ips, unsigned int room);
+
+/**
  * eh_step_frame_pointer() - step by the current frame's frame record
  * @walk: the walk
  *

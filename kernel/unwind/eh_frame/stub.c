@@ -8,6 +8,7 @@
 
 #include "reader.h"
 #include "stub.h"
+#include "uprobes.h"
 
 /* The code at @addr. Bytes outside the mapping read as zero. */
 static int read_code(struct eh_walk *walk, u64 addr, u64 *code)
@@ -22,6 +23,7 @@ static int read_code(struct eh_walk *walk, u64 addr, u64 *code)
 
 	err = eh_read(walk, EH_CODE, from, sizeof(*code), code);
 	*code = from > addr ? *code << 8 * (from - addr) : *code >> 8 * (addr - from);
+	eh_hide_uprobe(addr, code);
 	return err;
 }
 
@@ -61,11 +63,10 @@ static void make_call_row(const struct eh_abi *abi, const struct eh_insn *insn, 
 	if (abi->lr == EH_REG_NONE) {
 		eh_init_rules(&row->rules, abi->sp, insn->offset + abi->word_size);
 		eh_set_rule(&row->rules, abi->ip, EH_RULE_OFFSET, -abi->word_size);
-		row->ra = abi->ip;
 	} else {
 		eh_init_rules(&row->rules, abi->sp, insn->offset);
-		row->ra = abi->lr;
 	}
+	row->ra = eh_usual_ra(abi);
 
 	if (insn->frame == EH_AT_ROOT)
 		lost |= BIT_ULL(row->ra);

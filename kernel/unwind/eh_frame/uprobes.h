@@ -13,7 +13,14 @@
  * error from eh_read().
  */
 int eh_leave_uprobes(struct eh_walk *walk);
+
+/* If the task is handling a probe at @addr, take the breakpoint out of @code. */
+void eh_hide_uprobe(u64 addr, u64 *code);
 #else
+static inline void eh_hide_uprobe(u64 addr, u64 *code)
+{
+}
+
 static inline int eh_leave_uprobes(struct eh_walk *walk)
 {
 	return 0;

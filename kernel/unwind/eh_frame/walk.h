@@ -50,6 +50,7 @@ struct eh_memo {
  * @hits: rows that came from the cache
  * @misses: rows that did not
  * @nr_memos: how many rows have been put in @memo
+ * @object_was_old: @object's stamp was out of date when it was looked up
  * @tables: the window for @object's headers and tables
  * @object: the object that was last looked up
  * @row: the row for @ip, if @packed is EH_PACKED_GENERAL
@@ -73,6 +74,7 @@ struct eh_walk {
 	unsigned int hits;
 	unsigned int misses;
 	unsigned int nr_memos;
+	bool object_was_old;
 	struct eh_window tables;
 	struct eh_object object;
 	struct eh_row row;
