@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The unwinder's portable files, built for the host. See README.rst.
+#
+# OUTPUT	where to build
+# KERNEL_TREE	a Linux tree to take kselftest_harness.h from, if this is not one
+
+TOP := ../../..
+OUTPUT ?= build
+KERNEL_TREE ?= $(TOP)
+CLANG ?= clang
+FUZZ_FLAGS ?= -seed=1 -runs=100000
+
+UNWINDER := $(TOP)/kernel/unwind/eh_frame
+include $(UNWINDER)/Makefile
+PORTABLE := $(patsubst %.o,$(UNWINDER)/%.c,$(filter-out control.o mapping.o task.o,$(obj-y)))
+ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c)
+ARCH_H := $(TOP)/include/linux/unwind_eh_frame_arch.h
+
+# The unwinder's limits.h, elf.h and dwarf.h must not hide the system's.
+FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MMD -MP \
+	 -include shim.h -iquote $(UNWINDER) -idirafter $(OUTPUT)/include
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
+	    -ftrivial-auto-var-init=pattern
+
+# Each flavour is a folder of objects, and the command that builds them.
+FLAVOURS := checked plain own fuzz coverage
+checked := $(CLANG) $(SANITIZE) -O1 -isystem $(KERNEL_TREE)/tools/testing/selftests
+plain := $(CC)
+own := $(CC) -DOWN_MEMORY -fomit-frame-pointer
+fuzz := $(CLANG) $(SANITIZE) -DPAGE_SHIFT=8
+coverage := $(CLANG) -DPAGE_SHIFT=8 -fprofile-instr-generate -fcoverage-mapping
+
+TESTS := $(patsubst unit/%.c,$(OUTPUT)/%,$(wildcard unit/*_test.c))
+
+all: tests $(addprefix $(OUTPUT)/,compare_libdw fuzzer benchmark)
+tests: $(TESTS)
+
+# $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
+objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c $2)
+
+define flavour_rules
+$(OUTPUT)/$1/%.o: %.c Makefile | $(OUTPUT)/include/stamp
+	@mkdir -p $$(@D)
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) -c $$< -o $$@
+$(OUTPUT)/$1/%.o: $(TOP)/%.c Makefile | $(OUTPUT)/include/stamp
+	@mkdir -p $$(@D)
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $$(UNWINDER_FLAGS) -c $$< -o $$@
+endef
+$(foreach flavour,$(FLAVOURS),$(eval $(call flavour_rules,$(flavour))))
+
+# Only the unwinder's own branches guide the fuzzer. It is timed as the kernel builds it.
+$(OUTPUT)/fuzz/%.o: UNWINDER_FLAGS := -fsanitize=fuzzer-no-link
+$(OUTPUT)/own/%.o: UNWINDER_FLAGS := -mgeneral-regs-only -fno-strict-overflow -fno-PIE
+
+# Every header that the unwinder names is empty, but for its own.
+$(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(ARCH_H) $(wildcard $(UNWINDER)/*.h)
+	@mkdir -p $(@D)/linux $(@D)/asm $(@D)/linux/sched
+	@for name in $$(sed -n 's/^#include <\(.*\)>.*/\1/p' $^ | sort -u); do \
+		test -e $(@D)/$$name || touch $(@D)/$$name; \
+	done
+	@ln -sf $(abspath $(ARCH_H)) $(@D)/linux/
+	@touch $@
+
+$(TESTS): $(OUTPUT)/%: $(call objects,checked,image.c load.c unit/process.c unit/%.c)
+	$(checked) $^ -o $@
+$(OUTPUT)/compare_libdw: $(call objects,plain,image.c load.c $(wildcard compare*.c))
+	$(plain) $^ -ldw -lelf -o $@
+$(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
+	$(own) -no-pie $^ -ldl -o $@
+$(OUTPUT)/fuzz_seeds: $(call objects,fuzz,image.c fuzz_seeds.c)
+	$(fuzz) $^ -o $@
+$(OUTPUT)/fuzzer: $(call objects,fuzz,image.c fuzz.c)
+	$(fuzz) -fsanitize=fuzzer $^ -o $@
+$(OUTPUT)/fuzzer_coverage: $(call objects,coverage,image.c fuzz.c)
+	$(coverage) -fsanitize=fuzzer $^ -o $@
+
+$(OUTPUT)/seeds: $(OUTPUT)/fuzz_seeds
+	rm -rf $@ && mkdir $@ && cd $@ && ../fuzz_seeds
+
+test: $(TESTS) $(OUTPUT)/compare_libdw
+	status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+bench: $(OUTPUT)/benchmark
+	$<
+
+# New inputs go to CORPUS, and one that fails goes beside it.
+CORPUS ?= $(OUTPUT)/corpus
+fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
+	@mkdir -p $(CORPUS)
+	$< -max_len=4096 -timeout=120 -artifact_prefix=$(CORPUS)- $(FUZZ_FLAGS) \
+		$(CORPUS) $(OUTPUT)/seeds
+
+coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
+	LLVM_PROFILE_FILE=$<.profraw $< -runs=0 $(CORPUS) $(OUTPUT)/seeds 2>$<.log
+	llvm-profdata merge $<.profraw -o $<.profdata
+	llvm-cov report $< -instr-profile=$<.profdata $(UNWINDER)
+
+clean:
+	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \
+		fuzz_seeds fuzzer fuzzer_coverage*)
+
+.PHONY: all tests test bench fuzz coverage clean
+.DELETE_ON_ERROR:
+
+-include $(shell find $(OUTPUT) -name '*.d' 2>/dev/null)

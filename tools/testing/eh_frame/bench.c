@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The time a frame on the real CPU, beside libgcc and libunwind.
+ *
+ * The program unwinds itself once at the end of each of many random call
+ * paths, so no stack is walked twice in a row. The time to run the paths alone
+ * is subtracted. Loads are plain, and mappings come from an array: the kernel
+ * also pays to open user access, and to look up a VMA.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <time.h>
+#include <unwind.h>
+
+#include "bench.h"
+#include "cache.h"
+#include "space.h"
+#include "task.h"
+
+#define NR_PATHS	512
+#define DEPTH		32
+#define ROUNDS		40
+
+#ifdef __aarch64__
+#define OWN_ABI		(&eh_abi_arm64)
+#define GET_REGS	"adr %0, .; mov %1, sp; mov %2, x29"
+#else
+#define OWN_ABI		(&eh_abi_x86_64)
+#define GET_REGS	"lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
+#endif
+
+enum method { NOTHING, WARM, UNCACHED, LIBUNWIND, LIBGCC, NR_METHODS };
+
+static const char *const names[] = { "nothing", "warm", "uncached", "unw_backtrace", "libgcc" };
+
+static u16 paths[NR_PATHS][DEPTH];
+static int (*unw_backtrace)(void **ips, int size);
+static struct eh_cache *cache;
+static enum method method;
+static struct chain chain;
+
+static void die(const char *why)
+{
+	fprintf(stderr, "benchmark: %s\n", why);
+	exit(1);
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *unused)
+{
+	u64 ip = _Unwind_GetIP(context);
+
+	if (ip)
+		chain.ips[chain.count++] = ip;
+	return _URC_NO_REASON;
+}
+
+long bench_leaf(const u16 *path, long val)
+{
+	const struct eh_abi *abi = OWN_ABI;
+	struct eh_regs regs;
+	u64 ip;
+
+	chain.count = 0;
+	if (method == LIBGCC) {
+		_Unwind_Backtrace(add_frame, NULL);
+	} else if (method == LIBUNWIND) {
+		chain.count = unw_backtrace((void **)chain.ips, MAX_FRAMES);
+	} else if (method != NOTHING) {
+		asm volatile(GET_REGS : "=&r"(ip), "=&r"(regs.val[abi->sp]), "=&r"(regs.val[abi->fp]));
+		regs.known = BIT_ULL(abi->sp) | BIT_ULL(abi->fp);
+		regs.saved = 0;
+		regs.code_mask = BIT_ULL(48) - 1;
+		task_walk(abi, method == WARM ? cache : NULL, &regs, ip, &chain);
+	}
+	return chain.count;
+}
+
+static void copy_own_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[4096], perms[5];
+
+	while (maps && fgets(line, sizeof(line), maps)) {
+		struct area area = {};
+		u64 ino;
+
+		if (sscanf(line, "%llx-%llx %4s %llx %*s %llu", &area.map.start, &area.map.end,
+			   perms, &area.map.offset, &ino) != 5)
+			die("cannot parse /proc/self/maps");
+		area.map.file = space_file(ino);
+		area.map.flags = (perms[0] == 'r' ? EH_MAP_READ : 0) |
+				 (perms[1] == 'w' ? EH_MAP_UNSTABLE : 0) |
+				 (perms[2] == 'x' ? EH_MAP_EXEC : 0) | (ino ? 0 : EH_MAP_MEMORY);
+		space_map(&area);
+	}
+	if (!maps || fclose(maps))
+		die("cannot read /proc/self/maps");
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+/* A method is only timed if it gives libgcc's addresses. The first is its own. */
+static noinline void check_paths(void)
+{
+	static struct chain want;
+	int i;
+
+	for (i = 0; i < NR_PATHS; i++) {
+		for (method = LIBGCC; method != NOTHING; method--) {
+			functions[paths[i][0]](paths[i] + 1, i);
+			if (method == LIBGCC)
+				want = chain;
+			if (chain.count < DEPTH || chain.count != want.count ||
+			    memcmp(chain.ips + 1, want.ips + 1, (want.count - 1) * sizeof(u64)))
+				die("the unwinders disagree");
+		}
+	}
+}
+
+static noinline double time_paths(unsigned long *frames, unsigned long *hits)
+{
+	double start = now();
+	int i;
+
+	*frames = 0;
+	*hits = 0;
+	for (i = 0; i < NR_PATHS; i++) {
+		functions[paths[i][0]](paths[i] + 1, i);
+		*frames += chain.count;
+		*hits += chain.hits;
+	}
+	return now() - start;
+}
+
+static void measure(unsigned int nr_functions)
+{
+	unsigned long frames[NR_METHODS], hits[NR_METHODS];
+	double best[NR_METHODS], each[NR_METHODS];
+	int i, j;
+
+	for (i = 0; i < NR_PATHS; i++) {
+		for (j = 0; j < DEPTH; j++)
+			paths[i][j] = j < DEPTH - 1 ? random() % nr_functions : END_OF_PATH;
+	}
+	cache = eh_cache_new(OWN_ABI);
+	check_paths();
+
+	/* Taking turns spreads the machine's moods evenly. */
+	for (i = 0; i < ROUNDS; i++) {
+		for (method = NOTHING; method < NR_METHODS; method++) {
+			double time = time_paths(&frames[method], &hits[method]);
+
+			best[method] = i ? min(best[method], time) : time;
+		}
+	}
+	eh_cache_free(cache);
+
+	printf("functions=%u frames=%lu hit_rate=%.3f", nr_functions, frames[WARM] / NR_PATHS,
+	       (double)hits[WARM] / frames[WARM]);
+	for (i = WARM; i < NR_METHODS; i++) {
+		each[i] = (best[i] - best[NOTHING]) / frames[i];
+		printf(" %s_ns=%.1f", names[i], each[i]);
+	}
+	printf(" warm/unw_backtrace=%.2f uncached/libgcc=%.2f\n", each[WARM] / each[LIBUNWIND],
+	       each[UNCACHED] / each[LIBGCC]);
+}
+
+int main(void)
+{
+	/* Linked in, it would also take over _Unwind_Backtrace(). */
+	void *libunwind = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+	unsigned int nr_functions;
+
+	unw_backtrace = libunwind ? dlsym(libunwind, "unw_backtrace") : NULL;
+	if (!unw_backtrace)
+		die(dlerror());
+
+	copy_own_mappings();
+	srandom(1);
+	/* The last is more than the cache holds. */
+	for (nr_functions = NR_FUNCTIONS / 16; nr_functions <= NR_FUNCTIONS; nr_functions *= 4)
+		measure(nr_functions);
+	return 0;
+}

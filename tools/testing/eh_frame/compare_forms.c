@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Forms of table that real binaries lack, written to order and compared with
+ * libdw like any other file.
+ */
+#include <dwarf.h>
+#include <stdio.h>
+
+#include "compare.h"
+#include "image.h"
+
+#define FUNCTIONS	3
+#define ROWS		4	/* in each */
+#define RANDOM_FDES	2000
+
+/* Low, so that two bytes can hold an address. */
+#define BASE		0x1000
+
+static const u8 formats[] = { 0, 1, 2, 3, 4, 9, 10, 11, 12 };
+
+/* Is it the same for both, with at least @rows rows? */
+static bool agree(struct image *img, const char *name, unsigned long rows)
+{
+	struct tally tallies[ARRAY_SIZE(all_abis)] = {};
+	bool same = false;
+	size_t i;
+
+	image_end(img);
+	compare_file(name, img->file, img->size, tallies);
+	image_free(img);
+	for (i = 0; i < ARRAY_SIZE(all_abis); i++)
+		same |= tallies[i].rows >= rows && !tallies[i].differences && !tallies[i].after_expr;
+	if (!same)
+		printf("# %s differs, or has too few rows\n", name);
+	return same;
+}
+
+static bool form_agrees(const struct eh_abi *abi, enum image_kind kind, struct cie cie,
+			u8 table_encoding)
+{
+	struct image img = { .abi = abi, .kind = kind, .base = BASE };
+	char name[128];
+	int i;
+
+	image_begin(&img);
+	img.table_encoding = table_encoding ?: img.table_encoding;
+	image_cie(&img, cie);
+	/* Out of order, and with gaps between them. */
+	for (i = FUNCTIONS; i > 0; i--) {
+		image_fde_begin(&img, 256 * i, 200);
+		image_code(&img, CODE(DW_CFA_advance_loc + 1, DW_CFA_def_cfa_offset, 16 * i,
+				      DW_CFA_offset + 3, i, DW_CFA_set_loc));
+		image_pointer(&img, cie.encoding, img.text + 256 * i + 100);
+		image_code(&img, CODE(DW_CFA_val_offset, 5, i, DW_CFA_advance_loc1, 9,
+				      DW_CFA_val_expression, 6, BLOCK(DW_OP_lit0 + i, DW_OP_plus)));
+		image_fde_end(&img);
+	}
+	snprintf(name, sizeof(name), "kind %d, \"%s\", encodings %#x, %#x and %#x", kind,
+		 cie.augmentation, cie.encoding, cie.personality_encoding, table_encoding);
+	return agree(&img, name, FUNCTIONS * ROWS);
+}
+
+static bool cie_agrees(const struct eh_abi *abi, struct cie cie)
+{
+	return form_agrees(abi, WITH_TABLE, cie, 0) && form_agrees(abi, WITHOUT_TABLE, cie, 0) &&
+	       form_agrees(abi, WITHOUT_HEADER, cie, 0);
+}
+
+static bool version_3(const struct eh_abi *abi, struct cie cie)
+{
+	cie.version = 3;
+	return cie_agrees(abi, cie);
+}
+
+static bool wide_lengths(const struct eh_abi *abi, struct cie cie)
+{
+	cie.wide = true;
+	return cie_agrees(abi, cie);
+}
+
+static bool alignments(const struct eh_abi *abi, struct cie cie)
+{
+	cie.code_align = 4;
+	cie.data_align = 200;
+	return cie_agrees(abi, cie);
+}
+
+static bool augmentations(const struct eh_abi *abi, struct cie cie)
+{
+	static const char *const strings[] = { "", "z", "zR", "zRS", "zL", "zLR", "zPLR", "zRP" };
+	bool same = true;
+	size_t i;
+
+	cie.encoding = DW_EH_PE_absptr;
+	for (i = 0; i < ARRAY_SIZE(strings); i++) {
+		cie.augmentation = strings[i];
+		same &= cie_agrees(abi, cie);
+	}
+	return same;
+}
+
+static bool fde_encodings(const struct eh_abi *abi, struct cie cie)
+{
+	bool same = true;
+	size_t i, base;
+
+	for (i = 0; i < ARRAY_SIZE(formats); i++) {
+		/* funcrel has no meaning here: there is no function yet. */
+		for (base = 0; base <= DW_EH_PE_datarel; base += 0x10) {
+			cie.encoding = base | formats[i];
+			same &= cie_agrees(abi, cie);
+			cie.encoding |= DW_EH_PE_indirect;
+			same &= cie_agrees(abi, cie);
+		}
+	}
+	cie.encoding = DW_EH_PE_aligned;
+	return cie_agrees(abi, cie) && same;
+}
+
+static bool personality_encodings(const struct eh_abi *abi, struct cie cie)
+{
+	bool same = true;
+	size_t i;
+
+	cie.augmentation = "zPR";
+	for (i = 0; i < ARRAY_SIZE(formats); i++) {
+		/* libdw cannot find the end of a LEB128 here. */
+		if ((formats[i] & 7) == DW_EH_PE_uleb128)
+			continue;
+		cie.personality_encoding = DW_EH_PE_indirect | DW_EH_PE_pcrel | formats[i];
+		same &= cie_agrees(abi, cie);
+	}
+	return same;
+}
+
+static bool table_encodings(const struct eh_abi *abi, struct cie cie)
+{
+	static const u8 bases[] = { DW_EH_PE_absptr, DW_EH_PE_pcrel, DW_EH_PE_datarel };
+	bool same = true;
+	size_t i, j;
+
+	for (i = 0; i < ARRAY_SIZE(formats); i++) {
+		for (j = 0; j < ARRAY_SIZE(bases); j++)
+			same &= form_agrees(abi, WITH_TABLE, cie, bases[j] | formats[i]);
+	}
+	return same;
+}
+
+static void put_random_register_rule(struct image *img)
+{
+	static const u8 ops[] = {
+		DW_CFA_offset_extended, DW_CFA_offset_extended_sf, DW_CFA_val_offset,
+		DW_CFA_val_offset_sf, DW_CFA_GNU_negative_offset_extended, DW_CFA_register,
+		DW_CFA_expression, DW_CFA_val_expression, DW_CFA_undefined, DW_CFA_same_value,
+		DW_CFA_restore_extended, DW_CFA_restore, DW_CFA_offset, DW_CFA_offset, DW_CFA_offset,
+	};
+	u8 op = ops[random() % ARRAY_SIZE(ops)], reg = random() % (img->abi->nr_regs + 16);
+
+	/* libdw keeps arm64's signing state in this column. */
+	reg += reg == 34;
+	image_code(img, op >= DW_CFA_offset ? CODE(op + reg) : CODE(op, reg));
+	if (op == DW_CFA_expression || op == DW_CFA_val_expression)
+		image_code(img, CODE(BLOCK(DW_OP_const1s, random(), DW_OP_plus)));
+	else if (op == DW_CFA_offset_extended_sf || op == DW_CFA_val_offset_sf)
+		image_leb(img, random() % 400 - 200, true);
+	else if (op != DW_CFA_undefined && op != DW_CFA_same_value && op != DW_CFA_restore &&
+		 op != DW_CFA_restore_extended)
+		image_leb(img, random() % (random() % 8 ? 14 : 1000), false);
+}
+
+static void put_random_cfa_rule(struct image *img)
+{
+	u8 reg = random() % img->abi->ip, n = random() % 128;
+
+	switch (random() % 5) {
+	case 0:
+		return image_code(img, CODE(DW_CFA_def_cfa_expression, BLOCK(DW_OP_breg0 + reg, n),
+					    DW_CFA_advance_loc + 1, DW_CFA_def_cfa, reg, n));
+	case 1:
+		return image_code(img, CODE(DW_CFA_def_cfa_sf, reg, n));
+	case 2:
+		return image_code(img, CODE(DW_CFA_def_cfa_register, reg));
+	case 3:
+		return image_code(img, CODE(DW_CFA_def_cfa_offset, n + 128, n));
+	default:
+		return image_code(img, CODE(DW_CFA_def_cfa_offset_sf, n));
+	}
+}
+
+static void put_random_row(struct image *img, int *depth)
+{
+	const struct code advances[] = {
+		CODE(DW_CFA_advance_loc + 2), CODE(DW_CFA_advance_loc1, 3, DW_CFA_nop),
+		CODE(DW_CFA_advance_loc2, 4, 0, DW_CFA_GNU_args_size, 0x90, 1),
+		CODE(DW_CFA_advance_loc4, 5, 0, 0, 0),
+	};
+	bool deeper = random() % 2;
+
+	if (random() % 2)
+		put_random_cfa_rule(img);
+	if (deeper ? *depth < EH_MAX_REMEMBERED : *depth > 0) {
+		image_put(img, deeper ? DW_CFA_remember_state : DW_CFA_restore_state, 1);
+		*depth += deeper ? 1 : -1;
+	}
+	while (random() % 3)
+		put_random_register_rule(img);
+	if (img->abi->signs_ra)
+		image_put(img, DW_CFA_AARCH64_negate_ra_state, 1);
+	image_code(img, advances[random() % ARRAY_SIZE(advances)]);
+}
+
+static bool random_instructions(const struct eh_abi *abi, struct cie cie)
+{
+	struct image img = {
+		.abi = abi, .max_fdes = RANDOM_FDES, .frames_size = 512 * RANDOM_FDES,
+		.text_size = 128 * RANDOM_FDES,
+	};
+	int i, row, depth;
+
+	srandom(1);
+	image_begin(&img);
+	for (i = 0; i < RANDOM_FDES; i++) {
+		image_fde_begin(&img, 128 * i, 120);
+		for (row = 0, depth = 0; row < 16; row++)
+			put_random_row(&img, &depth);
+		image_fde_end(&img);
+	}
+	return agree(&img, "random", 16 * RANDOM_FDES);
+}
+
+int compare_forms(void)
+{
+	static const struct {
+		const char *name;
+		bool (*agrees)(const struct eh_abi *abi, struct cie cie);
+	} forms[] = {
+		{ "set_loc and the val_ rules", cie_agrees },
+		{ "CIE version 3", version_3 },
+		{ "64-bit lengths", wide_lengths },
+		{ "alignment factors", alignments },
+		{ "augmentations", augmentations },
+		{ "FDE pointer encodings", fde_encodings },
+		{ "personality encodings", personality_encodings },
+		{ "search table encodings", table_encodings },
+		{ "every instruction, in random order", random_instructions },
+	};
+	int failed = 0;
+	size_t i, j;
+
+	for (i = 0; i < ARRAY_SIZE(all_abis); i++) {
+		for (j = 0; j < ARRAY_SIZE(forms); j++)
+			failed += report(forms[j].agrees(all_abis[i], cie_default(all_abis[i])),
+					 "%s %s", abi_name(all_abis[i]), forms[j].name);
+	}
+	return failed;
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The libFuzzer target. Besides what the sanitizers, space.c and task.c check:
+ * a walk keeps to its budget, ends for a listed reason, reports only code, and
+ * is the same with and without a cache.
+ */
+#include <stdio.h>
+
+#include "cache.h"
+#include "fuzz.h"
+#include "image.h"
+#include "space.h"
+#include "task.h"
+
+#define MAX_PAGES	(2 * 256)
+#define MANY_BASE	0x100000
+
+static struct scene scene;
+static const struct eh_abi *abi;
+static struct eh_regs regs;
+
+static u8 bytes[MAX_PAGES * PAGE_SIZE];
+static size_t input_size, filled;
+static u8 faults_needed[SCENE_AREAS + 4 * SCENE_ROUNDS][256];
+static unsigned int nr_paged;
+
+static const struct scene_round *this_round;
+/* Nothing that a walk reads has changed, or will. */
+static bool steady;
+
+static void map_area(const struct scene_area *from, u64 base)
+{
+	size_t i, end = (from->offset + from->pages) * PAGE_SIZE;
+	struct area area = {
+		.map.start = base + from->page * PAGE_SIZE,
+		.map.end = base + (from->page + from->pages) * PAGE_SIZE,
+		.map.flags = from->flags,
+		.bytes = bytes + from->offset * PAGE_SIZE,
+	};
+
+	if (!from->pages)
+		return;
+	for (; filled < end; filled += i) {
+		i = min(input_size, sizeof(bytes) - filled);
+		memcpy(bytes + filled, bytes, i);
+	}
+
+	if (from->ino % 4) {
+		area.map.file = space_file(from->ino % 4);
+		area.map.offset = from->offset * PAGE_SIZE;
+		area.map.ctime = from->ctime;
+		area.map.size = input_size;
+		area.file = bytes;
+	} else {
+		area.map.flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+	}
+
+	if (from->absent && from->faults_needed && nr_paged < ARRAY_SIZE(faults_needed)) {
+		area.faults_needed = faults_needed[nr_paged++];
+		for (i = 0; i < from->pages; i++)
+			area.faults_needed[i] = from->absent & BIT(i % 8) ? from->faults_needed : 0;
+		steady &= from->faults_needed == NEVER_PRESENT;
+	}
+	space_map(&area);
+}
+
+/* What other threads do in the middle of a walk. */
+static void interfere(u8 *loaded, size_t size)
+{
+	unsigned long loads = task.work.loads;
+
+	if (scene.rewrite_every && !(loads % scene.rewrite_every))
+		loaded[loads / scene.rewrite_every % size] += scene.rewrite_with;
+	if (loads == scene.kill_after)
+		task.killed = true;
+	if (loads == scene.remap_after) {
+		map_area(&this_round->area, SCENE_BASE);
+		space.raced = true;
+	}
+}
+
+static bool is_reason(int err)
+{
+	static const int reasons[] = {
+		ENODATA, ENOENT, ERANGE, EFAULT, EINVAL, ENXIO, ENOEXEC, ELOOP, E2BIG, ETIME,
+		ENOSPC,
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(reasons); i++) {
+		if (err == -reasons[i])
+			return true;
+	}
+	return err == -EINTR && task.killed;
+}
+
+static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
+{
+	unsigned int i;
+
+	task.killed = false;
+	space.raced = false;
+	task_walk(abi, cache, &regs, ip, chain);
+	task_check_work(&task.work);
+	assert(is_reason(chain->end));
+
+	for (i = 1; i < chain->count && !space.raced; i++) {
+		const struct area *area = space_find(chain->ips[i]);
+
+		assert(area && area->map.flags & EH_MAP_EXEC);
+	}
+}
+
+/*
+ * An interrupted address is cached with its row's range. Where FDEs overlap or
+ * the table is out of order, a search for its neighbour may find another FDE,
+ * and either answer will do.
+ */
+static u64 interrupted[MAX_PAGES * PAGE_SIZE / EH_GRANULE];
+
+static bool has_neighbours(const struct chain *chain)
+{
+	bool found = false;
+	unsigned int i;
+
+	for (i = 0; i < chain->count; i++) {
+		u64 *seen = &interrupted[chain->ips[i] / EH_GRANULE % ARRAY_SIZE(interrupted)];
+
+		if (!(chain->exact[i / 64] & BIT_ULL(i % 64)))
+			continue;
+		found |= *seen && *seen != chain->ips[i];
+		*seen = *seen && *seen != chain->ips[i] ? U64_MAX : chain->ips[i];
+	}
+	return found;
+}
+
+static void print_chain(const char *title, const struct chain *chain)
+{
+	unsigned int i;
+
+	fprintf(stderr, "%s:", title);
+	for (i = 0; i < chain->count; i++)
+		fprintf(stderr, " %lx", chain->ips[i]);
+	fprintf(stderr, ", then %d\n", chain->end);
+}
+
+/* A cold walk and a warm one, against @plain. Only the budget may tell them apart. */
+static void compare(struct eh_cache *cache, u64 ip, const struct chain *plain)
+{
+	static struct chain cached;
+	int i;
+
+	for (i = 0; i < 2; i++) {
+		walk(cache, ip, &cached);
+		if (has_neighbours(&cached) || !steady || plain->spent > EH_BUDGET ||
+		    cached.spent > EH_BUDGET || chains_equal(plain, &cached))
+			continue;
+		print_chain("uncached", plain);
+		print_chain(i ? "warm" : "cold", &cached);
+		abort();
+	}
+}
+
+/* Fill the cache, unless that takes more than a few budgets. */
+static void sample_many(struct eh_cache *cache, u64 ip, u64 stride, unsigned int count)
+{
+	static struct chain chain;
+	int spent = 0;
+
+	for (; count && spent < EH_BUDGET / 2; count--, ip += stride) {
+		walk(cache, ip, &chain);
+		spent += chain.spent + 8 * chain.count;
+	}
+}
+
+/* Returns true if the cache may now hold other answers than a new one would. */
+static bool change(const struct scene_round *round, struct eh_cache *cache)
+{
+	struct scene_area area = round->area;
+	u64 start = SCENE_BASE + area.page * PAGE_SIZE;
+	unsigned int i, many = EH_CACHE_OBJECTS + 2;
+
+	switch (round->change) {
+	case MAP_ELSEWHERE:
+		space_changed();
+		return false;
+	case MAP_AREA:
+		map_area(&area, SCENE_BASE);
+		return true;
+	case UNMAP_AREA:
+		space_unmap(start, start + area.pages * PAGE_SIZE);
+		return true;
+	case MAP_MANY:
+		area.page = 0;
+		area.pages = 1;
+		for (i = 0; i < many; i++)
+			map_area(&area, MANY_BASE + i * PAGE_SIZE);
+		sample_many(cache, MANY_BASE, PAGE_SIZE, many);
+		return true;
+	case SAMPLE_ALL:
+		sample_many(cache, start, 1, 4 * EH_CACHE_PROBES);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static struct eh_cache *new_cache(void)
+{
+	memset(interrupted, 0, sizeof(interrupted));
+	return eh_cache_new(abi);
+}
+
+static void free_cache(struct eh_cache *cache)
+{
+	if (cache)
+		eh_cache_free(cache);
+}
+
+static void set_scene(void)
+{
+	unsigned int i;
+
+	abi = all_abis[scene.abi % ARRAY_SIZE(all_abis)];
+	steady = !(scene.rewrite_every | scene.kill_after | scene.remap_after |
+		   scene.failing_allocations);
+	nr_paged = 0;
+
+	space_reset();
+	space.tagged = abi == &eh_abi_arm64;
+	space.file_error = scene.file_error ? -EFAULT : 0;
+	space.after_load = steady ? NULL : interfere;
+	task.failing_allocations = scene.failing_allocations * 0x0101010101010101ULL;
+	for (i = 0; i < SCENE_AREAS; i++)
+		map_area(&scene.areas[i], SCENE_BASE);
+
+	regs.known = (BIT_ULL(abi->nr_regs) - 1) & ~BIT_ULL(abi->ip);
+	regs.known |= abi->extra ? BIT_ULL(EH_REG_EXTRA) : 0;
+	regs.known &= ~scene.unknown | BIT_ULL(abi->sp);
+	regs.code_mask = space.tagged ? BIT_ULL(48) - 1 : abi->word_mask;
+	for (i = 0; i < EH_NR_REGS; i++)
+		regs.val[i] = (scene.regs[i] | (u64)scene.tag << 56) & abi->word_mask;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	static struct chain plain;
+	struct eh_cache *cache;
+	int i;
+
+	if (size <= sizeof(scene) || size - sizeof(scene) > sizeof(bytes))
+		return 0;
+	memcpy(&scene, data, sizeof(scene));
+	input_size = size - sizeof(scene);
+	filled = input_size;
+	memcpy(bytes, data + sizeof(scene), input_size);
+	set_scene();
+
+	cache = new_cache();
+	for (i = 0; i < SCENE_ROUNDS && scene.rounds[i].ip; i++) {
+		this_round = &scene.rounds[i];
+		space.changing = this_round->changing & 1;
+		if (change(this_round, cache)) {
+			/* Tables that were replaced alone may be stale, but never unsafe. */
+			walk(cache, this_round->ip, &plain);
+			free_cache(cache);
+			cache = new_cache();
+		}
+		walk(NULL, this_round->ip, &plain);
+		compare(cache, this_round->ip, &plain);
+	}
+	free_cache(cache);
+	assert(!task.allocations);
+	return 0;
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fuzzer's input: a &struct scene, and then the bytes that every mapping
+ * and file holds, repeated as often as it takes.
+ */
+#ifndef EH_FRAME_FUZZ_H
+#define EH_FRAME_FUZZ_H
+
+#include <linux/unwind_eh_frame_arch.h>
+
+#define SCENE_BASE	0x1000
+#define SCENE_AREAS	8
+#define SCENE_ROUNDS	4
+
+/**
+ * struct scene_area - a mapping
+ * @page: its first page, from SCENE_BASE
+ * @pages: its size; 0 for none
+ * @offset: the page of the bytes that it starts with
+ * @ino: its file, modulo 4; 0 is anonymous memory
+ * @flags: EH_MAP_*
+ * @absent: bit n % 8 is set if page n is not present
+ * @faults_needed: for those pages
+ * @ctime: its file's
+ */
+struct scene_area {
+	u8 page;
+	u8 pages;
+	u8 offset;
+	u8 ino;
+	u8 flags;
+	u8 absent;
+	u8 faults_needed;
+	u8 ctime;
+};
+
+enum scene_change {
+	KEEP_MAPPINGS,
+	MAP_ELSEWHERE,		/* only the sequence number moves */
+	MAP_AREA,
+	UNMAP_AREA,
+	MAP_MANY,		/* many copies of the area's first page, each one sampled */
+	SAMPLE_ALL,		/* every address of the area's first pages is sampled */
+	NR_CHANGES
+};
+
+/**
+ * struct scene_round - a change to the address space, and then a sample
+ * @ip: where it is taken; 0 for no more rounds
+ * @change: an &enum scene_change
+ * @changing: the address space has no sequence number meanwhile
+ * @area: for the change
+ */
+struct scene_round {
+	u16 ip;
+	u8 change;
+	u8 changing;
+	struct scene_area area;
+};
+
+/**
+ * struct scene - a process, and what befalls it
+ * @abi: an index into all_abis[]
+ * @failing_allocations: one bit for each
+ * @file_error: if not 0, the file cannot be read
+ * @rewrite_every: every so many loads, what was loaded changes
+ * @rewrite_with: by this
+ * @kill_after: the task is killed after so many loads
+ * @remap_after: the round's area is mapped after so many loads
+ * @tag: the top byte of each register
+ * @unknown: the registers that are not known
+ * @regs: their values
+ * @areas: the first mappings
+ * @rounds: the samples
+ */
+struct scene {
+	u8 abi;
+	u8 failing_allocations;
+	u8 file_error;
+	u8 rewrite_every;
+	u8 rewrite_with;
+	u8 kill_after;
+	u8 remap_after;
+	u8 tag;
+	u64 unknown;
+	u16 regs[EH_NR_REGS];
+	struct scene_area areas[SCENE_AREAS];
+	struct scene_round rounds[SCENE_ROUNDS];
+};
+
+#endif /* EH_FRAME_FUZZ_H */

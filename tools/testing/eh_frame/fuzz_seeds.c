@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writes the fuzzer's first inputs to the current folder: for each ABI, small
+ * valid processes with each kind of table, frame and stub.
+ */
+#include <dwarf.h>
+#include <stdio.h>
+
+#include "fuzz.h"
+#include "image.h"
+#include "mapping.h"
+
+#define STACK_PAGES	4
+#define STACK_PAGE	64
+#define STACK		(SCENE_BASE + STACK_PAGE * PAGE_SIZE)
+
+/* Offsets in the text. Each function calls from its 8th byte. */
+enum { PLAIN = 0, FRAMED = 16, EXPR = 32, SIGNAL = 48, ROOT = 64, BARE = 80, STUB = 128 };
+
+struct seed {
+	struct scene scene;
+	struct image img;
+	u8 stack[STACK_PAGES * PAGE_SIZE];
+};
+
+static void write_functions(struct image *img)
+{
+	const struct eh_abi *abi = img->abi;
+	u8 word = abi->word_size, sp = abi->sp, fp = abi->fp;
+	struct cie cie = img->cie;
+
+	image_fde(img, PLAIN, 16,
+		  CODE(DW_CFA_advance_loc + 2, DW_CFA_def_cfa_offset, 2 * word,
+		       DW_CFA_offset + cie.ra, 1, DW_CFA_offset + fp, 2, DW_CFA_remember_state,
+		       DW_CFA_advance_loc1, 2, DW_CFA_restore + fp, DW_CFA_advance_loc2, 1, 0,
+		       DW_CFA_restore_state));
+	image_fde(img, FRAMED, 16,
+		  CODE(DW_CFA_def_cfa, fp, 2 * word, DW_CFA_offset_extended, cie.ra, 1,
+		       DW_CFA_offset_extended_sf, fp, 2));
+	image_fde(img, FRAMED, 0, NO_CODE);
+	image_fde(img, EXPR, 16,
+		  CODE(DW_CFA_def_cfa_expression,
+		       BLOCK(DW_OP_breg0 + sp, word, DW_OP_const1u, word, DW_OP_plus, DW_OP_dup,
+			     DW_OP_deref, DW_OP_bra, 1, 0, DW_OP_nop),
+		       DW_CFA_expression, cie.ra, BLOCK(DW_OP_lit0 + word, DW_OP_minus),
+		       DW_CFA_val_offset, 3, 1, DW_CFA_register, 2, 1));
+	image_fde(img, ROOT, 16, CODE(DW_CFA_undefined, cie.ra));
+
+	cie.augmentation = "zPLRS";
+	image_cie(img, cie);
+	image_fde(img, SIGNAL, 16,
+		  CODE(DW_CFA_def_cfa_offset, 2 * word, DW_CFA_offset + cie.ra, 1,
+		       DW_CFA_val_expression, sp, BLOCK(DW_OP_plus_uconst, 0)));
+}
+
+/* Every frame is a frame record, so any function's rules can step it. */
+static void write_stack(struct seed *seed, const int *callers, size_t count)
+{
+	unsigned int word = seed->img.abi->word_size;
+	size_t at;
+
+	for (at = 0; at < sizeof(seed->stack); at += 2 * word) {
+		size_t frame = at / (2 * word);
+		u64 fp = STACK + at + 2 * word;
+		u64 ra = seed->img.text + callers[min(frame, count - 1)];
+
+		memcpy(seed->stack + at, &fp, word);
+		memcpy(seed->stack + at + word, &ra, word);
+	}
+}
+
+static struct scene_area segment(const struct image *img, u64 start, u64 end, u8 flags)
+{
+	return (struct scene_area){
+		.page = (start - SCENE_BASE) / PAGE_SIZE,
+		.pages = (end - start) / PAGE_SIZE,
+		.offset = (start - img->base) / PAGE_SIZE,
+		.ino = 1,
+		.flags = EH_MAP_READ | EH_MAP_PROGRAM | flags,
+	};
+}
+
+static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, struct cie cie)
+{
+	static const int callers[] = {
+		FRAMED + 8, EXPR + 8, BARE + 8, PLAIN + 8, SIGNAL + 8, FRAMED + 8, ROOT + 8,
+	};
+	struct image *img = &seed->img;
+	struct scene *scene = &seed->scene;
+	const struct eh_insn *call = all_abis[abi]->calls;
+	int i;
+
+	memset(seed, 0, sizeof(*seed));
+	*img = (struct image){
+		.abi = all_abis[abi], .kind = kind, .base = SCENE_BASE, .max_fdes = 6,
+		.frames_size = 384,
+	};
+	image_begin(img);
+	image_cie(img, cie);
+	write_functions(img);
+	for (i = PLAIN; i <= BARE; i += 16)
+		memcpy(image_byte(img, img->text + i + 8 - call->size), &call->value, call->size);
+	write_stack(seed, callers, ARRAY_SIZE(callers));
+
+	scene->abi = abi;
+	for (i = 0; i < EH_NR_REGS; i++)
+		scene->regs[i] = i == img->abi->lr ? img->text + PLAIN + 8 : STACK;
+	scene->areas[0] = segment(img, img->base, img->hdr, 0);
+	scene->areas[1] = segment(img, img->hdr, img->text, 0);
+	scene->areas[2] = segment(img, img->text, img->text + img->text_size, EH_MAP_EXEC);
+	scene->areas[3] = (struct scene_area){
+		.page = STACK_PAGE, .pages = STACK_PAGES, .flags = EH_MAP_READ,
+		.offset = round_up(img->size, PAGE_SIZE) / PAGE_SIZE,
+	};
+	scene->rounds[0] = (struct scene_round){ .ip = img->text + 8, .area = scene->areas[2] };
+}
+
+static void finish(struct seed *seed)
+{
+	static unsigned int number;
+	struct image *img = &seed->img;
+	char name[32];
+	FILE *out;
+
+	image_end(img);
+	snprintf(name, sizeof(name), "%s-%u", abi_name(img->abi), number++);
+	out = fopen(name, "w");
+	if (!out || !fwrite(&seed->scene, sizeof(seed->scene), 1, out) ||
+	    !fwrite(img->file, img->size, 1, out) || fseek(out, -img->size % PAGE_SIZE, SEEK_CUR) ||
+	    !fwrite(seed->stack, sizeof(seed->stack), 1, out) || fclose(out)) {
+		perror(name);
+		exit(1);
+	}
+	image_free(img);
+}
+
+static void write_stubs(unsigned int abi, const struct eh_insn *const *stubs, bool planted)
+{
+	for (; *stubs; stubs++) {
+		const struct eh_insn *insn;
+		struct seed seed;
+		u64 at;
+
+		begin(&seed, abi, WITH_TABLE, cie_default(all_abis[abi]));
+		at = seed.img.text + STUB;
+		for (insn = *stubs; insn->size; at += insn++->size) {
+			memcpy(image_byte(&seed.img, at), &insn->value, insn->size);
+			seed.scene.rounds[(insn - *stubs + 1) % SCENE_ROUNDS].ip = at;
+		}
+		if (planted)
+			write_stack(&seed, (int []){ STUB, PLAIN + 8 }, 2);
+		finish(&seed);
+	}
+}
+
+static void write_kind(unsigned int abi, enum image_kind kind)
+{
+	struct cie cie = cie_default(all_abis[abi]);
+	struct seed seed;
+	int change;
+
+	for (change = 0; change < NR_CHANGES; change++) {
+		begin(&seed, abi, kind, cie);
+		seed.scene.rounds[1] = seed.scene.rounds[0];
+		seed.scene.rounds[1].change = change;
+		finish(&seed);
+	}
+
+	/* Text that was copied to anonymous memory, and tables that are paged out. */
+	begin(&seed, abi, kind, cie);
+	seed.scene.areas[2].ino = 0;
+	seed.scene.areas[1].absent = U8_MAX;
+	seed.scene.areas[1].faults_needed = 1;
+	finish(&seed);
+
+	cie.version = 3;
+	cie.wide = true;
+	cie.encoding = DW_EH_PE_uleb128;
+	begin(&seed, abi, kind, cie);
+	seed.img.table_encoding = DW_EH_PE_udata8;
+	finish(&seed);
+}
+
+int main(void)
+{
+	unsigned int abi;
+
+	for (abi = 0; abi < ARRAY_SIZE(all_abis); abi++) {
+		write_kind(abi, WITH_TABLE);
+		write_kind(abi, WITHOUT_TABLE);
+		write_kind(abi, WITHOUT_HEADER);
+		write_stubs(abi, all_abis[abi]->planted, true);
+		write_stubs(abi, all_abis[abi]->stubs, false);
+	}
+	return 0;
+}

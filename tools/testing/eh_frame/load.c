@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The program loader.
+ */
+#include <elf.h>
+
+#include "load.h"
+#include "space.h"
+
+#define FIELD(p, type, name) ({								\
+	const void *_at = (p);								\
+	wide ? (u64)((const Elf64_##type *)_at)->name : ((const Elf32_##type *)_at)->name;	\
+})
+
+void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
+{
+	bool wide = file[EI_CLASS] == ELFCLASS64;
+	const u8 *phdr = file + FIELD(file, Ehdr, e_phoff);
+	unsigned int left = FIELD(file, Ehdr, e_phnum);
+
+	for (; left; left--, phdr += FIELD(file, Ehdr, e_phentsize)) {
+		u64 start = bias + FIELD(phdr, Phdr, p_vaddr), length = FIELD(phdr, Phdr, p_filesz);
+		u64 offset = FIELD(phdr, Phdr, p_offset) & -PAGE_SIZE;
+		u64 flags = FIELD(phdr, Phdr, p_flags);
+		struct area area = {
+			.map.start = start & -PAGE_SIZE,
+			.map.end = round_up(start + length, PAGE_SIZE),
+			.map.file = space_file(ino),
+			.map.flags = EH_MAP_READ | (flags & PF_X ? EH_MAP_EXEC : 0) |
+				     (flags & PF_W ? EH_MAP_UNSTABLE : 0),
+			.bytes = file + offset,
+		};
+
+		if (FIELD(phdr, Phdr, p_type) != PT_LOAD || !length)
+			continue;
+		if (ino) {
+			area.map.offset = offset;
+			area.map.size = size;
+			area.file = file;
+		} else {
+			area.map.flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+		}
+		space_map(&area);
+	}
+}

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the unwinder's portable files take from the rest of the kernel. It is
+ * included ahead of every file, and the <linux/...> headers are empty.
+ */
+#ifndef EH_FRAME_SHIM_H
+#define EH_FRAME_SHIM_H
+
+#include <assert.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/types.h>
+
+#define TYPE(name, type)	typedef type name
+TYPE(u8, __u8);
+TYPE(u16, __u16);
+TYPE(u32, __u32);
+TYPE(u64, __u64);
+TYPE(s8, __s8);
+TYPE(s16, __s16);
+TYPE(s32, __s32);
+TYPE(s64, __s64);
+
+#define U8_MAX			0xff
+#define S32_MAX			0x7fffffff
+#define U32_MAX			0xffffffffU
+#define S64_MAX			0x7fffffffffffffffLL
+#define U64_MAX			0xffffffffffffffffULL
+
+/* The fuzzer has small pages, so that short inputs cross them. */
+#ifndef PAGE_SHIFT
+#define PAGE_SHIFT		12
+#endif
+#define PAGE_SIZE		BIT(PAGE_SHIFT)
+
+#define ATTRIBUTE(...)		__attribute__((__VA_ARGS__))
+#define noinline		ATTRIBUTE(__noinline__)
+#define noinline_for_stack	noinline
+#define fallthrough		ATTRIBUTE(__fallthrough__)
+#define __uninitialized
+#define __user
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#undef static_assert
+#define static_assert(x, ...)	_Static_assert(x, #x)
+#define ARRAY_SIZE(...)		(sizeof(__VA_ARGS__) / sizeof((__VA_ARGS__)[0]))
+#define COUNT_ARGS(...)		ARRAY_SIZE((int []){ __VA_ARGS__ })
+
+#define BIT(n)			(0x1UL << (n))
+#define BIT_ULL(n)		(0x1ULL << (n))
+#define GENMASK_ULL(high, low)	(U64_MAX << (low) & U64_MAX >> (63 - (high)))
+#define __ffs64(x)		((unsigned int)__builtin_ctzll(x))
+#define fls(x)			fls64((u32)(x))
+#define rounddown_pow_of_two(x)	BIT(fls64(x) - 1)
+#define round_up(x, to)		({ u64 _to = (to); ((x) + _to - 1) & -_to; })
+#define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
+#define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define clamp(x, low, high)	min(max(x, low), high)
+#define check_add_overflow	__builtin_add_overflow
+#define check_mul_overflow	__builtin_mul_overflow
+#define hash_32(x, bits)	((u32)(x) * 0x61c88647U >> (32 - (bits)))
+#define hash_64(x, bits)	((u32)((u64)(x) * 0x61c8864680b583ebULL >> (64 - (bits))))
+
+static inline int fls64(u64 x)
+{
+	return x ? 64 - __builtin_clzll(x) : 0;
+}
+
+static inline s64 sign_extend64(u64 value, int index)
+{
+	return (s64)(value << (63 - index)) >> (63 - index);
+}
+
+/* The host is little-endian, as all three ABIs are. */
+static inline u64 get_le(const void *p, size_t size)
+{
+	u64 val = 0;
+
+	memcpy(&val, p, size);
+	return val;
+}
+
+#define get_unaligned_le16(p)	((u16)get_le(p, 2))
+#define get_unaligned_le32(p)	((u32)get_le(p, 4))
+#define get_unaligned_le64(p)	get_le(p, 8)
+
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, val)	__atomic_store_n(&(x), val, __ATOMIC_RELAXED)
+#define data_race(x)		(x)
+/* These four stand for the kernel's barriers, and are no weaker. */
+#define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE) /* as above */
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* as above */
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as above */
+
+/* The rest is in task.c, which aborts if the kernel's rules are broken. */
+struct mutex {
+	bool held;
+};
+
+TYPE(spinlock_t, struct mutex);
+
+void task_lock(struct mutex *lock, bool spins);
+void task_unlock(struct mutex *lock, bool spins);
+#define mutex_init(lock)	((lock)->held = false)
+#define mutex_destroy(lock)	assert(!(lock)->held)
+#define mutex_lock(lock)	task_lock(lock, false)
+#define mutex_unlock(lock)	task_unlock(lock, false)
+#define spin_lock_init(lock)	mutex_init(lock)
+#define spin_lock(lock)		task_lock(lock, true)
+#define spin_unlock(lock)	task_unlock(lock, true)
+
+#define GFP_KERNEL_ACCOUNT	BIT(0)
+#define __GFP_NORETRY		BIT(1)
+#define __GFP_NOWARN		BIT(2)
+void *kvmalloc(size_t size, unsigned int flags);
+void kvfree(void *p);
+
+void sort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *),
+	  void *swap);
+void cond_resched(void);
+#define current			NULL
+bool fatal_signal_pending(const void *unused);
+
+#define scoped_user_read_access_size(...)
+
+#ifdef OWN_MEMORY
+/* The benchmark unwinds itself. The kernel's count of disables is also in memory. */
+extern int pagefaults_disabled;
+#define pagefault_disable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) + 1)
+#define pagefault_enable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) - 1)
+#define untagged_addr(addr)	(addr)
+#define user_load(p, size, val)	(*(val) = get_le(p, size), true)
+#else
+void pagefault_disable(void);
+void pagefault_enable(void);
+u64 untagged_addr(u64 addr);
+bool user_load(const void *p, size_t size, u64 *val);
+#endif
+
+#define JUMP			goto
+#define unsafe_get_user(x, p, label)				\
+	do {							\
+		__auto_type _p = (p);				\
+		u64 _val;					\
+								\
+		if (!user_load(_p, sizeof(*_p), &_val))		\
+			JUMP label;				\
+		(x) = _val;					\
+	} while (0)
+
+#endif /* EH_FRAME_SHIM_H */

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The memory manager: a sorted array of mappings.
+ */
+#include "space.h"
+#include "task.h"
+
+struct space space;
+
+void space_reset(void)
+{
+	memset(&space, 0, offsetof(struct space, areas));
+	task = (struct task){ .allocations = task.allocations };
+}
+
+void space_changed(void)
+{
+	unsigned int i;
+
+	space.seq += 2;
+	for (i = 0; i < space.count; i++)
+		space.areas[i].seen = false;
+}
+
+struct eh_file space_file(u64 ino)
+{
+	return (struct eh_file){ .sb = ino ? &space : NULL, .ino = ino };
+}
+
+/* The index of the first area that ends after @addr. */
+static unsigned int first_after(u64 addr)
+{
+	unsigned int low = 0, high = space.count;
+
+	while (low < high) {
+		unsigned int mid = (low + high) / 2;
+
+		if (space.areas[mid].map.end <= addr)
+			low = mid + 1;
+		else
+			high = mid;
+	}
+	return low;
+}
+
+struct area *space_find(u64 addr)
+{
+	unsigned int i = first_after(addr);
+
+	return i < space.count && space.areas[i].map.start <= addr ? &space.areas[i] : NULL;
+}
+
+static struct area *insert(unsigned int i, struct area area)
+{
+	assert(space.count < MAX_AREAS);
+	memmove(&space.areas[i + 1], &space.areas[i], (space.count++ - i) * sizeof(area));
+	space.areas[i] = area;
+	space_changed();
+	return &space.areas[i];
+}
+
+void space_split(u64 addr)
+{
+	struct area *low = space_find(addr), high;
+	u64 size;
+
+	if (!low || low->map.start == addr)
+		return;
+
+	size = addr - low->map.start;
+	high = *low;
+	high.map.start = addr;
+	high.map.offset += size;
+	high.bytes += size;
+	if (high.faults_needed)
+		high.faults_needed += size / PAGE_SIZE;
+	low->map.end = addr;
+	insert(low - space.areas + 1, high);
+}
+
+void space_unmap(u64 start, u64 end)
+{
+	unsigned int first, last;
+
+	space_split(start);
+	space_split(end);
+	first = first_after(start);
+	last = first_after(end);
+	memmove(&space.areas[first], &space.areas[last],
+		(space.count - last) * sizeof(struct area));
+	space.count -= last - first;
+	space_changed();
+}
+
+struct area *space_map(const struct area *area)
+{
+	struct area copy = *area;
+
+	assert(copy.map.start < copy.map.end && !((copy.map.start | copy.map.end) % PAGE_SIZE));
+	space_unmap(copy.map.start, copy.map.end);
+	return insert(first_after(copy.map.start), copy);
+}
+
+static u8 *faults_needed(const struct area *area, u64 addr)
+{
+	static u8 none;
+
+	if (!area->faults_needed)
+		return &none;
+	return &area->faults_needed[(addr - area->map.start) / PAGE_SIZE];
+}
+
+#ifndef OWN_MEMORY
+u64 untagged_addr(u64 addr)
+{
+	return space.tagged ? addr & sign_extend64(addr, 55) : addr;
+}
+
+bool user_load(const void *p, size_t size, u64 *val)
+{
+	u64 addr = untagged_addr((u64)p), last = addr + size - 1;
+	struct area *area = space_find(addr);
+	bool readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
+	u8 *bytes;
+
+	task_must_not_fault();
+	task.work.loads++;
+	assert(space.raced || (readable && area->seen));
+	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last))
+		return false;
+
+	bytes = area->bytes + (addr - area->map.start);
+	*val = get_le(bytes, size);
+	if (space.after_load)
+		space.after_load(bytes, size);
+	return true;
+}
+#endif
+
+u32 eh_mapping_seq(void)
+{
+	return space.changing ? EH_NO_SEQ : space.seq;
+}
+
+int eh_mapping_find(u64 addr, enum eh_side side, struct eh_mapping *map)
+{
+	unsigned int i = first_after(addr) - (side == EH_BELOW);
+
+	task_might_block();
+	task.work.lookups++;
+	/* Only the mmap lock is killable, and few lookups take it. */
+	if (task.killed && (side != EH_AT || space.changing))
+		return -EINTR;
+	if (i >= space.count || (side == EH_AT && addr < space.areas[i].map.start))
+		return -EFAULT;
+
+	space.areas[i].seen = true;
+	*map = space.areas[i].map;
+	return 0;
+}
+
+int eh_mapping_fault(u64 addr, const struct eh_file *own)
+{
+	struct area *area = space_find(addr);
+	u8 *needed;
+
+	task_might_block();
+	task.work.faults++;
+	if (task.killed)
+		return -EINTR;
+	if (!area || !(area->map.flags & EH_MAP_READ))
+		return -EFAULT;
+	if (!(area->map.flags & EH_MAP_MEMORY) && !(own && eh_same_file(own, &area->map.file)))
+		return -EFAULT;
+
+	needed = faults_needed(area, addr);
+	if (*needed == NEVER_PRESENT)
+		return -EFAULT;
+	*needed -= !!*needed;
+	return 0;
+}
+
+int eh_mapping_read_file(const struct eh_mapping *map, u64 offset, void *buf, size_t size)
+{
+	const struct area *area = space_find(map->start);
+
+	task_might_block();
+	task.work.file_reads++;
+	if (offset > map->size || size > map->size - offset)
+		return -ENOENT;
+	if (space.file_error)
+		return space.file_error;
+	if (!area || !eh_same_file(&area->map.file, &map->file))
+		return -EFAULT;
+	if (!area->file)
+		return -ENOENT;
+
+	memcpy(buf, area->file + offset, size);
+	return 0;
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A fake address space behind mapping.h. It aborts on a read that is not
+ * wholly inside a readable mapping that the unwinder has looked up.
+ */
+#ifndef EH_FRAME_SPACE_H
+#define EH_FRAME_SPACE_H
+
+#include "mapping.h"
+
+#define MAX_AREAS	1024
+
+/* No number of faults makes the page present, as under userfaultfd. */
+#define NEVER_PRESENT	U8_MAX
+
+/**
+ * struct area - one mapping
+ * @map: what the unwinder is told
+ * @bytes: its contents, which the caller owns
+ * @file: the whole file, for eh_mapping_read_file(); or NULL
+ * @faults_needed: for each page, the faults that it takes to be present; or NULL
+ * @seen: it has been looked up since the address space last changed
+ */
+struct area {
+	struct eh_mapping map;
+	u8 *bytes;
+	const u8 *file;
+	u8 *faults_needed;
+	bool seen;
+};
+
+/**
+ * struct space - the one address space
+ * @count: how many @areas there are
+ * @seq: counts changes
+ * @changing: another thread is changing it, so there is no sequence number
+ * @raced: it changed during this walk, so a read may miss its mapping
+ * @tagged: the top byte of an address is ignored
+ * @file_error: what eh_mapping_read_file() fails with, or 0
+ * @after_load: called with the bytes of each load; or NULL
+ * @areas: sorted by address
+ */
+struct space {
+	unsigned int count;
+	u32 seq;
+	bool changing;
+	bool raced;
+	bool tagged;
+	int file_error;
+	void (*after_load)(u8 *bytes, size_t size);
+	struct area areas[MAX_AREAS];
+};
+
+extern struct space space;
+
+/* Begin again, with no mapping and a new task. */
+void space_reset(void);
+
+/* Note a change, as any mmap() or mprotect() does. Areas may be edited first. */
+void space_changed(void);
+
+/* Add @area in place of whatever is there. Pointers to other areas go stale. */
+struct area *space_map(const struct area *area);
+void space_unmap(u64 start, u64 end);
+
+/* Make @addr the start of an area, if it is inside one. */
+void space_split(u64 addr);
+
+/* The area that holds @addr, or NULL. */
+struct area *space_find(u64 addr);
+
+/* The name of the file with inode number @ino; 0 is anonymous memory. */
+struct eh_file space_file(u64 ino);
+
+#endif /* EH_FRAME_SPACE_H */

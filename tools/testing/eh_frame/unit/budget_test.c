@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The work budget, and the rows that a walk with no cache keeps to save it.
+ */
+#include "unit.h"
+
+/* A chain of @depth frames that goes round @count functions, each with @nops more to run. */
+static void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
+{
+	unsigned int i;
+
+	NEW_IMAGE(.frames_size = 1024 + count * (nops + 64));
+	for (i = 0; i < count; i++) {
+		image_fde_begin(&img, FUNC + 16 * i, 16);
+		image_code(&img, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+		img.at += nops;
+		image_fde_end(&img);
+	}
+	load();
+	for (i = 0; i < depth; i++)
+		poke(SP + i * word, img.text + FUNC + 16 * (i % count) + 8);
+	poke(SP + depth * word, ROOT_RA);
+}
+
+TEST_F(each, limit_on_the_budget)
+{
+	struct eh_walk state;
+	int i;
+
+	eh_walk_init(&state, abi, NULL);
+	for (i = 0; i < EH_BUDGET; i++) {
+		if (eh_charge(&state, 1))
+			break;
+	}
+	EXPECT_EQ(EH_BUDGET, i);
+	EXPECT_EQ(-ETIME, eh_charge(&state, 1));
+	EXPECT_EQ(-ETIME, eh_charge(&state, 0));
+}
+
+TEST_F(each, limit_on_a_slice)
+{
+	struct eh_walk state;
+
+	eh_walk_init(&state, abi, NULL);
+	EXPECT_EQ(0, eh_charge(&state, EH_BUDGET_SLICE));
+	EXPECT_EQ(0, task.work.reschedules);
+	EXPECT_EQ(0, eh_charge(&state, 1));
+	EXPECT_EQ(1, task.work.reschedules);
+
+	task.killed = true;
+	EXPECT_EQ(0, eh_charge(&state, EH_BUDGET_SLICE));
+	EXPECT_EQ(-EINTR, eh_charge(&state, 1));
+	EXPECT_EQ(-EINTR, eh_charge(&state, 0));
+}
+
+TEST_F(each, a_walk_that_runs_out_keeps_its_frames_and_rows)
+{
+	unsigned int first;
+
+	load_cycle(16, EH_BUDGET / 10, 16);
+	EXPECT_EQ(-ETIME, walk_with(cache, FUNC));
+	first = chain.count;
+	EXPECT_LT(4, first);
+	EXPECT_GE(10, first);
+	EXPECT_LE(EH_BUDGET / EH_BUDGET_SLICE - 1, task.work.reschedules);
+
+	walk_with(cache, FUNC);
+	EXPECT_LT(first, chain.count);
+	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
+}
+
+TEST_F(each, a_fatal_signal_stops_only_a_long_walk)
+{
+	load_cycle(1, 0, 8);
+	walk(FUNC);
+	task.killed = true;
+	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 1));
+
+	load_cycle(1, EH_BUDGET_SLICE, 8);
+	walk(ROOT);
+	task.killed = true;
+	EXPECT_EQ(-EINTR, walk_with(cache, FUNC));
+}
+
+TEST_F(each, a_deep_stack_fills_the_chain_with_or_without_a_cache)
+{
+	load_cycle(30, 32, 2 * MAX_FRAMES);
+	EXPECT_EQ(-ENOSPC, walk(FUNC));
+}
+
+static unsigned int memo_hits(unsigned int count, unsigned int nops)
+{
+	load_cycle(count, nops, 3 * count);
+	walk_with(NULL, FUNC);
+	return chain.hits;
+}
+
+TEST_F(each, limit_on_memo_rows)
+{
+	EXPECT_EQ(2 * EH_MEMO_ROWS, memo_hits(EH_MEMO_ROWS, EH_MEMO_MIN_COST));
+	EXPECT_EQ(0, memo_hits(EH_MEMO_ROWS + 1, EH_MEMO_MIN_COST));
+}
+
+TEST_F(each, limit_on_what_is_worth_a_memo)
+{
+	unsigned int nops = 0;
+	int cost = 0;
+
+	/* A row's cost is what one more frame adds to a walk. */
+	for (; !memo_hits(1, nops); nops++) {
+		ASSERT_GT(EH_MEMO_MIN_COST, nops);
+		cost = -chain.spent;
+		load_cycle(1, nops, 4);
+		walk_with(NULL, FUNC);
+		cost += chain.spent;
+	}
+	EXPECT_GT(EH_MEMO_MIN_COST, cost);
+	EXPECT_LE(EH_MEMO_MIN_COST - EH_COST_BLOCK - EH_COST_OP, cost);
+}
+
+TEST_HARNESS_MAIN

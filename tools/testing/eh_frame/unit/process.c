@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "process.h"
+#include "regs.h"
+#include "step.h"
+
+const struct eh_abi *abi;
+unsigned int word, ra, pushed;
+struct image img;
+struct eh_regs regs;
+struct eh_cache *cache;
+struct chain chain;
+
+static struct eh_walk stepped;
+static u8 pages_pool[1024 * PAGE_SIZE];
+static size_t pages_used;
+
+void process_begin(const struct eh_abi *process_abi)
+{
+	abi = process_abi;
+	word = abi->word_size;
+	ra = cie_default(abi).ra;
+	pushed = abi == &eh_abi_arm64 ? 0 : word;
+	NEW_IMAGE();
+}
+
+void process_end(void)
+{
+	if (cache)
+		eh_cache_free(cache);
+	cache = NULL;
+	assert(!task.allocations);
+}
+
+void new_image(struct image spec)
+{
+	image_free(&img);
+	img = spec;
+	img.abi = abi;
+	image_begin(&img);
+	image_fde(&img, ROOT, 16, CODE(DW_CFA_undefined, ra));
+}
+
+struct area *map_pages(u64 start, unsigned int pages, u64 ino, u32 flags)
+{
+	struct area area = {
+		.map = { start, start + pages * PAGE_SIZE, .file = space_file(ino) },
+		.bytes = pages_pool + pages_used,
+	};
+
+	area.map.flags = flags | (ino ? 0 : EH_MAP_MEMORY | EH_MAP_UNSTABLE);
+	pages_used += pages * PAGE_SIZE;
+	assert(pages_used <= sizeof(pages_pool));
+	memset(area.bytes, 0, pages * PAGE_SIZE);
+	return space_map(&area);
+}
+
+void poke_bytes(u64 addr, struct code code)
+{
+	size_t i;
+
+	for (i = 0; i < code.size; i++) {
+		struct area *area = space_find(addr + i);
+
+		area->bytes[addr + i - area->map.start] = code.bytes[i];
+	}
+}
+
+void poke(u64 addr, u64 val)
+{
+	poke_bytes(addr, (struct code){ (u8 *)&val, word });
+}
+
+void reload(u64 ino)
+{
+	image_end(&img);
+	load_elf(img.file, img.size, ino, 0);
+}
+
+void load(void)
+{
+	u8 *stack;
+	u64 i;
+
+	process_end();
+	space_reset();
+	space.tagged = abi == &eh_abi_arm64;
+	cache = eh_cache_new(abi);
+	pages_used = 0;
+	reload(1);
+
+	stack = map_pages(STACK, STACK_SIZE / PAGE_SIZE, 0, EH_MAP_READ)->bytes;
+	for (i = 0; i < STACK_SIZE; i += word)
+		memcpy(stack + i, &(u64){ WORD_AT(STACK + i) }, word);
+	poke(SP, ROOT_RA);
+
+	regs = (struct eh_regs){
+		.known = (BIT_ULL(abi->nr_regs) - 1) & ~BIT_ULL(abi->ip),
+		.code_mask = space.tagged ? BIT_ULL(48) - 1 : abi->word_mask,
+	};
+	for (i = 0; i < EH_NR_REGS; i++)
+		regs.val[i] = i == abi->lr ? ROOT_RA : IN_REG(i);
+	regs.val[abi->sp] = SP;
+	regs.val[abi->fp] = 0;
+}
+
+void load_function_of(struct cie cie, struct code insns)
+{
+	NEW_IMAGE();
+	image_cie(&img, cie);
+	image_fde(&img, FUNC, 64, insns);
+	load();
+}
+
+void load_function(struct code insns)
+{
+	load_function_of(cie_default(abi), insns);
+}
+
+int walk_with(struct eh_cache *walk_cache, u64 offset)
+{
+	task_walk(abi, walk_cache, &regs, img.text + offset, &chain);
+	task_check_work(&task.work);
+	return chain.end;
+}
+
+int walk(u64 offset)
+{
+	static struct chain uncached;
+	int i;
+
+	walk_with(NULL, offset);
+	uncached = chain;
+	for (i = 0; i < 2; i++) {
+		walk_with(cache, offset);
+		assert(chains_equal(&chain, &uncached));
+	}
+	return chain.end;
+}
+
+bool reaches_root(u64 offset)
+{
+	return walk(offset) == -ENODATA && chain.count == 2 && chain.ips[1] == ROOT_RA;
+}
+
+int step(u64 offset)
+{
+	stepped.regs = regs;
+	eh_walk_init(&stepped, abi, cache);
+	eh_first_frame(&stepped, img.text + offset);
+	return eh_step(&stepped);
+}
+
+u64 caller_ip(void)
+{
+	return stepped.ip;
+}
+
+u64 caller_reg(unsigned int reg)
+{
+	u64 val;
+
+	return eh_reg_get(&stepped, reg, &val) ? UNKNOWN : val;
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding an FDE: by the linker's search table, and by the index.
+ */
+#include "unit.h"
+
+/* Functions of 2 bytes, 4 apart. With the CIE and the root there are @records records. */
+static void load_records(enum image_kind kind, unsigned int records)
+{
+	unsigned int i;
+
+	NEW_IMAGE(.kind = kind, .max_fdes = records, .text_size = FUNC + 4 * records);
+	for (i = 0; i < records - 2; i++)
+		image_fde(&img, FUNC + 4 * i, 2, NO_CODE);
+	load();
+}
+
+static u64 last_of(unsigned int records)
+{
+	return FUNC + 4 * (records - 3);
+}
+
+/* Indexing goes on from where the last walk's budget ran out. */
+static int walk_patiently(u64 offset)
+{
+	int tries;
+
+	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == -ETIME; tries++)
+		;
+	return chain.end;
+}
+
+TEST_F(each, every_entry_is_found)
+{
+	unsigned int kind, records, i;
+
+	for (kind = WITH_TABLE; kind <= WITHOUT_HEADER; kind++) {
+		for (records = 2; records < 12; records++) {
+			load_records(kind, records);
+			for (i = 0; i < 4 * records; i++)
+				ASSERT_EQ(i % 4 < 2 && i / 4 < records - 2, reaches_root(FUNC + i));
+		}
+	}
+}
+
+TEST_F(each, a_header_of_another_version_is_no_table)
+{
+	load_function(NO_CODE);
+	*image_byte(&img, img.hdr) = 2;
+	EXPECT_EQ(-ENOENT, walk(FUNC));
+}
+
+TEST_F(each, the_fde_has_the_last_word)
+{
+	image_fde(&img, FUNC, 16, NO_CODE);
+	img.entries[1].start += 32;
+	load();
+	EXPECT_EQ(-ENOENT, walk(FUNC + 32));
+}
+
+/* All but the last entry are zeros, which stand for an address below the text. */
+static int walk_table_of(u32 count)
+{
+	struct image_entry entry;
+
+	NEW_IMAGE(.max_fdes = count / 2 + 1, .frames_size = 1024);
+	entry = img.entries[0];
+	load();
+	img.at = img.hdr + 8;
+	image_put(&img, count, 4);
+	image_put(&img, 0, 8);
+	img.at = img.hdr + 12 + 8 * (count - 1);
+	image_pointer(&img, img.table_encoding, entry.start);
+	image_pointer(&img, img.table_encoding, entry.fde);
+	return walk(ROOT);
+}
+
+TEST_F(each, limit_on_table_entries)
+{
+	EXPECT_EQ(-ENODATA, walk_table_of(EH_MAX_TABLE_ENTRIES));
+	EXPECT_EQ(-E2BIG, walk_table_of(EH_MAX_TABLE_ENTRIES + 1));
+}
+
+/* The real FDE comes before or after @count empty ones with the same start. */
+static int walk_past_empty(enum image_kind kind, int count, bool real_first, bool listed)
+{
+	NEW_IMAGE(.kind = kind);
+	if (real_first)
+		image_fde(&img, FUNC, 64, NO_CODE);
+	while (count--)
+		image_fde(&img, FUNC, 0, NO_CODE);
+	if (!real_first)
+		image_fde(&img, FUNC, 64, NO_CODE);
+	if (!listed)
+		img.nr_entries = 2;
+	load();
+	return walk(FUNC + 1);
+}
+
+TEST_F(each, limit_on_empty_fdes)
+{
+	EXPECT_EQ(-ENODATA, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES, true, true));
+	EXPECT_EQ(-E2BIG, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, true, true));
+	/* lld lists only the first. */
+	EXPECT_EQ(-ENODATA, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES, false, false));
+	EXPECT_EQ(-ENOENT, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, false, false));
+	EXPECT_EQ(-ENODATA, walk_past_empty(WITHOUT_HEADER, EH_MAX_EMPTY_FDES + 1, true, true));
+}
+
+TEST_F(each, wide_entries_may_lie_across_mappings)
+{
+	unsigned int i, count = PAGE_SIZE / 16 + 8;
+
+	NEW_IMAGE(.max_fdes = count + 1, .text_size = FUNC + 4 * count);
+	img.table_encoding = DW_EH_PE_datarel | DW_EH_PE_sdata8;
+	for (i = 0; i < count; i++)
+		image_fde(&img, FUNC + 4 * i, 2, NO_CODE);
+	load();
+	space_split(img.hdr + PAGE_SIZE);
+	for (i = 0; i < count; i++)
+		ASSERT_TRUE(reaches_root(FUNC + 4 * i));
+}
+
+TEST_F(each, the_index_needs_no_terminator)
+{
+	NEW_IMAGE(.kind = WITHOUT_HEADER);
+	image_fde_begin(&img, FUNC, 64);
+	img.at = img.text;
+	image_fde_end(&img);
+	load();
+	EXPECT_TRUE(reaches_root(FUNC));
+	EXPECT_EQ(-ENOENT, walk(FUNC + 64));
+}
+
+TEST_F(each, the_index_goes_past_a_bad_fde)
+{
+	NEW_IMAGE(.kind = WITHOUT_TABLE);
+	*image_byte(&img, image_fde(&img, FUNC, 64, NO_CODE) + 4) = 1;
+	image_fde(&img, FUNC + 64, 64, NO_CODE);
+	load();
+	EXPECT_EQ(-ENOENT, walk(FUNC));
+	EXPECT_TRUE(reaches_root(FUNC + 64));
+}
+
+/* Found by the fuzzer: the walk that built the index took another FDE than later ones. */
+TEST_F(each, overlapping_fdes_give_one_answer)
+{
+	/* These rules are not cached, so each walk asks the index. */
+	NEW_IMAGE(.kind = WITHOUT_TABLE);
+	image_fde(&img, FUNC + 8, 56, CODE(DW_CFA_val_offset, 3, 1));
+	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_register, 100));
+	load();
+	EXPECT_TRUE(reaches_root(FUNC + 8));
+}
+
+TEST_F(each, limit_on_the_records_in_a_chunk)
+{
+	unsigned int more;
+
+	for (more = 0; more < 2; more++) {
+		load_records(WITHOUT_HEADER, EH_INDEX_CHUNK_FDES + more);
+		EXPECT_TRUE(reaches_root(last_of(EH_INDEX_CHUNK_FDES + more)));
+		/* One is the cache. */
+		EXPECT_EQ(2 + more, task.allocations);
+	}
+}
+
+TEST_F(each, the_index_is_built_once)
+{
+	load_records(WITHOUT_HEADER, 100);
+	walk_with(cache, FUNC);
+	EXPECT_EQ(99, task.work.sorted);
+	space_changed();
+	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 4));
+	EXPECT_EQ(0, task.work.sorted + task.work.file_reads);
+}
+
+TEST_F(each, a_failed_allocation_leaves_no_gap_in_the_index)
+{
+	unsigned int failing, chunk, records = 3 * EH_INDEX_CHUNK_FDES;
+
+	for (failing = 1; failing < 8; failing++) {
+		load_records(WITHOUT_HEADER, records);
+		task.failing_allocations = failing;
+		EXPECT_EQ(-ENODATA, walk_patiently(last_of(records)));
+		for (chunk = 1; chunk < 3; chunk++)
+			EXPECT_EQ(-ENODATA, walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
+	}
+}
+
+TEST_F(each, the_index_does_not_outlive_its_tables)
+{
+	int i;
+
+	load();
+	for (i = 0; i < 2; i++) {
+		NEW_IMAGE(.kind = WITHOUT_TABLE);
+		image_fde(&img, FUNC + 64 * i, 64, NO_CODE);
+		reload(0);
+		EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 64 * i));
+	}
+}
+
+TEST(limit_on_chunks)
+{
+	unsigned int most = EH_INDEX_MAX_CHUNKS * EH_INDEX_CHUNK_FDES;
+	struct image big;
+
+	process_begin(&eh_abi_x86_64);
+	load_records(WITHOUT_HEADER, most + 1);
+	EXPECT_EQ(-ENODATA, walk_patiently(last_of(most)));
+	EXPECT_EQ(-E2BIG, walk_patiently(last_of(most + 1)));
+	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
+
+	/* Another object takes a chunk from the first, which then takes it back. */
+	big = img;
+	img = (struct image){};
+	NEW_IMAGE(.kind = WITHOUT_HEADER, .base = 0x20000000);
+	reload(2);
+	EXPECT_EQ(-ENODATA, walk_with(cache, ROOT));
+	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
+	image_free(&img);
+	img = big;
+	EXPECT_EQ(-ENODATA, walk_patiently(last_of(most - 1)));
+	process_end();
+}
+
+TEST_HARNESS_MAIN
