@@ -9,8 +9,18 @@
 
 #include "cache.h"
 #include "index.h"
+#include "reader.h"
 
 static_assert(sizeof(struct eh_cache) <= EH_CACHE_SIZE);
+
+static void clear_entries(struct eh_cached_row *entry, unsigned int count)
+{
+	for (; count; count--, entry++) {
+		entry->key = 0;
+		entry->version = 0;
+		entry->id = 0;
+	}
+}
 
 struct eh_cache *eh_cache_new(const struct eh_abi *abi)
 {
@@ -21,11 +31,8 @@ struct eh_cache *eh_cache_new(const struct eh_abi *abi)
 		return NULL;
 
 	/* Clearing all of it would be most of the cost of a first sample. */
-	for (i = 0; i < EH_CACHE_ROWS; i++) {
-		cache->rows[i].key = 0;
-		cache->rows[i].version = 0;
-		cache->rows[i].id = 0;
-	}
+	clear_entries(cache->rows, EH_CACHE_ROWS);
+	clear_entries(cache->stacks, EH_CACHE_STACKS);
 	for (i = 0; i < EH_CACHE_OBJECTS; i++)
 		cache->stamps[i] = 0;
 
@@ -79,8 +86,10 @@ enum eh_cache_answer eh_cache_find_object(struct eh_walk *walk, u64 addr)
 void eh_cache_renew_object(struct eh_walk *walk)
 {
 	spin_lock(&walk->cache->lock);
-	if (eh_cache_is_live(walk->cache, walk->object.id))
+	if (eh_cache_is_live(walk->cache, walk->object.id)) {
+		walk->cache->objects[walk->object.id % EH_CACHE_OBJECTS].window = walk->object.window;
 		stamp(walk);
+	}
 	spin_unlock(&walk->cache->lock);
 }
 
@@ -129,14 +138,16 @@ static struct eh_cached_row *range_bucket(struct eh_cache *cache, u64 ip)
 	return eh_cache_bucket(cache, ip / EH_GRANULE);
 }
 
-static bool is_usable(const struct eh_walk *walk, u32 id, u32 checked_id)
+static bool take_row(struct eh_walk *walk, const union eh_payload *data, u32 id, u32 checked_id)
 {
+	walk->packed = data->row;
 	return checked_id ? id == checked_id : eh_cache_is_current(walk, id);
 }
 
 bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
 {
 	const struct eh_cached_row *entry;
+	union eh_payload data;
 	u64 ip = walk->ip;
 	u32 id;
 	int i;
@@ -144,8 +155,8 @@ bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
 	if (!walk->cache)
 		return false;
 	if (!walk->exact)
-		return eh_cache_read_call(walk->cache, ip, &walk->packed, &id) &&
-		       is_usable(walk, id, checked_id);
+		return eh_cache_read_call(walk->cache, ip, &data, &id) &&
+		       take_row(walk, &data, id, checked_id);
 
 	entry = range_bucket(walk->cache, ip);
 	for (i = 0; i < EH_CACHE_PROBES; i++, entry++) {
@@ -153,7 +164,7 @@ bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
 
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
-		    eh_cache_read(entry, key, &walk->packed, &id) && is_usable(walk, id, checked_id))
+		    eh_cache_read(entry, key, &data, &id) && take_row(walk, &data, id, checked_id))
 			return true;
 	}
 	return false;
@@ -172,14 +183,14 @@ static struct eh_cached_row *pick_entry(struct eh_cache *cache, struct eh_cached
 	return &bucket[hash_32(cache->clock++, 16) % EH_CACHE_PROBES];
 }
 
-static void write_entry(struct eh_cached_row *entry, u64 key, const struct eh_walk *walk)
+static void write_entry(struct eh_cached_row *entry, u64 key, u32 id, const union eh_payload *data)
 {
 	WRITE_ONCE(entry->version, entry->version + 1);
 	/* A reader that sees any of what follows must see the odd version. */
 	smp_wmb();
 	WRITE_ONCE(entry->key, key);
-	WRITE_ONCE(entry->id, walk->object.id);
-	entry->row = walk->packed;
+	WRITE_ONCE(entry->id, id);
+	entry->data = *data;
 	/* And one that sees the even version must see all of it. */
 	smp_store_release(&entry->version, entry->version + 1);
 }
@@ -220,9 +231,44 @@ void eh_cache_add_row(struct eh_walk *walk, u64 start, u64 end)
 
 	spin_lock(&cache->lock);
 	if (eh_cache_is_live(cache, object->id)) {
+		struct eh_object *kept = &cache->objects[object->id % EH_CACHE_OBJECTS];
+
 		/* Reading the row may have shown that the tables are unstable. */
-		cache->objects[object->id % EH_CACHE_OBJECTS].map.flags |= object->map.flags;
-		write_entry(pick_entry(cache, bucket, key), key, walk);
+		kept->map.flags |= object->map.flags;
+		kept->digest = object->digest;
+		write_entry(pick_entry(cache, bucket, key), key, object->id,
+			    &(union eh_payload){ .row = walk->packed });
 	}
 	spin_unlock(&cache->lock);
+}
+
+void eh_cache_open_stack(struct eh_walk *walk, u64 sp)
+{
+	struct eh_mapping map __uninitialized;
+	struct eh_cache *cache = walk->cache;
+	u64 key = sp / EH_STACK_GRANULE + 1;
+	struct eh_cached_row *entry;
+	union eh_payload data;
+	u32 seq;
+
+	if (!cache || walk->seq == EH_NO_SEQ)
+		return;
+
+	entry = &cache->stacks[hash_64(key, 16) % EH_CACHE_STACKS];
+	if (eh_cache_read(entry, key, &data, &seq) && seq == walk->seq &&
+	    eh_in_window(&data.stack, sp)) {
+		walk->stack = data.stack;
+		return;
+	}
+
+	if (eh_find_mapping(walk, sp, EH_AT, &map) || !(map.flags & EH_MAP_READ))
+		return;
+	eh_open_window(&walk->stack, &map);
+
+	/* With many threads this is common, and not worth waiting for. */
+	if (spin_trylock(&cache->lock)) {
+		data.stack = walk->stack;
+		write_entry(entry, key, walk->seq, &data);
+		spin_unlock(&cache->lock);
+	}
 }

@@ -32,19 +32,27 @@
 #define EH_KEY_LIMIT	BIT_ULL(EH_KEY_SHIFT)
 #define EH_GRANULE	128
 
+/* A stack's key is the part of this size that the stack pointer is in. */
+#define EH_STACK_GRANULE	(1024 * 1024)
+
+union eh_payload {
+	struct eh_packed_row row;
+	struct eh_window stack;
+};
+
 /**
  * struct eh_cached_row - one entry
- * @key: what it is the row for; 0 if it is unused
+ * @key: what it is for; 0 if it is unused
  * @version: odd while it is being written; not a seqcount_t, which lockdep
  *           would make larger than the rest of the entry
- * @id: its object
- * @row: the row
+ * @id: a row's object, or the eh_mapping_seq() at which a stack was seen
+ * @data: the row or the stack
  */
 struct eh_cached_row {
 	u64 key;
 	u32 version;
 	u32 id;
-	struct eh_packed_row row;
+	union eh_payload data;
 };
 
 /**
@@ -52,6 +60,7 @@ struct eh_cached_row {
  * @abi: the ABI that its rows are for
  * @stamps: for each slot, eh_stamp() of the object in it
  * @rows: a row is in one of EH_CACHE_PROBES entries from eh_cache_bucket()
+ * @stacks: the mappings that recent walks began in
  * @lock: covers all writes to the above, and all use of the next four
  * @last_id: the last id given out, less its slot
  * @clock: picks victims
@@ -64,6 +73,7 @@ struct eh_cache {
 	const struct eh_abi *abi;
 	u64 stamps[EH_CACHE_OBJECTS];
 	struct eh_cached_row rows[EH_CACHE_ROWS];
+	struct eh_cached_row stacks[EH_CACHE_STACKS];
 	spinlock_t lock;		/* see above */
 	u32 last_id;
 	u32 clock;
@@ -93,6 +103,9 @@ void eh_cache_renew_object(struct eh_walk *walk);
 
 /* Add @walk->object in place of any that it overlaps, and give it an id. */
 void eh_cache_add_object(struct eh_walk *walk);
+
+/* Open @walk->stack on the mapping that holds @sp, sparing most walks a lookup. */
+void eh_cache_open_stack(struct eh_walk *walk, u64 sp);
 
 /**
  * eh_cache_find_row() - look for the row for @walk->ip
@@ -135,7 +148,7 @@ static __always_inline bool eh_cache_is_current(const struct eh_walk *walk, u32 
 
 /* Copy out @entry. Returns false if that tore, or it is no longer for @key. */
 static __always_inline bool eh_cache_read(const struct eh_cached_row *entry, u64 key,
-					  struct eh_packed_row *row, u32 *id)
+					  union eh_payload *data, u32 *id)
 {
 	/* Pairs with the release in write_entry(). */
 	u32 version = smp_load_acquire(&entry->version);
@@ -143,7 +156,7 @@ static __always_inline bool eh_cache_read(const struct eh_cached_row *entry, u64
 	if (READ_ONCE(entry->key) != key)
 		return false;
 	*id = READ_ONCE(entry->id);
-	*row = data_race(entry->row);
+	*data = data_race(entry->data);
 	/* Pairs with the write barrier in write_entry(). */
 	smp_rmb();
 	return READ_ONCE(entry->version) == (version & ~1);
@@ -151,7 +164,7 @@ static __always_inline bool eh_cache_read(const struct eh_cached_row *entry, u64
 
 /* eh_cache_read() of the entry for return address @ip, which is below EH_KEY_LIMIT. */
 static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
-					       struct eh_packed_row *row, u32 *id)
+					       union eh_payload *data, u32 *id)
 {
 	const struct eh_cached_row *entry = eh_cache_bucket(cache, ip);
 	int left = EH_CACHE_PROBES;
@@ -161,7 +174,7 @@ static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
 			return false;
 		entry++;
 	}
-	return eh_cache_read(entry, ip, row, id);
+	return eh_cache_read(entry, ip, data, id);
 }
 
 #endif /* _EH_FRAME_CACHE_H */

@@ -14,6 +14,7 @@
  * @row: the row so far; its start is the current location
  * @pc: stop at the first location past this
  * @depth: how many of @remembered are in use
+ * @set_loc: DW_CFA_set_loc was run, whose effect depends on the FDE
  * @initial: the rules that the CIE set
  * @remembered: the stack of DW_CFA_remember_state
  */
@@ -22,6 +23,7 @@ struct machine {
 	struct eh_row *row;
 	u64 pc;
 	unsigned int depth;
+	bool set_loc;
 	struct eh_rules initial;
 	struct eh_rules remembered[EH_MAX_REMEMBERED];
 };
@@ -119,6 +121,7 @@ static bool set_loc(struct machine *m, struct eh_cursor *c)
 {
 	u64 loc = eh_pointer(c, m->fde->cie.encoding, &m->fde->bases);
 
+	m->set_loc = true;
 	if (loc < m->row->start)
 		eh_fail(c, -EINVAL);
 	return move_to(m, loc);
@@ -174,6 +177,7 @@ static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *
 	}
 	if (op >= DW_CFA_offset) {
 		set_offset(m, eh_reg_number(c->walk->abi, operand), EH_RULE_OFFSET, eh_uleb(c));
+		*cost += EH_COST_OP;
 		return false;
 	}
 	if (op >= DW_CFA_advance_loc)
@@ -252,6 +256,46 @@ static int run(struct machine *m, struct eh_cursor *c)
 	return c->err;
 }
 
+/* Sum up the CIE that has just been run, if all that it did fits. */
+static void make_digest(const struct machine *m, struct eh_digest *digest)
+{
+	const struct eh_rules *rules = &m->row->rules;
+	const struct eh_cie *cie = &m->fde->cie;
+	s32 ra = eh_has_rule(rules, cie->ra, EH_RULE_OFFSET) ? rules->reg[cie->ra].value : 0;
+
+	if (rules->mask != (ra ? BIT_ULL(cie->ra) : 0) || rules->cfa_is_expr || cie->signal ||
+	    m->depth || m->row->start != m->fde->bases.func || m->set_loc)
+		return;
+	if (cie->code_align != (u8)cie->code_align || cie->data_align != (s8)cie->data_align ||
+	    rules->cfa_offset != (u8)rules->cfa_offset || ra != (s8)ra)
+		return;
+
+	*digest = (struct eh_digest){
+		cie->addr, cie->code_align, cie->data_align, cie->ra, cie->encoding,
+		cie->has_data, rules->cfa_reg, rules->cfa_offset, ra,
+	};
+}
+
+static int run_cie(struct machine *m, struct eh_fde *fde)
+{
+	struct eh_digest *digest = &fde->insns.walk->object.digest;
+	struct eh_rules *rules = &m->row->rules;
+	int ret;
+
+	if (likely(fde->cie.digested)) {
+		eh_init_rules(rules, digest->cfa_reg, digest->cfa_offset);
+		if (digest->ra_offset)
+			eh_set_rule(rules, digest->ra, EH_RULE_OFFSET, digest->ra_offset);
+		return 0;
+	}
+
+	eh_init_rules(rules, EH_REG_NONE, 0);
+	ret = run(m, &fde->cie.insns);
+	if (!ret)
+		make_digest(m, digest);
+	return ret;
+}
+
 noinline_for_stack int eh_cfi_run(struct eh_fde *fde, u64 pc, struct eh_row *row)
 {
 	/* Masks say which rules exist, and clearing the rest costs more than a run. */
@@ -262,6 +306,7 @@ noinline_for_stack int eh_cfi_run(struct eh_fde *fde, u64 pc, struct eh_row *row
 	m.row = row;
 	m.pc = pc;
 	m.depth = 0;
+	m.set_loc = false;
 	m.initial.mask = 0;
 
 	row->start = fde->bases.func;
@@ -270,9 +315,8 @@ noinline_for_stack int eh_cfi_run(struct eh_fde *fde, u64 pc, struct eh_row *row
 	row->ra = fde->cie.ra;
 	row->signal = fde->cie.signal;
 	row->stub = EH_AT_UNKNOWN;
-	eh_init_rules(&row->rules, EH_REG_NONE, 0);
 
-	ret = run(&m, &fde->cie.insns);
+	ret = run_cie(&m, fde);
 	if (!ret) {
 		copy_rules(&m.initial, &row->rules);
 		ret = run(&m, &fde->insns);

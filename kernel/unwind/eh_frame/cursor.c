@@ -41,6 +41,7 @@ u64 eh_leb128(struct eh_cursor *c, u8 first, bool is_signed)
 {
 	unsigned int shift = 7;
 	u64 val = first & 0x7f;
+	int err;
 	u8 byte;
 
 	do {
@@ -53,6 +54,9 @@ u64 eh_leb128(struct eh_cursor *c, u8 first, bool is_signed)
 		shift += 7;
 	} while (byte & 0x80);
 
+	err = eh_charge(c->walk, shift / 7 * EH_COST_OP);
+	if (err)
+		eh_fail(c, err);
 	if (is_signed && shift < 64)
 		val = sign_extend64(val, shift - 1);
 	return c->err ? 0 : val;

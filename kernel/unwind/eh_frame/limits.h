@@ -31,7 +31,8 @@
 
 /* What one process holds once it has been unwound: 64 KiB in all. */
 #define EH_CACHE_OBJECTS	128
-#define EH_CACHE_ROWS		1176
+#define EH_CACHE_ROWS		1056
+#define EH_CACHE_STACKS		32
 #define EH_CACHE_PROBES		8
 #define EH_CACHE_SIZE		(64 * 1024)
 

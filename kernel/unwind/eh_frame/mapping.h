@@ -47,6 +47,16 @@ struct eh_mapping {
 	u32 flags;
 };
 
+/**
+ * struct eh_window - a mapping that was looked up, and found fit to read
+ * @start: its first address
+ * @span: a word can be read at any offset below this; 0 if there is no mapping
+ */
+struct eh_window {
+	u64 start;
+	u64 span;
+};
+
 enum eh_side {
 	EH_AT,		/* the mapping that holds the address */
 	EH_BELOW,	/* the last one that ends at or before it */

@@ -43,7 +43,7 @@ static int find_elf(struct eh_walk *walk, struct eh_elf *elf)
 	elf->header = object->map;
 	for (;;) {
 		if (is_candidate(object, &elf->header)) {
-			walk->tables.span = 0;
+			object->window.span = 0;
 			err = eh_elf_open(walk, elf);
 			/* A stranger's oversized header is no concern of this code. */
 			if (err == -E2BIG && !eh_same_file(&object->map.file, &elf->header.file))
@@ -66,6 +66,8 @@ static noinline_for_stack int load(struct eh_walk *walk)
 	int err;
 
 	object->id = 0;
+	object->window.span = 0;
+	object->digest.addr = 0;
 	err = find_elf(walk, &elf);
 	/* A header that is not there now may be after the next mmap() or mprotect(). */
 	if (err)
@@ -96,12 +98,20 @@ static bool still_holds(struct eh_walk *walk, const struct eh_mapping *map)
 	if ((object->map.flags | map->flags) & EH_MAP_UNSTABLE ||
 	    object->map.flags != map->flags || !eh_same_mapping(&object->map, map))
 		return false;
-	if (object->table.kind == EH_TABLE_NONE || object->table.kind == EH_TABLE_TOO_BIG ||
-	    eh_object_holds(object, object->table.base))
+
+	object->window.span = 0;
+	if (object->table.kind == EH_TABLE_NONE || object->table.kind == EH_TABLE_TOO_BIG)
 		return true;
 
-	return !eh_find_mapping(walk, object->table.base, EH_AT, &tables) &&
-	       !(tables.flags & EH_MAP_UNSTABLE) && eh_same_file(&tables.file, &object->owner);
+	if (!eh_object_holds(object, object->table.base)) {
+		if (eh_find_mapping(walk, object->table.base, EH_AT, &tables) ||
+		    tables.flags & EH_MAP_UNSTABLE || !eh_same_file(&tables.file, &object->owner))
+			return false;
+		map = &tables;
+	}
+	if (map->flags & EH_MAP_READ)
+		eh_open_window(&object->window, map);
+	return true;
 }
 
 int eh_object_find(struct eh_walk *walk, u64 addr)
@@ -114,7 +124,6 @@ int eh_object_find(struct eh_walk *walk, u64 addr)
 	if (eh_object_holds(object, addr))
 		return 0;
 
-	walk->tables.span = 0;
 	answer = eh_cache_find_object(walk, addr);
 	walk->object_was_old = false;
 	if (answer == EH_CACHE_CURRENT)

@@ -30,16 +30,44 @@ struct eh_table {
 };
 
 /**
+ * struct eh_digest - a plain CIE, parsed and run; most FDEs share one
+ * @addr: where it is, or 0 if this holds none
+ * @code_align: as in &struct eh_cie
+ * @data_align: likewise
+ * @ra: likewise
+ * @encoding: likewise
+ * @has_data: likewise
+ * @cfa_reg: the register that it bases the CFA on
+ * @cfa_offset: added to that
+ * @ra_offset: where it saves the return address, from the CFA; 0 for no rule
+ */
+struct eh_digest {
+	u64 addr;
+	u8 code_align;
+	s8 data_align;
+	u8 ra;
+	u8 encoding;
+	bool has_data;
+	u8 cfa_reg;
+	u8 cfa_offset;
+	s8 ra_offset;
+};
+
+/**
  * struct eh_object - one executable mapping, and the tables that go with it
  * @map: the mapping; EH_MAP_UNSTABLE also stands for its tables
  * @owner: the file that holds the tables; not @map's if the text is a copy
  * @table: its table
+ * @window: where its headers or tables were last read
+ * @digest: the CIE that it last used, if that was plain
  * @id: what the cache knows it by, or 0
  */
 struct eh_object {
 	struct eh_mapping map;
 	struct eh_file owner;
 	struct eh_table table;
+	struct eh_window window;
+	struct eh_digest digest;
 	u32 id;
 };
 

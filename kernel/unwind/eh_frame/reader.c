@@ -19,7 +19,7 @@ static int check_tables(struct eh_object *object, const struct eh_mapping *map)
 
 static int check_address(struct eh_walk *walk, enum eh_source source, u64 addr)
 {
-	struct eh_window *window = source == EH_STACK ? &walk->stack : &walk->tables;
+	struct eh_window *window = source == EH_STACK ? &walk->stack : &walk->object.window;
 	const struct eh_mapping *map = &walk->object.map;
 	struct eh_mapping found __uninitialized;
 	int err;
@@ -117,7 +117,7 @@ int eh_read_block(struct eh_walk *walk, u64 addr, u64 block[EH_BLOCK_SIZE / 8])
 	int err = eh_charge(walk, EH_COST_BLOCK), tries = 0;
 
 	/* Reading the first word does all that the block needs. */
-	while (!err && !(eh_in_window(&walk->tables, addr) && load_block(addr, block)))
+	while (!err && !(eh_in_window(&walk->object.window, addr) && load_block(addr, block)))
 		err = tries++ < EH_MAX_FAULT_TRIES ? eh_read(walk, EH_TABLES, addr, 8, block) :
 						     -EFAULT;
 	return err;

@@ -83,7 +83,7 @@ static __always_inline int eh_read_fast(struct eh_walk *walk, enum eh_source sou
 	u64 slow __uninitialized;
 	int err;
 
-	if (likely(eh_in_window(source == EH_STACK ? &walk->stack : &walk->tables, addr) &&
+	if (likely(eh_in_window(source == EH_STACK ? &walk->stack : &walk->object.window, addr) &&
 		   eh_load(addr, size, val)))
 		return 0;
 

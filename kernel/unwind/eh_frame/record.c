@@ -84,10 +84,23 @@ static void read_augmentation(struct eh_cursor *c, struct eh_cie *cie, u64 lette
 
 static int read_cie(struct eh_walk *walk, u64 addr, struct eh_cie *cie)
 {
+	const struct eh_digest *digest = &walk->object.digest;
 	struct eh_cursor *c = &cie->insns;
 	unsigned int id_size;
 	u64 letters;
 	u8 version;
+
+	cie->digested = addr == digest->addr;
+	if (likely(cie->digested)) {
+		cie->addr = addr;
+		cie->code_align = digest->code_align;
+		cie->data_align = digest->data_align;
+		cie->ra = digest->ra;
+		cie->encoding = digest->encoding;
+		cie->has_data = digest->has_data;
+		cie->signal = false;
+		return 0;
+	}
 
 	eh_narrow(c, open_record(c, walk, addr, &id_size), EH_MAX_CIE_SIZE);
 	if (eh_fixed(c, id_size))
@@ -138,7 +151,12 @@ int eh_fde_read(struct eh_walk *walk, u64 addr, u64 func, struct eh_fde *fde)
 	}
 
 	fde->bases = (struct eh_bases){};
-	start = eh_pointer(c, cie->encoding, &fde->bases);
+	if (likely(cie->encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4))) {
+		start = c->addr;
+		start = (start + (s32)eh_fixed(c, 4)) & walk->abi->word_mask;
+	} else {
+		start = eh_pointer(c, cie->encoding, &fde->bases);
+	}
 	/* No header locates the text or the GOT, but the search table implies it. */
 	base = cie->encoding & (DW_EH_PE_BASE | DW_EH_PE_indirect);
 	if (unlikely(base == DW_EH_PE_textrel || base == DW_EH_PE_datarel) && func) {

@@ -13,6 +13,7 @@
  * @encoding: how its FDEs encode addresses
  * @has_data: its FDEs have augmentation data
  * @signal: its FDEs describe signal frames
+ * @digested: it came from the object's digest, and @insns is not set
  * @insns: at its initial instructions
  */
 struct eh_cie {
@@ -23,6 +24,7 @@ struct eh_cie {
 	u8 encoding;
 	bool has_data;
 	bool signal;
+	bool digested;
 	struct eh_cursor insns;
 };
 

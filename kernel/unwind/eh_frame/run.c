@@ -37,7 +37,7 @@ unsigned int eh_run(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 
 	pagefault_disable();
 	while (out != end && row->kind == EH_PACKED_SAVED) {
-		struct eh_packed_row next;
+		union eh_payload next;
 		u64 cfa = sp, ra;
 		u32 id;
 
@@ -57,7 +57,7 @@ unsigned int eh_run(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 		}
 
 		eh_regs_note_saves(regs, row, cfa, sizeof(u64));
-		walk->packed = next;
+		walk->packed = next.row;
 		sp = cfa;
 		*out++ = ra;
 	}

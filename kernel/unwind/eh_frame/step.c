@@ -13,6 +13,7 @@ void eh_first_frame(struct eh_walk *walk, u64 ip)
 
 	walk->lowest_sp = untagged_addr(walk->regs.val[walk->abi->sp]);
 	walk->record_end = 0;
+	eh_cache_open_stack(walk, walk->lowest_sp);
 	if (!err)
 		return;
 

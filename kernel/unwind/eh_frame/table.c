@@ -105,6 +105,34 @@ static __always_inline int count_up_to(struct eh_walk *walk, u8 encoding, u64 pc
 	return low;
 }
 
+/* The same for the usual table, if it is all in the window and present; else -EAGAIN. */
+static int count_up_to_fast(struct eh_walk *walk, u64 pc)
+{
+	const struct eh_object *object = &walk->object;
+	u64 first = object->table.base + object->table.first, low = first, count = object->table.size;
+	s64 offset = pc - object->table.base;
+
+	if (!count || walk->abi->word_size != 8 || !eh_in_window(&object->window, first) ||
+	    !eh_in_window(&object->window, first + 8 * (count - 1)))
+		return -EAGAIN;
+
+	pagefault_disable();
+	do {
+		u64 half = count / 2, start;
+
+		if (!__eh_load(low + 8 * half, 4, &start))
+			break;
+		if ((s32)start <= offset) {
+			low += 8 * (half + 1);
+			count -= half + 1;
+		} else {
+			count = half;
+		}
+	} while (count);
+	pagefault_enable();
+	return count ? -EAGAIN : (int)((low - first) / 8);
+}
+
 static __always_inline int read_entry(struct eh_walk *walk, u8 encoding, u64 entry,
 				      struct eh_fde *fde)
 {
@@ -147,8 +175,13 @@ static __always_inline int search(struct eh_walk *walk, u8 encoding, u64 pc, str
 {
 	int count, err;
 
-	count = eh_charge(walk, EH_COST_OP * fls(walk->object.table.size)) ?:
-		count_up_to(walk, encoding, pc);
+	err = eh_charge(walk, 2 * EH_COST_OP * fls(walk->object.table.size));
+	if (err)
+		return err;
+
+	count = encoding == USUAL_ENCODING ? count_up_to_fast(walk, pc) : -EAGAIN;
+	if (count == -EAGAIN)
+		count = count_up_to(walk, encoding, pc);
 	if (count <= 0)
 		return count ?: -ENOENT;
 

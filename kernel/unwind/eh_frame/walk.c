@@ -14,7 +14,6 @@ void eh_walk_init(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cach
 	walk->cache = cache;
 	walk->seq = eh_mapping_seq();
 	walk->stack = (struct eh_window){};
-	walk->tables = (struct eh_window){};
 	walk->slice = EH_BUDGET_SLICE;
 	walk->budget = EH_BUDGET - EH_BUDGET_SLICE;
 	walk->hits = 0;
@@ -22,6 +21,8 @@ void eh_walk_init(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cach
 	walk->nr_memos = 0;
 	walk->object.map.start = 0;
 	walk->object.map.end = 0;
+	walk->object.window = (struct eh_window){};
+	walk->object.digest.addr = 0;
 	walk->index = NULL;
 }
 

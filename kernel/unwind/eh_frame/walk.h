@@ -17,16 +17,6 @@
 struct eh_cache;
 struct eh_index_chunk;
 
-/**
- * struct eh_window - the mapping that was last looked up for some kind of read
- * @start: its first address
- * @span: a word can be read at any offset below this; 0 if there is no mapping
- */
-struct eh_window {
-	u64 start;
-	u64 span;
-};
-
 struct eh_memo {
 	u64 ip;
 	struct eh_packed_row row;
@@ -51,7 +41,6 @@ struct eh_memo {
  * @misses: rows that did not
  * @nr_memos: how many rows have been put in @memo
  * @object_was_old: @object's stamp was out of date when it was looked up
- * @tables: the window for @object's headers and tables
  * @object: the object that was last looked up
  * @row: the row for @ip, if @packed is EH_PACKED_GENERAL
  * @index: the index of unsorted tables, when there is no cache to hold it
@@ -75,7 +64,6 @@ struct eh_walk {
 	unsigned int misses;
 	unsigned int nr_memos;
 	bool object_was_old;
-	struct eh_window tables;
 	struct eh_object object;
 	struct eh_row row;
 	struct eh_index_chunk *index;

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints what one thing costs, in instructions when run under -icount.
+ *
+ *   cost warm|churn DEPTH   a sample of DEPTH frames; with mmap and munmap between
+ *   cost libs DEPTH FOLDER  the same, each frame in another of FOLDER/{0..499}.so
+ *   cost first DEPTH        the first sample of this process
+ *   cost miss LIBRARY       what a frame in LIBRARY adds by missing the cache
+ *   cost spin DEPTH         the delay from a timer sample to its stack
+ *   cost profile COMMAND... the same for COMMAND, then its mean depth
+ *   cost spawn              fork, exec and exit, with no event open
+ */
+#include <dlfcn.h>
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "frames.h"
+#include "meter.h"
+
+#define PATHS		16
+#define ROUNDS		100
+#define LIBRARIES	500
+#define SPAWNS		300
+
+static struct hop pool[NR_FRAMES], paths[PATHS][NR_FRAMES + 1];
+static int pool_size = NR_FRAMES;
+static long spent;
+
+static long sample(const struct hop *rest)
+{
+	long start = now();
+
+	sampled_call();
+	spent += now() - start;
+	return 0;
+}
+
+static long spin(const struct hop *rest)
+{
+	for (long i = 0; i < 5000000; i++)
+		asm volatile("");
+	/* A call gives this function a frame, like the others. */
+	return now() & 1;
+}
+
+/* Each path is a different seeded choice of @hops distinct functions. */
+static void make_paths(int hops, long (*leaf)(const struct hop *rest))
+{
+	if (hops < 0 || hops > pool_size)
+		errx(1, "no path has that depth");
+
+	srandom(1);
+	for (int p = 0; p < PATHS; p++) {
+		for (int i = 0; i < hops; i++) {
+			int pick = i + random() % (pool_size - i);
+
+			paths[p][i] = pool[pick];
+			pool[pick] = pool[i];
+			pool[i] = paths[p][i];
+		}
+		paths[p][hops].call = leaf;
+	}
+}
+
+/* Always inline, so that every walk has the same frames under its path. */
+static inline __attribute__((__always_inline__)) void run_paths(int count, bool churn)
+{
+	for (int i = 0; i < count; i++) {
+		if (churn)
+			munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0), 4096);
+		paths[i % PATHS]->call(paths[i % PATHS] + 1);
+	}
+}
+
+static void load_libraries(const char *folder, int used)
+{
+	for (int i = 0; i < LIBRARIES; i++) {
+		const struct hop *theirs;
+		char path[4096];
+		void *handle;
+
+		snprintf(path, sizeof(path), "%s/%d.so", folder, i);
+		handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+		theirs = handle ? dlsym(handle, "frames") : NULL;
+		if (!theirs)
+			errx(1, "%s", dlerror());
+		pool[i * used / LIBRARIES] = theirs[i];
+	}
+	pool_size = used;
+}
+
+static void measure_paths(const char *mode, int depth)
+{
+	double baseline = meter_baseline();
+	bool timer = !strcmp(mode, "spin");
+	struct totals totals;
+	int under;
+
+	meter_syscalls();
+	if (!strcmp(mode, "first")) {
+		make_paths(depth, sample);
+		prefault();
+		run_paths(1, false);
+		printf("%.0f\n", spent - baseline);
+		return;
+	}
+
+	/* How far a walk gets under main() depends on the method. */
+	make_paths(0, sample);
+	run_paths(1, false);
+	under = meter_read().frames;
+	make_paths(depth > under ? depth - under : 0, timer ? spin : sample);
+	if (timer) {
+		meter_stop();
+		meter_time(0);
+	}
+
+	prefault();
+	run_paths(PATHS * 2, false);
+	meter_read();
+	spent = 0;
+	run_paths(timer ? PATHS * 2 : PATHS * ROUNDS, !strcmp(mode, "churn"));
+	totals = meter_read();
+	if (!totals.samples || labs(totals.frames - totals.samples * depth) > totals.samples / 20)
+		errx(1, "%ld frames in %ld samples of depth %d", totals.frames, totals.samples,
+		     depth);
+	printf("%.0f\n", timer ? (double)totals.delay / totals.samples :
+				 (double)spent / totals.samples - baseline);
+}
+
+static void run(char **command, bool sampled)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (!pid) {
+		if (sampled && (!freopen("/dev/null", "w", stdout) || raise(SIGSTOP)))
+			_exit(127);
+		execvp(command[0], command);
+		_exit(127);
+	}
+	if (sampled) {
+		waitpid(pid, NULL, WUNTRACED);
+		meter_time(pid);
+		kill(pid, SIGCONT);
+	}
+	if (waitpid(pid, &status, 0) != pid || status)
+		errx(1, "%s failed", command[0]);
+}
+
+static void measure_spawn(void)
+{
+	char *command[] = { "/usr/bin/true", NULL };
+	long start = 0;
+
+	for (int i = -10; i < SPAWNS; i++) {
+		if (!i)
+			start = now();
+		run(command, false);
+	}
+	printf("%ld\n", (now() - start) / SPAWNS);
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+	struct totals totals;
+
+	memcpy(pool, frames, sizeof(pool));
+	if (!strcmp(mode, "spawn")) {
+		measure_spawn();
+	} else if (argc < 3) {
+		errx(2, "for usage, see the top of cost.c");
+	} else if (!strcmp(mode, "miss")) {
+		printf("%ld\n", miss_cost(argv[2]));
+	} else if (!strcmp(mode, "profile")) {
+		run(argv + 2, true);
+		totals = meter_read();
+		if (!totals.samples)
+			errx(1, "no samples");
+		printf("%ld %.0f\n", totals.delay / totals.samples,
+		       (double)totals.frames / totals.samples);
+	} else {
+		if (argc > 3)
+			load_libraries(argv[3], 100);
+		measure_paths(mode, atoi(argv[2]));
+	}
+	return 0;
+}

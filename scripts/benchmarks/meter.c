@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One perf event with deferred callchains, and what arrives in its ring. */
+#include <err.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/events.h"
+#include "meter.h"
+
+#define RING_PAGES		4096
+#define RECORD_DEFERRED		22
+
+static struct events events;
+
+static void start(struct perf_event_attr *attr, pid_t pid)
+{
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			    PERF_SAMPLE_CALLCHAIN;
+	attr->sample_id_all = 1;
+	attr->mmap = 0;
+	if (events_open(&events, attr, pid, -1, RING_PAGES))
+		err(1, "perf_event_open");
+}
+
+void meter_syscalls(void)
+{
+	struct perf_event_attr attr;
+
+	event_attr_init(&attr, PERF_TYPE_TRACEPOINT, tracepoint_id("syscalls/sys_enter_getppid"));
+	start(&attr, 0);
+}
+
+void meter_time(pid_t pid)
+{
+	struct perf_event_attr attr;
+
+	event_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	attr.sample_period = 1000000000 / 999;
+	attr.exclude_kernel = 1;
+	start(&attr, pid);
+}
+
+void meter_stop(void)
+{
+	events_close(&events);
+}
+
+static uint64_t word(uint64_t offset)
+{
+	const struct perf_event_mmap_page *page = events.page;
+
+	return *(uint64_t *)((char *)page + page->data_offset + offset % page->data_size);
+}
+
+struct totals meter_read(void)
+{
+	uint64_t head = __atomic_load_n(&events.page->data_head, __ATOMIC_ACQUIRE), at, taken = 0;
+	struct totals totals = {};
+
+	for (at = events.page->data_tail; at < head; at += word(at) >> 48) {
+		uint32_t type = word(at);
+
+		/* A sample has ip, tid, time; a stack has cookie, nr, ips, tid, time. */
+		if (type == PERF_RECORD_SAMPLE) {
+			taken = word(at + 24);
+		} else if (type == RECORD_DEFERRED) {
+			totals.samples++;
+			totals.frames += word(at + 16);
+			totals.delay += word(at + (word(at) >> 48) - 8) - taken;
+		} else if (type == PERF_RECORD_LOST) {
+			errx(1, "the ring overflowed");
+		}
+	}
+	events.page->data_tail = head;
+	return totals;
+}
+
+double meter_baseline(void)
+{
+	long total = 0;
+	int i;
+
+	for (i = 0; i < 2000; i++) {
+		long start = now();
+
+		sampled_call();
+		total += now() - start;
+	}
+	return total / 2000.0;
+}
+
+void prefault(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	unsigned long start, end;
+	char read;
+
+	while (maps && fscanf(maps, "%lx-%lx %c%*[^\n]", &start, &end, &read) == 3) {
+		if (read == 'r')
+			madvise((void *)start, end - start, MADV_POPULATE_READ);
+	}
+	if (!maps || fclose(maps))
+		err(1, "/proc/self/maps");
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Under -icount a nanosecond is an instruction, so the clock counts them. */
+#ifndef BENCH_METER_H
+#define BENCH_METER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <time.h>
+
+/* What a ring of deferred samples holds. */
+struct totals {
+	long samples;
+	long frames;
+	long delay;	/* from each sample to the record with its stack */
+};
+
+static inline long now(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1000000000L + t.tv_nsec;
+}
+
+/* The system call that is sampled. Inline, so that no frame is libc's. */
+static inline __attribute__((__always_inline__)) void sampled_call(void)
+{
+#ifdef __x86_64__
+	long nr = SYS_getppid;
+
+	asm volatile("syscall" : "+a"(nr) : : "rcx", "r11", "memory");
+#else
+	register long nr asm("x8") = SYS_getppid;
+
+	asm volatile("svc #0" : : "r"(nr) : "x0", "memory");
+#endif
+}
+
+/* Start sampling every sampled_call(), or @pid's user time at 999 Hz. */
+void meter_syscalls(void);
+void meter_time(pid_t pid);
+void meter_stop(void);
+
+/* Empties the ring. */
+struct totals meter_read(void);
+
+/* The mean cost of sampled_call() and of reading the clock, with no event open. */
+double meter_baseline(void);
+
+/* Map every readable page now, so that no walk takes a fault. */
+void prefault(void);
+
+/* The median cost of a first sample at an address in @object, over a second one. */
+long miss_cost(const char *object);
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a frame costs when it is not in the cache. No program calls through
+ * every function of a library, so this plants a return address in the middle
+ * of each, on a stack of zeros that ends the walk there.
+ */
+#include <dlfcn.h>
+#include <err.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "meter.h"
+
+#define TRIES 1000
+#define STRING(x) #x
+#define NUMBER(x) STRING(x)
+
+void call_from(unsigned long address, void *stack);
+
+asm(".text; .type call_from, %function; call_from: .cfi_startproc;"
+#ifdef __x86_64__
+	"mov %rsp, %r8; mov %rbp, %r9; mov %rsi, %rsp; mov %rsi, %rbp; mov %rdi, (%rsp);"
+	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; movq $0, (%rsp);"
+	"mov %r8, %rsp; mov %r9, %rbp; ret;"
+#else
+	"mov x9, sp; mov x10, x29; mov x11, x30; mov sp, x1; mov x29, x1; mov x30, x0;"
+	"mov x8, #" NUMBER(SYS_getppid) "; svc #0; mov sp, x9; mov x29, x10; ret x11;"
+#endif
+	".cfi_endproc");
+
+static long time_from(unsigned long address)
+{
+	static long stack[1 << 16] __attribute__((__aligned__(16)));
+	long start;
+
+	stack[1 << 15] = 0;
+	start = now();
+	call_from(address, &stack[1 << 15]);
+	return now() - start;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return *(const long *)a - *(const long *)b;
+}
+
+long miss_cost(const char *object)
+{
+	void *handle = dlopen(object, RTLD_NOW);
+	struct dl_find_object found;
+	struct link_map *map;
+	const int32_t *header;
+	long costs[TRIES];
+	int i;
+
+	if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) || _dl_find_object(map->l_ld, &found))
+		errx(1, "cannot load %s", object);
+	header = found.dlfo_eh_frame;
+	if (header[0] != 0x3b031b01 || header[2] < TRIES)
+		errx(1, "%s does not have the usual search table", object);
+
+	meter_syscalls();
+	prefault();
+	for (i = 0; i < TRIES; i++) {
+		const int32_t *entry = header + 3 + 2 * ((long)i * header[2] / TRIES);
+		const int32_t *fde = (const void *)((const char *)header + entry[1]);
+		unsigned long middle = (unsigned long)header + entry[0] + fde[3] / 2 + 1;
+
+		costs[i] = time_from(middle);
+		costs[i] -= time_from(middle);
+	}
+	if (meter_read().frames < 2 * 2 * TRIES)
+		errx(1, "the planted addresses were not unwound");
+
+	qsort(costs, TRIES, sizeof(*costs), compare);
+	return costs[TRIES / 2];
+}
