@@ -162,9 +162,13 @@ CONTROLS_TEST(tracepoint_gives_each_step)
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	text = trace_route(&self->route, &self->marks, &self->sample, &outcome);
 	ASSERT_FALSE(!text);
-	ASSERT_EQ(expected.nr, occurrences(text, "unwind_user_step:"));
+	/* Where there is no table, that attempt comes first. */
+	ASSERT_EQ(2, occurrences(text, "method=eh_frame result=no_table"));
+	ASSERT_EQ(expected.nr + 2, occurrences(text, "unwind_user_step:"));
 	for (unsigned int i = 0; i < expected.nr; i++) {
 		text = strstr(text + 1, "unwind_user_step:");
+		if (!by_table[i])
+			text = strstr(text + 1, "unwind_user_step:");
 		fields = sscanf(text, "%*s ip=%llx sp=%llx method=%31s result=%31s",
 				&ip, &sp, method, result);
 		ASSERT_EQ(4, fields);

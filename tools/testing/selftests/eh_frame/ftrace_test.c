@@ -41,12 +41,11 @@ static const char *read_trace(FIXTURE_DATA(ftrace) * self, const char *instance)
 	return self->trace ?: "";
 }
 
-/* Reads the lines " => <address>" after the line at @text. */
+/* Adds the lines " => <address>" after the line at @text. */
 static void parse_stack(const char *text, struct chain *chain)
 {
 	unsigned long long address;
 
-	chain->nr = 0;
 	while (text && (text = strchr(text, '\n'))) {
 		char line[64];
 
@@ -58,8 +57,8 @@ static void parse_stack(const char *text, struct chain *chain)
 	}
 }
 
-/* Finds the stack for request number @index by its cookie, which it returns. */
-static unsigned long long stack_of(const char *trace, unsigned int index, struct chain *chain)
+/* Finds the stack for request number @index by its cookie. */
+static void stack_of(const char *trace, unsigned int index, struct chain *chain)
 {
 	const char *request = strstr(trace, REQUEST);
 	unsigned long long cookie;
@@ -68,12 +67,11 @@ static unsigned long long stack_of(const char *trace, unsigned int index, struct
 	while (request && index--)
 		request = strstr(request + 1, REQUEST);
 	if (!request)
-		return 0;
+		return;
 	cookie = strtoull(request + strlen(REQUEST), NULL, 16);
 	for (; (trace = strstr(trace, STACK)); trace++)
 		if (strtoull(trace + strlen(STACK), NULL, 16) == cookie)
 			parse_stack(trace, chain);
-	return cookie;
 }
 
 static bool stack_is(const char *trace, unsigned int index, const struct route *route)
@@ -103,20 +101,15 @@ FTRACE_TEST(ties_each_event_to_its_whole_stack)
 	EXPECT_TRUE(stack_is(trace, 1, &other));
 }
 
-/* An entry has to fit in a page of the ring, which holds a little less than a full chain. */
-FTRACE_TEST(keeps_the_top_of_a_very_deep_stack)
+FTRACE_TEST(splits_a_deep_stack_into_entries)
 {
-	struct chain got, expected;
-
 	route_add(&self->route, hop_a, 1000);
 	route_end_mark(&self->route);
 	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
 	route_run(&self->route);
 
-	stack_of(read_trace(self, FIRST), 0, &got);
-	route_chain(&self->route, leaf_syscall_top, &expected);
-	EXPECT_LE(500, got.nr);
-	EXPECT_TRUE(chain_starts_with(&expected, &got));
+	EXPECT_TRUE(stack_is(read_trace(self, FIRST), 0, &self->route));
+	EXPECT_EQ(1, occurrences(self->trace, " from=64\n"));
 }
 
 static void handler(int signal)
@@ -242,7 +235,7 @@ FTRACE_TEST(request_does_not_outlive_its_instance)
 /* This one passes on a kernel without the unwinder, by design. */
 TEST(userstacktrace_still_follows_eight_frame_pointers)
 {
-	struct chain got, expected;
+	struct chain got = {}, expected;
 	struct route route;
 	char *trace;
 

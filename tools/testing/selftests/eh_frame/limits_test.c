@@ -286,10 +286,13 @@ WALK_TEST(more_rows_than_the_cache_holds)
 	}
 }
 
-/* An index that costs more than one budget is built over several walks. */
-static const char *build_index(FIXTURE_DATA(limit) * rig, unsigned int fdes, unsigned int *walks)
+#define INDEX_RECORDS (EH_INDEX_MAX_CHUNKS * EH_INDEX_CHUNK_FDES)
+
+/* It takes several budgets, and so several walks. One record is the CIE, and the last the hop's. */
+static const char *build_index(FIXTURE_DATA(limit) * rig, unsigned int records,
+			       unsigned int *walks)
 {
-	const struct blueprint blueprint = { .headerless = true, .spare_fdes = fdes - 1 };
+	const struct blueprint blueprint = { .headerless = true, .spare_fdes = records - 2 };
 	struct object object;
 	const char *outcome;
 
@@ -306,8 +309,7 @@ WALK_TEST(index_at_its_size)
 {
 	unsigned int walks;
 
-	EXPECT_STREQ("outermost",
-		     build_index(&self->rig, EH_INDEX_MAX_CHUNKS * EH_INDEX_CHUNK_FDES, &walks));
+	EXPECT_STREQ("outermost", build_index(&self->rig, INDEX_RECORDS, &walks));
 	EXPECT_TRUE(route_is(&self->rig.route, leaf_syscall_top, &self->rig.sample.chain));
 	TH_LOG("built in %u walks", walks);
 }
@@ -316,8 +318,7 @@ WALK_TEST(index_past_its_size)
 {
 	unsigned int walks;
 
-	EXPECT_STREQ("limit", build_index(&self->rig, EH_INDEX_MAX_CHUNKS * EH_INDEX_CHUNK_FDES + 1,
-					  &walks));
+	EXPECT_STREQ("limit", build_index(&self->rig, INDEX_RECORDS + 1, &walks));
 	check_walks(_metadata, &self->rig, "limit", FRAMES_BEFORE_OBJECT);
 }
 

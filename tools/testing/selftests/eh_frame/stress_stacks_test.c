@@ -56,7 +56,7 @@ STRESS_TEST(cyclic_stacks)
 
 static unsigned long random_word(const struct maps *maps)
 {
-	const char *const hops[] = { hop_a, hop_framed, hop_bare };
+	const char *const hops[] = { hop_a, hop_b, hop_c, hop_framed, hop_bare };
 	const struct mapping *map = &maps->all[random() % maps->nr];
 
 	switch (random() % 8) {
@@ -64,9 +64,8 @@ static unsigned long random_word(const struct maps *maps)
 		return (u64)random() << 40 ^ (u64)random() << 20 ^ random();
 	case 1:
 		return (uintptr_t)(stack + random() % STACK_WORDS);
-	case 2:
-	case 3:
-		return (uintptr_t)hops[random() % 3] + HOP_RETURN;
+	case 2 ... 5:
+		return (uintptr_t)hops[random() % ARRAY_SIZE(hops)] + HOP_RETURN;
 	default:
 		/* Mostly code, so that real rows of all kinds meet the garbage. */
 		for (int i = 0; i < 8 && !map->executable; i++)

@@ -131,13 +131,16 @@ static void store_section_headers(const struct object *object, struct elf_header
 		{ .sh_name = 11, .sh_type = SHT_STRTAB, .sh_offset = object->size,
 		  .sh_size = sizeof(names), .sh_addralign = 1 },
 	};
+	struct bytes tail = {};
 
 	header->e_shoff = object->size + sizeof(names);
 	header->e_shnum = MAX(count, 3);
 	header->e_shstrndx = header->e_shnum - 1;
-	store(object, object->size, names, sizeof(names));
-	store(object, header->e_shoff + header->e_shnum * sizeof(*real) - sizeof(real),
-	      real, sizeof(real));
+	put(&tail, names, sizeof(names));
+	pad_to(&tail, tail.size + header->e_shnum * sizeof(*real) - sizeof(real), 0);
+	put(&tail, real, sizeof(real));
+	store(object, object->size, tail.data, tail.size);
+	bytes_free(&tail);
 }
 
 void object_create(struct object *object, const struct blueprint *blueprint)

@@ -125,19 +125,21 @@ int child_start(struct child *child, int (*work)(void *arg), void *arg)
 {
 	int ends[2];
 	char byte;
+	pid_t pid;
 
 	if (pipe(ends))
 		return -1;
 	fflush(NULL);
-	child->pid = fork();
-	if (!child->pid) {
+	/* A fixture can be shared memory, so the child must not store its 0 there. */
+	pid = fork();
+	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		close(ends[1]);
 		_exit(read(ends[0], &byte, 1) == 1 ? work(arg) : KSFT_FAIL);
 	}
 	close(ends[0]);
-	child->gate = ends[1];
-	return child->pid < 0 ? -1 : 0;
+	*child = (struct child) { pid, ends[1] };
+	return pid < 0 ? -1 : 0;
 }
 
 void child_release(struct child *child)
