@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The unwinder's portable files, built for the host. See README.rst.
+# The unwinder's portable files, built for the host. See README.md.
 #
 # OUTPUT	where to build
 # KERNEL_TREE	a Linux tree to take kselftest_harness.h from, if this is not one

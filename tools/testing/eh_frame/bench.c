@@ -66,7 +66,8 @@ long bench_leaf(const u16 *path, long val)
 	} else if (method == LIBUNWIND) {
 		chain.count = unw_backtrace((void **)chain.ips, MAX_FRAMES);
 	} else if (method != NOTHING) {
-		asm volatile(GET_REGS : "=&r"(ip), "=&r"(regs.val[abi->sp]), "=&r"(regs.val[abi->fp]));
+		asm volatile(GET_REGS
+			     : "=&r"(ip), "=&r"(regs.val[abi->sp]), "=&r"(regs.val[abi->fp]));
 		regs.known = BIT_ULL(abi->sp) | BIT_ULL(abi->fp);
 		regs.saved = 0;
 		regs.code_mask = BIT_ULL(48) - 1;

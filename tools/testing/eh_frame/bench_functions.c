@@ -34,7 +34,7 @@ static __always_inline long body(const u16 *path, long val, unsigned int n, char
 										\
 		return body(path, val, 0##n, locals);				\
 	}
-#define NAME(n)		[0##n] = function_##n,
+#define NAME(n)		function_##n,
 
 /* The numbers are octal. */
 #define TIMES_8(f, n)	f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7)
@@ -47,6 +47,6 @@ static __always_inline long body(const u16 *path, long val, unsigned int n, char
 ALL(DEFINE)
 
 long (*const functions[NR_FUNCTIONS + 1])(const u16 *path, long val) = {
-	[END_OF_PATH] = bench_leaf,
 	ALL(NAME)
+	bench_leaf,
 };

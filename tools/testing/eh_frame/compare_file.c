@@ -52,7 +52,7 @@ static int our_row(struct subject *s, u64 ip, struct eh_row *row)
 	return err ?: eh_cfi_run(&fde, ip, row);
 }
 
-/* As a sample gets it: from the cache, if the first byte of the row put it there. */
+/* As a sample gets it: from the cache, if another byte of the row put it there. */
 static const char *compare_sample(struct subject *s, const struct pair *pair, u64 ip)
 {
 	new_walk(s, ip);
@@ -87,7 +87,8 @@ static const char *compare_at(struct subject *s, u64 pc, bool first, u64 *next)
 		*next = row.end - s->bias;
 		s->tally->fdes += row.origin != s->last_fde;
 		s->last_fde = row.origin;
-		difference = compare_rules(&pair, s->tally) ?: compare_sample(s, &pair, row.end - 1) ?:
+		difference = compare_rules(&pair, s->tally) ?:
+			     compare_sample(s, &pair, row.end - 1) ?:
 			     compare_sample(s, &pair, pc + s->bias);
 	}
 	free(pair.frame);

@@ -29,7 +29,8 @@ static bool agree(struct image *img, const char *name, unsigned long rows)
 	compare_file(name, img->file, img->size, tallies);
 	image_free(img);
 	for (i = 0; i < ARRAY_SIZE(all_abis); i++)
-		same |= tallies[i].rows >= rows && !tallies[i].differences && !tallies[i].after_expr;
+		same |= tallies[i].rows >= rows && !tallies[i].differences &&
+			!tallies[i].after_expr;
 	if (!same)
 		printf("# %s differs, or has too few rows\n", name);
 	return same;
@@ -152,7 +153,7 @@ static void put_random_register_rule(struct image *img)
 		DW_CFA_offset_extended, DW_CFA_offset_extended_sf, DW_CFA_val_offset,
 		DW_CFA_val_offset_sf, DW_CFA_GNU_negative_offset_extended, DW_CFA_register,
 		DW_CFA_expression, DW_CFA_val_expression, DW_CFA_undefined, DW_CFA_same_value,
-		DW_CFA_restore_extended, DW_CFA_restore, DW_CFA_offset, DW_CFA_offset, DW_CFA_offset,
+		DW_CFA_restore_extended, DW_CFA_restore, DW_CFA_offset, DW_CFA_offset,
 	};
 	u8 op = ops[random() % ARRAY_SIZE(ops)], reg = random() % (img->abi->nr_regs + 16);
 

@@ -248,8 +248,10 @@ const char *compare_packed(const struct pair *pair, const struct eh_packed_row *
 	if (rules->cfa_is_expr || packed->cfa_reg != rules->cfa_reg ||
 	    packed->cfa_offset != rules->cfa_offset)
 		return "packed CFA";
-	if (packed->ra != row->ra ||
-	    (packed->kind == EH_PACKED_SAVED && !saved_at(rules, row->ra, offset + packed->ra_offset)))
+	if (packed->ra != row->ra)
+		return "packed return column";
+	if (packed->kind == EH_PACKED_SAVED &&
+	    !saved_at(rules, row->ra, offset + packed->ra_offset))
 		return "packed return address";
 
 	for (; slots; slots >>= EH_SLOT_BITS, offset += pair->abi->word_size) {

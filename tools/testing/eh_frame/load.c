@@ -7,10 +7,15 @@
 #include "load.h"
 #include "space.h"
 
-#define FIELD(p, type, name) ({								\
-	const void *_at = (p);								\
-	wide ? (u64)((const Elf64_##type *)_at)->name : ((const Elf32_##type *)_at)->name;	\
-})
+/* Any field that is used here is at most a word. */
+static u64 field(const u8 *p, bool wide, size_t at_64, size_t at_32, size_t size)
+{
+	return wide ? get_le(p + at_64, size) : get_le(p + at_32, min_t(size_t, size, 4));
+}
+
+#define FIELD(p, type, ...)								\
+	field(p, wide, offsetof(Elf64_##type, __VA_ARGS__), offsetof(Elf32_##type, __VA_ARGS__), \
+	      sizeof((Elf64_##type){}.__VA_ARGS__))
 
 void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 {

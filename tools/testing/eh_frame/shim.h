@@ -14,15 +14,14 @@
 #include <string.h>
 #include <linux/types.h>
 
-#define TYPE(name, type)	typedef type name
-TYPE(u8, __u8);
-TYPE(u16, __u16);
-TYPE(u32, __u32);
-TYPE(u64, __u64);
-TYPE(s8, __s8);
-TYPE(s16, __s16);
-TYPE(s32, __s32);
-TYPE(s64, __s64);
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s8 s8;
+typedef __s16 s16;
+typedef __s32 s32;
+typedef __s64 s64;
 
 #define U8_MAX			0xff
 #define S32_MAX			0x7fffffff
@@ -90,7 +89,7 @@ static inline u64 get_le(const void *p, size_t size)
 
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, val)	__atomic_store_n(&(x), val, __ATOMIC_RELAXED)
-#define data_race(x)		(x)
+#define data_race(x)		(x) /* only KCSAN cares */
 /* These four stand for the kernel's barriers, and are no weaker. */
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE) /* as above */
@@ -102,7 +101,7 @@ struct mutex {
 	bool held;
 };
 
-TYPE(spinlock_t, struct mutex);
+typedef struct mutex spinlock_t;
 
 void task_lock(struct mutex *lock, bool spins);
 void task_unlock(struct mutex *lock, bool spins);
@@ -112,6 +111,7 @@ void task_unlock(struct mutex *lock, bool spins);
 #define mutex_unlock(lock)	task_unlock(lock, false)
 #define spin_lock_init(lock)	mutex_init(lock)
 #define spin_lock(lock)		task_lock(lock, true)
+#define spin_trylock(lock)	(task_lock(lock, true), true)
 #define spin_unlock(lock)	task_unlock(lock, true)
 
 #define GFP_KERNEL_ACCOUNT	BIT(0)
@@ -142,14 +142,13 @@ u64 untagged_addr(u64 addr);
 bool user_load(const void *p, size_t size, u64 *val);
 #endif
 
-#define JUMP			goto
 #define unsafe_get_user(x, p, label)				\
 	do {							\
 		__auto_type _p = (p);				\
 		u64 _val;					\
 								\
 		if (!user_load(_p, sizeof(*_p), &_val))		\
-			JUMP label;				\
+			goto label;				\
 		(x) = _val;					\
 	} while (0)
 

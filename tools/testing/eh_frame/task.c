@@ -108,7 +108,7 @@ void task_check_work(const struct work *work)
 
 	assert(cost + work->sorted * EH_COST_SORT <= EH_BUDGET + FREE_LOADS);
 	/* What is charged at the end of one slice is done in the next. */
-	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + 2 * EH_COST_FAULT) + FREE_LOADS);
+	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + FREE_LOADS);
 }
 
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,

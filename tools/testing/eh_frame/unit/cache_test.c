@@ -113,7 +113,7 @@ TEST_F(each, an_entry_that_is_being_written_is_a_miss)
 	walk_with(cache, FUNC);
 	for (i = 0; i < EH_CACHE_ROWS; i++) {
 		cache->rows[i].version++;
-		cache->rows[i].row.kind = EH_PACKED_NO_TABLE;
+		cache->rows[i].data.row.kind = EH_PACKED_NO_TABLE;
 	}
 	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
 	EXPECT_EQ(0, chain.hits);
@@ -172,6 +172,34 @@ TEST_F(each, limit_on_rows)
 	EXPECT_LT(0, misses_among_roots(EH_CACHE_ROWS + 1, EH_GRANULE));
 	EXPECT_EQ(1, task.allocations);
 	EXPECT_GE(EH_CACHE_SIZE, sizeof(*cache));
+}
+
+TEST_F(each, a_stack_is_looked_up_again_after_a_change)
+{
+	load_function(CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+	walk(FUNC);
+	EXPECT_EQ(0, task.work.lookups);
+	space_find(SP)->map.flags &= ~EH_MAP_READ;
+	space_changed();
+	EXPECT_EQ(-EFAULT, walk(FUNC));
+}
+
+TEST_F(each, limit_on_stacks)
+{
+	unsigned int i, count = EH_CACHE_STACKS + 1, lookups = 0;
+
+	load_function(CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+	for (i = 0; i < count; i++) {
+		map_pages(JIT + i * EH_STACK_GRANULE, 1, 0, EH_MAP_READ);
+		poke(JIT + i * EH_STACK_GRANULE, ROOT_RA);
+	}
+	for (i = 0; i < 2 * count; i++) {
+		regs.val[abi->sp] = JIT + i % count * EH_STACK_GRANULE;
+		ASSERT_EQ(-ENODATA, walk_with(cache, FUNC));
+		lookups += i < count ? 0 : task.work.lookups;
+	}
+	EXPECT_LT(0, lookups);
+	EXPECT_GT(count, lookups);
 }
 
 TEST_F(each, there_may_be_no_cache)

@@ -94,9 +94,10 @@ TEST_F(each, loads)
 	for (size = 1; size <= word; size++) {
 		/* Across two words, on a 64-bit ABI. */
 		u64 bytes = word == 4 ? WORD_AT(SP + 16) : WORD_AT(SP + 24) << 8;
+		u8 offset = word == 4 ? 16 : 23;
 
 		EXPECT_EQ(bytes & GENMASK_ULL(8 * size - 1, 0),
-			  VALUE(DW_OP_breg0 + abi->sp, word == 4 ? 16 : 23, DW_OP_deref_size, size));
+			  VALUE(DW_OP_breg0 + abi->sp, offset, DW_OP_deref_size, size));
 	}
 	EXPECT_EQ(-EINVAL, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, 0));
 	EXPECT_EQ(-EINVAL, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, word + 1));

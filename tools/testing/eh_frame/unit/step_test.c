@@ -20,7 +20,10 @@ static void poke_record(u64 addr, u64 fp, u64 return_address)
 /* Put "call ." or "bl ." in front of @addr. */
 static void poke_call(u64 addr)
 {
-	poke_bytes(addr - 5, abi == &eh_abi_arm64 ? CODE(0, 0, 0, 0, 0x94) : CODE(0xe8, 0, 0, 0, 0));
+	if (abi == &eh_abi_arm64)
+		poke_bytes(addr - 4, CODE(0, 0, 0, 0x94));
+	else
+		poke_bytes(addr - 5, CODE(0xe8, 0, 0, 0, 0));
 }
 
 /* FUNC, which is a signal frame if @signal, returns to SECOND + @offset. */
@@ -122,6 +125,13 @@ TEST_F(each, a_saved_register_can_hold_the_next_cfa)
 	poke(SP - 512, ROOT_RA);
 	EXPECT_EQ(-ENODATA, walk(FUNC));
 	EXPECT_EQ(3, chain.count);
+}
+
+/* Found by the fuzzer: the straight path read past the end of the registers. */
+TEST_F(each, a_cached_cfa_may_be_in_a_register_that_is_not_tracked)
+{
+	load_function(CODE(RECORD, DW_CFA_def_cfa_register, 100));
+	EXPECT_EQ(-ENXIO, walk(FUNC));
 }
 
 /* Rows on both sides of what can be packed must restore the same way. */
@@ -232,7 +242,8 @@ TEST(x86_64_plt_keeps_its_caller)
 	/* jmp *disp(%rip); push $1; jmp .plt */
 	process_begin(&eh_abi_x86_64);
 	load();
-	poke_bytes(img.text + BARE, CODE(0xff, 0x25, 1, 2, 3, 4, 0x68, 1, 0, 0, 0, 0xe9, 1, 2, 3, 4));
+	poke_bytes(img.text + BARE,
+		   CODE(0xff, 0x25, 1, 2, 3, 4, 0x68, 1, 0, 0, 0, 0xe9, 1, 2, 3, 4));
 	EXPECT_TRUE(reaches_root(BARE));
 	EXPECT_TRUE(reaches_root(BARE + 6));
 	regs.val[abi->sp] -= 8;
