@@ -16,8 +16,8 @@ patched_files()
 }
 
 # objects TREE OUTPUT: of the C files on stdin, the objects that OUTPUT's
-# configuration builds. make -n gives no answer without building, so this asks
-# each Makefile on the way down for its obj-y.
+# configuration builds. kbuild compiles any object that it is asked for, so this
+# asks each Makefile on the way down for its lists.
 objects()
 {
 	local tree=$1 output=$2 file
@@ -53,13 +53,14 @@ listed()
 		2>/dev/null | grep -qwF -- "$3"
 }
 
-# compile NAME FILES [MAKE_ARG...]: compiles FILES, a list, for $arch with the
-# release options and then those on stdin. Prints kbuild's output.
+# compile FILES [MAKE_ARG...]: compiles FILES, a list, for $arch with the release
+# options and then those on stdin. Prints kbuild's output. Configurations share
+# a folder, so that kbuild's own tools are built once.
 compile()
 {
-	local output=$cache/build/$arch-$1 files=$2 tree targets
+	local output=$cache/build/$arch-check files=$1 tree targets
 
-	shift 2
+	shift
 	tree=$(patched_tree) || return
 	lock "${output##*/}"
 	configure "$tree" "$output" "$@" < <(config_fragments release; cat)
