@@ -147,6 +147,11 @@ static const struct eh_insn *const planted_32[] = {
 #define EDI		BIT(7)
 
 #define MOV_IMM_CX	OP(4, 0xb9)
+#define JL_FAR		OP(4, 0x0f, 0x8c)
+#define POP_BX		OP(0, 0x5b)
+#define POP_SI		OP(0, 0x5e)
+#define POP_DI		OP(0, 0x5f)
+#define TEST_AX_32	OP(0, 0x85, 0xc0)
 #define PUSH_CX		OP(0, 0x51)
 #define PUSH_AT_CX	OP(0, 0xff, 0x31)
 #define JMP_AT_CX	OP(0, 0xff, 0x61, 4)
@@ -170,14 +175,16 @@ static const struct eh_insn *const stubs_32[] = {
 	EH_STUB({ MOV_IMM_CX, PUSHED(0) }, { JMP_GOT }),
 	EH_STUB({ MOV_IMM_CX, PUSHED(0) }, { JMP_GOT_BX }),
 
-	/* clone(): int $0x80; pop %edi; pop %esi; pop %ebx; test %eax, %eax */
+	/* The end of clone(), which glibc leaves out of its FDE */
 	EH_STUB({ INT80, PUSHED(12), .lost = EBX | ESI | EDI },
-		{ OP(0, 0x5f), CLONED(12), .lost = EBX | ESI | EDI },
-		{ OP(0, 0x5e), CLONED(8), .lost = EBX | ESI },
-		{ OP(0, 0x5b), CLONED(4), .lost = EBX },
-		{ OP(0, 0x85, 0xc0), CLONED(0) }),
-	EH_STUB({ OP(0, 0x5e) }, { OP(0, 0x5b) }, { OP(0, 0x85, 0xc0) }, { JL, CLONED(0) },
-		{ JE, CLONED(0) }, { RET }),
+		{ POP_DI, CLONED(12), .lost = EBX | ESI | EDI },
+		{ POP_SI, CLONED(8), .lost = EBX | ESI }, { POP_BX, CLONED(4), .lost = EBX },
+		{ TEST_AX_32, CLONED(0) }),
+	EH_STUB({ POP_BX }, { TEST_AX_32 }, { JL_FAR, CLONED(0) }, { JE, CLONED(0) }, { RET }),
+	/* clone3(), whose child leaves before the pops */
+	EH_STUB({ INT80, PUSHED(8), .lost = EBX | ESI }, { TEST_AX_32, CLONED(8), .lost = EBX | ESI },
+		{ JE, CLONED(8), .lost = EBX | ESI }, { POP_SI, PUSHED(8), .lost = EBX | ESI },
+		{ POP_BX, PUSHED(4), .lost = EBX }, { JL_FAR, PUSHED(0) }, { RET }),
 
 	/* __x86.get_pc_thunk.bx and .dx, in the C start-up files */
 	EH_STUB({ OP(0, 0x8b, 0x1c, 0x24), PUSHED(0) }, { RET }),

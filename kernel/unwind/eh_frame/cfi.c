@@ -241,17 +241,64 @@ static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *
 	return false;
 }
 
+/*
+ * Most instructions are pushes and short advances. This runs those that are in
+ * the cursor's block, with its state in registers, and returns what that cost.
+ */
+static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
+{
+	const u8 *first = &c->block.bytes[c->addr % EH_BLOCK_SIZE], *p = first;
+	const u8 *last = first + (c->stop - c->addr) - 1;
+	const u64 code_align = m->fde->cie.code_align, pc = m->pc;
+	const s64 data_align = m->fde->cie.data_align;
+	const unsigned int nr_regs = c->walk->abi->nr_regs;
+	struct eh_rules *rules = &m->row->rules;
+	u64 loc = m->row->start, mask = rules->mask;
+
+	if (code_align > U8_MAX || data_align != (s8)data_align)
+		return 0;
+
+	while (p < last) {
+		unsigned int op = p[0], next = p[1];
+
+		if (op - DW_CFA_advance_loc <= DW_CFA_OPERAND) {
+			u64 delta = (op - DW_CFA_advance_loc) * code_align;
+
+			if (delta > pc - loc)
+				break;
+			loc += delta;
+			p++;
+		} else if (op == DW_CFA_def_cfa_offset && next < 0x80) {
+			rules->cfa_offset = next;
+			rules->cfa_is_expr = false;
+			p += 2;
+		} else if (op - DW_CFA_offset < nr_regs && next < 0x80) {
+			mask |= BIT_ULL(op - DW_CFA_offset);
+			rules->reg[op - DW_CFA_offset] =
+				(struct eh_rule){ EH_RULE_OFFSET, next * data_align };
+			p += 2;
+		} else if (op == DW_CFA_nop) {
+			p++;
+		} else {
+			break;
+		}
+	}
+	m->row->start = loc;
+	rules->mask = mask;
+	c->addr += p - first;
+	return (p - first) * EH_COST_OP;
+}
+
 /* Returns 1 when the row is complete, 0 at the end of @c, or an error. */
 static int run(struct machine *m, struct eh_cursor *c)
 {
 	while (!eh_at_end(c)) {
-		int err, cost = EH_COST_OP;
+		int err, cost = EH_COST_OP + (c->addr < c->stop ? run_common(m, c) : 0);
+		bool done = !eh_at_end(c) && run_op(m, c, &cost);
 
-		if (run_op(m, c, &cost))
-			return c->err ?: 1;
 		err = eh_charge(c->walk, cost);
-		if (err)
-			return err;
+		if (err || done)
+			return err ?: c->err ?: 1;
 	}
 	return c->err;
 }

@@ -32,6 +32,10 @@ u64 eh_fixed_slow(struct eh_cursor *c, unsigned int size)
 	unsigned int i;
 	u64 val = 0;
 
+	/* Most often the field only starts a new block. */
+	if (c->addr >= c->stop && eh_refill(c) && c->stop - c->addr >= size)
+		return eh_fixed_in_block(c, size);
+
 	for (i = 0; i < size; i++)
 		val |= (u64)eh_u8(c) << 8 * i;
 	return c->err ? 0 : val;

@@ -111,13 +111,9 @@ static __always_inline u8 eh_u8(struct eh_cursor *c)
 	return c->block.bytes[c->addr++ % EH_BLOCK_SIZE];
 }
 
-/* Read an unsigned number of 1, 2, 4 or 8 bytes. */
-static __always_inline u64 eh_fixed(struct eh_cursor *c, unsigned int size)
+static __always_inline u64 eh_fixed_in_block(struct eh_cursor *c, unsigned int size)
 {
 	const u8 *p = &c->block.bytes[c->addr % EH_BLOCK_SIZE];
-
-	if (unlikely(c->addr >= c->stop || c->stop - c->addr < size))
-		return eh_fixed_slow(c, size);
 
 	c->addr += size;
 	if (size == 4)
@@ -125,6 +121,14 @@ static __always_inline u64 eh_fixed(struct eh_cursor *c, unsigned int size)
 	if (size == 8)
 		return get_unaligned_le64(p);
 	return size == 2 ? get_unaligned_le16(p) : *p;
+}
+
+/* Read an unsigned number of 1, 2, 4 or 8 bytes. */
+static __always_inline u64 eh_fixed(struct eh_cursor *c, unsigned int size)
+{
+	if (unlikely(c->addr >= c->stop || c->stop - c->addr < size))
+		return eh_fixed_slow(c, size);
+	return eh_fixed_in_block(c, size);
 }
 
 static __always_inline u64 eh_uleb(struct eh_cursor *c)

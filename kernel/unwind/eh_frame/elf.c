@@ -39,6 +39,10 @@ static bool next_segment(struct eh_cursor *c, struct segment *seg)
 		return false;
 
 	seg->type = read_field(c, 4);
+	if (seg->type != PT_LOAD && seg->type != PT_GNU_EH_FRAME) {
+		eh_skip(c, phdr_size(c->walk->abi) - 4);
+		return !c->err;
+	}
 	if (word == 8)
 		seg->flags = read_field(c, 4);
 	seg->offset = read_field(c, word);

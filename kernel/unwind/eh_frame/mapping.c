@@ -2,14 +2,15 @@
 /*
  * Looking at the current task's mappings, and bringing their pages in.
  */
-#include <linux/fs.h>
 #include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/highmem.h>
 #include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
 #include <linux/pagemap.h>
 #include <linux/sched/signal.h>
 #include <linux/shmem_fs.h>
+#include <linux/timekeeping.h>
 #include <linux/userfaultfd_k.h>
 
 #include "limits.h"
@@ -39,32 +40,41 @@ static struct eh_file file_of(const struct vm_area_struct *vma)
 	return (struct eh_file){ inode->i_sb, inode->i_ino, inode->i_generation };
 }
 
-static void describe_file(const struct vm_area_struct *vma, struct eh_mapping *map)
+/* A write through a mapping, or in the same clock tick, leaves ctime as it is. */
+static bool may_change_unseen(struct inode *inode, const struct timespec64 *ctime)
+{
+	struct timespec64 now;
+
+	if (mapping_writably_mapped(inode->i_mapping))
+		return true;
+	/* No filesystem's tick is longer than FAT's two seconds. */
+	if (likely(ctime->tv_sec < ktime_get_real_seconds() - 2))
+		return false;
+	now = current_time(inode);
+	return timespec64_equal(&now, ctime);
+}
+
+static u32 describe_file(const struct vm_area_struct *vma, struct eh_mapping *map)
 {
 	struct inode *inode = file_inode(vma->vm_file);
 	struct timespec64 ctime = inode_get_ctime(inode);
-	struct file *exe;
+	u32 flags = 0;
 
 	map->ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
 	map->size = i_size_read(inode);
 	if (vma_is_shmem(vma) || is_vm_hugetlb_page(vma))
-		map->flags |= EH_MAP_MEMORY;
-
-	exe = rcu_access_pointer(vma->vm_mm->exe_file);
-	if (vma->vm_file == exe)
-		map->flags |= EH_MAP_PROGRAM;
-
-	/* A write through a mapping, or in this clock tick, leaves ctime as it is. */
-	if (vma->vm_flags & VM_EXEC) {
-		struct timespec64 now = current_time(inode);
-
-		if (mapping_writably_mapped(inode->i_mapping) || timespec64_equal(&now, &ctime))
-			map->flags |= EH_MAP_UNSTABLE;
-	}
+		flags |= EH_MAP_MEMORY;
+	if (vma->vm_file == rcu_access_pointer(vma->vm_mm->exe_file))
+		flags |= EH_MAP_PROGRAM;
+	if (vma->vm_flags & VM_EXEC && may_change_unseen(inode, &ctime))
+		flags |= EH_MAP_UNSTABLE;
+	return flags;
 }
 
 static int describe(const struct vm_area_struct *vma, struct eh_mapping *map)
 {
+	u32 flags = 0;
+
 	if (!vma)
 		return -EFAULT;
 
@@ -74,19 +84,19 @@ static int describe(const struct vm_area_struct *vma, struct eh_mapping *map)
 	map->file = file_of(vma);
 	map->ctime = 0;
 	map->size = 0;
-	map->flags = 0;
 
 	if (is_readable(vma))
-		map->flags |= EH_MAP_READ;
+		flags |= EH_MAP_READ;
 	if (vma->vm_flags & VM_EXEC)
-		map->flags |= EH_MAP_EXEC;
+		flags |= EH_MAP_EXEC;
 	if (vma->vm_flags & VM_WRITE || READ_ONCE(vma->anon_vma))
-		map->flags |= EH_MAP_UNSTABLE;
+		flags |= EH_MAP_UNSTABLE;
 
 	if (vma->vm_file)
-		describe_file(vma, map);
+		flags |= describe_file(vma, map);
 	else if (vma_is_anonymous(vma))
-		map->flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+		flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+	map->flags = flags;
 	return 0;
 }
 

@@ -15,10 +15,10 @@ static __always_inline bool load(const struct eh_walk *walk, u64 addr, u64 *val)
 
 static __always_inline bool load_reg(const struct eh_walk *walk, unsigned int reg, u64 *val)
 {
+	if (!((walk->regs.known | walk->regs.saved) & BIT_ULL(reg)))
+		return false;
 	*val = walk->regs.val[reg];
-	if (walk->regs.saved & BIT_ULL(reg))
-		return load(walk, *val, val);
-	return walk->regs.known & BIT_ULL(reg);
+	return !(walk->regs.saved & BIT_ULL(reg)) || load(walk, *val, val);
 }
 
 unsigned int eh_run(struct eh_walk *walk, unsigned long *ips, unsigned int room)
