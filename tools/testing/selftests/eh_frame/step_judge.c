@@ -25,6 +25,7 @@ static const char usage[] =
 	"  --min-exact P     fail below P percent exact (default 99)\n"
 	"  --max-misses N    instead, fail if more than N are not exact\n"
 	"  --max-invented P  fail if over P percent invent a caller (default 100)\n"
+	"  --strict TEXT     fail on any miss in a file whose name starts with TEXT\n"
 	"  --show N          print both chains at the first N places that miss\n"
 	"Each SIGWINCH switches its thread's stepping off or on: see judge/marker.h.\n"
 	"Exit status: 0 passed, 1 failed, 2 could not run.\n";
@@ -40,11 +41,13 @@ static const struct option long_options[] = {
 	{ "min-exact", required_argument, NULL, 'e' },
 	{ "max-misses", required_argument, NULL, 'm' },
 	{ "max-invented", required_argument, NULL, 'i' },
+	{ "strict", required_argument, NULL, 'S' },
 	{ "show", required_argument, NULL, 'v' },
 	{}
 };
 
 static struct trace_options options;
+static const char *strict;
 static double min_steps = 1, min_exact = 99, max_misses = -1, max_invented = 100;
 
 static void ATTRIBUTE(__noreturn__) bad_usage(void)
@@ -100,12 +103,16 @@ static void set_option(int option)
 		break;
 	case 'e':
 		min_exact = number(optarg);
+		max_misses = -1;
 		break;
 	case 'm':
 		max_misses = number(optarg);
 		break;
 	case 'i':
 		max_invented = number(optarg);
+		break;
+	case 'S':
+		strict = optarg;
 		break;
 	case 'v':
 		verdict_show(number(optarg));
@@ -119,6 +126,8 @@ static bool good_enough(void)
 {
 	double steps = verdict_steps(), exact = verdict_count(EXACT);
 
+	if (strict && verdict_misses_in(strict))
+		return false;
 	if (steps < min_steps || 100.0 * verdict_count(INVENTED) > max_invented * steps)
 		return false;
 	return max_misses >= 0 ? steps - exact <= max_misses : 100 * exact >= min_exact * steps;

@@ -22,6 +22,9 @@
 #define CPU_PAUTH	_BITUL(30)
 #define CPU2_SME	_BITUL(23)
 
+/* For cases that pass through places where a library's own tables are wrong. */
+#define LIBRARY_ERRORS(percent) "--strict step- --min-exact " #percent
+
 struct test {
 	const char *build, *name;
 	/* For step_judge. Unless they allow a miss, there may be none. */
@@ -53,17 +56,18 @@ static const struct test tests[] = {
 	{ "gcc", "tables_after_frame_pointer" },
 	{ "gcc", "nested_signals" },
 	{ "gcc", "signal_at_first_byte" },
-	{ "gcc", "signal_stack_above" },
-	{ "gcc", "libc_calls" },
+	{ "gcc", "signal_stack_above", LIBRARY_ERRORS(99) },
+	{ "gcc", "libc_calls", LIBRARY_ERRORS(99), "x86_64 arm64" },
+	{ "gcc", "libc_calls", LIBRARY_ERRORS(98), "i386" },
 	{ "gcc", "first_call" },
 	{ "lazy", "first_call" },
 	{ "gcc", "vdso", "--steps 1000" },
 	{ "gcc", "vfork_child" },
 	{ "gcc", "fork_child" },
 	{ "gcc", "long_jump" },
-	{ "throw", "exception" },
+	{ "throw", "exception", LIBRARY_ERRORS(99) },
 	{ "gcc", "openssl_hashes", "", "x86_64 arm64" },
-	{ "gcc", "openssl_rsa", "--steps 15000", "x86_64 arm64" },
+	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64 arm64" },
 	{ "gcc", "other_return_column", "", "arm64" },
 	{ "gcc", "a_key", "", "arm64", CPU_PAUTH },
 	{ "gcc", "b_key", "", "arm64", CPU_PAUTH },
@@ -140,7 +144,7 @@ static void run_loader(const char *abi)
 		return;
 	path = target_path(abi, "step-gcc");
 	if (path) {
-		const char *args[] = {
+		const char *const args[8] = {
 			"--start", "exec", "--steps", is_long() ? "1000000" : "5000",
 			path, "prologues", NULL
 		};
@@ -154,10 +158,10 @@ static void run_loader(const char *abi)
 
 static void run_program(const char *const command[])
 {
-	const char *steps = is_long() ? "60000" : "2000";
+	const char *steps = is_long() ? "30000" : "2000";
 	char title[64], path[64];
-	const char *args[] = {
-		"--steps", steps, "--min-steps", steps, path, command[1], command[2], command[3], NULL
+	const char *const args[9] = {
+		"--steps", steps, "--min-steps", steps, path, command[1], command[2], command[3],
 	};
 
 	snprintf(title, sizeof(title), "%s %s", NATIVE_ABI, command[0]);

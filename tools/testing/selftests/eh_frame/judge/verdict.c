@@ -109,6 +109,16 @@ unsigned long verdict_count(enum verdict verdict)
 	return counts[verdict];
 }
 
+unsigned long verdict_misses_in(const char *prefix)
+{
+	unsigned long misses = 0;
+
+	for (unsigned int i = 0; i < nr_places; i++)
+		if (!strncmp(places[i].name, prefix, strlen(prefix)))
+			misses += places[i].count;
+	return misses;
+}
+
 unsigned long verdict_steps(void)
 {
 	return steps;

@@ -27,6 +27,8 @@ void verdict_add(pid_t tid, const struct chain *got, const struct chain *want);
 void verdict_arrived(const struct chain *destination);
 
 unsigned long verdict_count(enum verdict verdict);
+/* The misses in objects whose name starts with @prefix. */
+unsigned long verdict_misses_in(const char *prefix);
 unsigned long verdict_steps(void);
 void verdict_print(void);
 

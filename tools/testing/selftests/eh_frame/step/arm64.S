@@ -36,7 +36,6 @@ end_function before_trap
 
 function trap_at_first_byte
 	udf	0
-	ret
 end_function trap_at_first_byte
 
 /* The callee saves x19 and overwrites it, so the CFA needs its saved value. */

@@ -27,7 +27,7 @@ static inline ATTRIBUTE(__always_inline__) void keep(void *pointer)
 /* A call of a function with saved registers and locals, which calls a leaf. */
 void busy_callee(void);
 
-/* In the assembly. It starts with 4 bytes that raise SIGILL. */
+/* In the assembly. Its first instruction raises SIGILL. */
 void trap_at_first_byte(void);
 
 /* Cases in the assembly */

@@ -3,19 +3,10 @@
 #include <err.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include "cases.h"
 
 #define STACK_SIZE (256 * 1024)
-
-#if defined(__aarch64__)
-#define CONTEXT_IP(context) ((context)->uc_mcontext.pc)
-#elif defined(__x86_64__)
-#define CONTEXT_IP(context) ((context)->uc_mcontext.gregs[REG_RIP])
-#else
-#define CONTEXT_IP(context) ((context)->uc_mcontext.gregs[REG_EIP])
-#endif
 
 static char *stacks;
 
@@ -44,10 +35,10 @@ static void outermost_handler(int signal)
 	keep(NULL);
 }
 
-static void skip_instruction(int signal, siginfo_t *info, void *context)
+static void final_handler(int signal)
 {
 	busy_callee();
-	CONTEXT_IP((ucontext_t *)context) += 4;
+	step_syscall(SYS_exit_group, 0, 0);
 }
 
 static void set_handlers(void)
@@ -58,10 +49,10 @@ static void set_handlers(void)
 		.sa_flags = SA_SIGINFO | SA_ONSTACK,
 	};
 	const struct sigaction innermost = { .sa_handler = innermost_handler };
-	const struct sigaction skip = { .sa_sigaction = skip_instruction, .sa_flags = SA_SIGINFO };
+	const struct sigaction final = { .sa_handler = final_handler };
 
 	if (sigaction(SIGHUP, &outermost, NULL) || sigaction(SIGUSR1, &info, NULL) ||
-	    sigaction(SIGUSR2, &innermost, NULL) || sigaction(SIGILL, &skip, NULL))
+	    sigaction(SIGUSR2, &innermost, NULL) || sigaction(SIGILL, &final, NULL))
 		err(1, "sigaction");
 }
 

@@ -24,8 +24,6 @@ end_function before_trap
 
 function trap_at_first_byte
 	ud2
-	ud2
-	ret
 end_function trap_at_first_byte
 
 /* The callee saves bx and overwrites it, so the CFA needs its saved value. */
