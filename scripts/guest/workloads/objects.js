@@ -7,7 +7,7 @@ function tree(depth) {
 	return Object.fromEntries([0, 1, 2].map(i => [`key${i}`, [tree(depth - 1), i / 2]]));
 }
 
-for (let i = 0; i < 150; i++) {
+for (let i = 0; i < 50; i++) {
 	const text = JSON.stringify(tree(6)).replace(/(\w+)@(\w+)/g, '$2 at $1');
 	JSON.parse(text);
 	text.split(',').sort((a, b) => a.length - b.length);

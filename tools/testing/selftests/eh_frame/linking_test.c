@@ -60,6 +60,9 @@ static void test(const char *abi, const struct program *program)
 
 	if (!path || (program->next && !next)) {
 		ksft_test_result_skip("%s %s: no toolchain\n", abi, program->name);
+	} else if (run(path, "--idle")) {
+		/* As with lld 14's static PIE for i386. */
+		ksft_test_result_skip("%s %s: crashes before main()\n", abi, program->name);
 	} else {
 		verdict = run(path, next);
 		ksft_test_result(verdict == STACK_WHOLE || (may_be_short && verdict == STACK_SHORT),

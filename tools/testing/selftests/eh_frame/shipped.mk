@@ -25,7 +25,8 @@ ship = $(call target,$1,$2,$(3:%=$(OUTPUT)/bin/$1/part-%.o),$4, \
 
 library := -shared -nostdlib -Wl,-e,work
 no_header := -Wl,--no-eh-frame-hdr
-far_text := -Wl,--section-start=.far_text=0x800000
+# Both go below the search table: lld 14 missorts one that has code on both sides.
+far_text := -Wl,--section-start=.text=0x400000,--section-start=.far_text=0x800000
 pages_64k := -Wl,-z,max-page-size=65536
 base_bfd := -Wl,-Ttext-segment=0x10000000
 base_lld := -fuse-ld=lld -Wl,--image-base=0x10000000
@@ -135,9 +136,11 @@ goarch_arm64 := arm64
 ifneq ($(shell command -v go),)
 all: $(OUTPUT)/bin/$(ABI)/go-pure $(OUTPUT)/bin/$(ABI)/go-cgo
 
-$(OUTPUT)/bin/$(ABI)/go-%: $(wildcard shipped/go/*.* shipped/go/*/*) shipped/work.c
+# Nothing is inlined, so that Go's traceback holds only real frames.
+$(OUTPUT)/bin/$(ABI)/go-%: $(wildcard shipped/go/*/*) $(call lib,$(ABI))
 	$(call msg,GO,$(ABI),$@)
+	$(Q)$(RM) $@
 	$(Q)cd shipped/go && GOARCH=$(goarch_$(ABI)) GOCACHE=$(OUTPUT)/obj/go GOFLAGS= \
 		CGO_ENABLED=$(if $(filter cgo,$*),1,0) CC=$(call compiler,$(ABI),gcc) \
-		go build -buildvcs=false -o $@
+		CGO_LDFLAGS=$(call lib,$(ABI)) go build -buildvcs=false -gcflags=-l -o $@ ./$*
 endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * check [NEXT]
+ * check --idle
  *
  * Samples its own stack, and exits with the verdict. If that is good it can
  * exec NEXT, another build, which must have its relay at the same address.
@@ -20,6 +21,8 @@ int main(int argc, char **argv)
 	enum verdict verdict;
 	char address[32];
 
+	if (argc > 1 && !strcmp(argv[1], "--idle"))
+		return 0;
 	if (events_open_syscall(&events, 0, SHADOW_SYSCALL)) {
 		printf("# perf_event_open: %m\n");
 		return STACK_NOT_SAMPLED;

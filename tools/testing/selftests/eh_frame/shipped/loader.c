@@ -5,6 +5,8 @@
 static void before_libraries(void)
 {
 	step_toggle();
+	/* The judge takes the callers an instruction later. */
+	asm volatile("nop; nop");
 }
 
 [[gnu::section(".preinit_array")]] void (*hook)(void) = before_libraries;

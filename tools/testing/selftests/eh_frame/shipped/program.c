@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Has work() stepped, in whatever way this program was linked and started. */
-#include <stdlib.h>
+#include <search.h>
 
 #include "judge/marker.h"
 #include "work.h"
@@ -10,21 +10,25 @@ static FRAME int compare(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-/* Puts libc between two frames of the program. */
-static FRAME void sort(void)
+/*
+ * Puts libc between two frames of the program. Not with qsort(): it calls
+ * memcpy(), whose table in i386 glibc leaves out a push.
+ */
+static FRAME void search(void)
 {
-	int numbers[] = { 5, 3, 8, 1, 9 };
+	int numbers[] = { 5, 3, 8, 1, 9 }, key = 9;
+	size_t count = 5;
 
-	qsort(numbers, 5, sizeof(*numbers), compare);
+	lfind(&key, numbers, &count, sizeof(key), compare);
 	NO_TAIL_CALL();
 }
 
 int main(void)
 {
 	/* Once before, so that lazy binding is not stepped. */
-	work(sort);
+	work(search);
 	step_toggle();
-	work(sort);
+	work(search);
 	step_toggle();
 	return 0;
 }

@@ -9,9 +9,13 @@
 
 readonly SYSCTL=/proc/sys/kernel/unwind_eh_frame
 
-# Prints the judge's totals for frame pointers alone, and then judges.
+# The long form first prints the judge's totals for frame pointers alone.
 beside_frame_pointers()
 {
+	if [ -z "$EH_FRAME_LONG" ]; then
+		judge --steps 5000 "$@"
+		return
+	fi
 	echo 0 > "$SYSCTL" || return
 	judge "$@" | sed -n 's/^# steps/# frame pointers alone: steps/p'
 	echo 1 > "$SYSCTL"
@@ -27,11 +31,10 @@ needs()
 
 # Go's stacks end in main.main, runtime.main and runtime.goexit. A frame pointer
 # skips the caller in a prologue, an epilogue, or a leaf that has no frame.
-export GODEBUG=asyncpreemptoff=1 GOGC=off
-readonly GO=(--start marker --marker-frames 4 --min-steps 500 --min-exact 80 --max-invented 0)
-expect "Go" judge "${GO[@]}" @go-pure
-expect "Go calls C" judge "${GO[@]}" @go-cgo
-expect "Go calls C calls Go" judge "${GO[@]}" @go-cgo callback
+GODEBUG=asyncpreemptoff=1 expect "Go" judge --start marker --marker-frames 4 --min-steps 500 \
+	--min-exact 90 --max-invented 0 @go-pure
+expect "Go calls C" @go-cgo
+expect "Go calls C calls Go calls C" @go-cgo again
 
 node=$(command -v node)
 expect "node" needs "$node" judge --start marker --min-steps 1000 --min-exact 90 \

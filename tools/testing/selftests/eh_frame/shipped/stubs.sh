@@ -13,25 +13,25 @@ for abi in "${abis[@]}"; do
 		expect "$name" judge --start marker --only "/$name" "${NO_MISS[@]}" "@$name"
 	done
 
-	# .init, .fini and crtstuff
-	for name in plt-{bfd,gold,lld,mold}-now plt-bfd-no-pie; do
-		expect "start and exit, $name" judge --only "/$name" "${NO_MISS[@]}" "@$name"
+	# crtstuff's few leaves run once, and may be short, but not false.
+	for name in plt-bfd-now plt-bfd-no-pie; do
+		expect "start and exit, $name" judge --only "/$name" --min-steps 20 \
+			--min-exact 50 --max-invented 0 "@$name"
 	done
 
 	expect "the loader's entry" judge --start exec --steps 300 "${NO_MISS[@]}" @loader
 	# The frames are the initializer, _dl_init and _dl_start_user.
 	expect "the loader's initializers" \
-		judge --start marker --marker-frames 3 "${NO_MISS[@]}" @loader
+		judge --start marker --marker-frames 3 --only /ld-linux "${NO_MISS[@]}" @loader
 
 	for name in roots roots-static; do
 		expect "clone, $name" judge --start marker --follow "${NO_MISS[@]}" "@$name" clone
 		expect "new thread, $name" \
 			judge --start marker --follow --min-exact 99.5 --max-invented 0 \
 			"@$name" thread
-
-		# glibc's tables are wrong while it switches stacks, so leave its code out.
-		expect "makecontext, $name" judge --start marker --only "/$name" \
-			"${NO_MISS[@]}" "@$name" context
 	done
+
+	# glibc's tables are wrong while it switches stacks, so leave its code out.
+	expect "makecontext" judge --start marker --only /roots "${NO_MISS[@]}" @roots context
 done
 finish

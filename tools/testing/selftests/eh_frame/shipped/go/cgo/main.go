@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Samples a stack on which Go code, with only frame pointers, calls C code,
+// with only tables. Given an argument, the C code calls Go, and that C again.
+// Go's own traceback and C's shadow stack say what the stack must hold.
+package main
+
+// #cgo CFLAGS: -O2 -fomit-frame-pointer -I../../..
+// #include "sample.h"
+import "C"
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+)
+
+// The return addresses into this package's functions, and the stack's root.
+func goCallers() (callers []uintptr) {
+	var all [64]uintptr
+
+	count := runtime.Callers(3, all[:])
+	for _, address := range all[:count-1] {
+		if strings.HasPrefix(runtime.FuncForPC(address-1).Name(), "main.") {
+			callers = append(callers, address)
+		}
+	}
+	return append(callers, all[count-1])
+}
+
+func sample() {
+	var want C.struct_chain
+
+	for _, address := range goCallers() {
+		C.chain_add(&want, C.uint64_t(address))
+	}
+	if !C.is_whole(&want) {
+		os.Exit(1)
+	}
+}
+
+func descend(depth int, then func()) {
+	if depth == 0 {
+		then()
+	} else {
+		descend(depth-1, then)
+	}
+}
+
+//export back_in_go
+func back_in_go() {
+	descend(3, sample)
+}
+
+func main() {
+	runtime.LockOSThread()
+	if len(os.Args) > 1 {
+		descend(3, func() { C.call_go() })
+	} else {
+		descend(3, sample)
+	}
+	fmt.Println("# the stack is whole")
+}

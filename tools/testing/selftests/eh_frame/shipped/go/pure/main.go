@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Go code keeps frame pointers and has no .eh_frame. The functions that are
+// stepped have no stack check: stepping is so slow that each check would yield
+// to the scheduler, for ever.
+package main
+
+var sink int
+
+// Sends the judge's SIGWINCH. Unlike the system calls of the standard library
+// it has a frame, so the stack at the marker leaves out no caller.
+func toggle()
+
+//go:nosplit
+//go:noinline
+func frameless(n int) int {
+	return n*3 + 1
+}
+
+//go:nosplit
+//go:noinline
+func inner(n int) int {
+	var numbers [16]int
+
+	for i := range numbers {
+		numbers[i] = i * n
+	}
+	return frameless(n) + numbers[n%len(numbers)]
+}
+
+//go:nosplit
+//go:noinline
+func outer() {
+	for i := 0; i < 8; i++ {
+		sink += inner(i)
+	}
+}
+
+func main() {
+	toggle()
+	outer()
+	toggle()
+}
