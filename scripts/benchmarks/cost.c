@@ -69,7 +69,7 @@ static void make_paths(int hops, long (*leaf)(const struct hop *rest))
 }
 
 /* Always inline, so that every walk has the same frames under its path. */
-static inline __attribute__((__always_inline__)) void run_paths(int count, bool churn)
+static __always_inline void run_paths(int count, bool churn)
 {
 	for (int i = 0; i < count; i++) {
 		if (churn)
@@ -156,13 +156,13 @@ static void run(char **command, bool sampled)
 
 static void measure_spawn(void)
 {
-	char *command[] = { "/usr/bin/true", NULL };
+	static const char * const command[] = { "/usr/bin/true", NULL };
 	long start = 0;
 
 	for (int i = -10; i < SPAWNS; i++) {
 		if (!i)
 			start = now();
-		run(command, false);
+		run((char **)command, false);
 	}
 	printf("%ld\n", (now() - start) / SPAWNS);
 }

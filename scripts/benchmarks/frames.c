@@ -3,6 +3,8 @@
  * Many distinct functions, to build call paths from. Their frames differ in
  * size, and they keep 0 to 5 values in callee-saved registers.
  */
+#include <sys/cdefs.h>
+
 #include "frames.h"
 
 static inline long keep(long value)
@@ -11,7 +13,7 @@ static inline long keep(long value)
 	return value;
 }
 
-static inline __attribute__((__always_inline__)) long body(const struct hop *rest, int n)
+static __always_inline long body(const struct hop *rest, int n)
 {
 	long a = 0, b = 0, c = 0, d = 0, e = 0, result;
 	char room[8 + 16 * 6];

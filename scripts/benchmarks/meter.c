@@ -47,20 +47,20 @@ void meter_stop(void)
 	events_close(&events);
 }
 
-static uint64_t word(uint64_t offset)
+static u64 word(u64 offset)
 {
 	const struct perf_event_mmap_page *page = events.page;
 
-	return *(uint64_t *)((char *)page + page->data_offset + offset % page->data_size);
+	return *(u64 *)((char *)page + page->data_offset + offset % page->data_size);
 }
 
 struct totals meter_read(void)
 {
-	uint64_t head = __atomic_load_n(&events.page->data_head, __ATOMIC_ACQUIRE), at, taken = 0;
+	u64 head = __atomic_load_n(&events.page->data_head, __ATOMIC_ACQUIRE), at, taken = 0;
 	struct totals totals = {};
 
 	for (at = events.page->data_tail; at < head; at += word(at) >> 48) {
-		uint32_t type = word(at);
+		u32 type = word(at);
 
 		/* A sample has ip, tid, time; a stack has cookie, nr, ips, tid, time. */
 		if (type == PERF_RECORD_SAMPLE) {

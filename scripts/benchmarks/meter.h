@@ -4,7 +4,6 @@
 #define BENCH_METER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
 #include <time.h>
@@ -25,7 +24,7 @@ static inline long now(void)
 }
 
 /* The system call that is sampled. Inline, so that no frame is libc's. */
-static inline __attribute__((__always_inline__)) void sampled_call(void)
+static __always_inline void sampled_call(void)
 {
 #ifdef __x86_64__
 	long nr = SYS_getppid;
@@ -51,6 +50,9 @@ double meter_baseline(void);
 
 /* Map every readable page now, so that no walk takes a fault. */
 void prefault(void);
+
+/* Make a sampled_call() as if called from @address, with the stack pointer at @stack. */
+void call_from(unsigned long address, unsigned long stack);
 
 /* The median cost of a first sample at an address in @object, over a second one. */
 long miss_cost(const char *object);

@@ -15,8 +15,6 @@
 #define STRING(x) #x
 #define NUMBER(x) STRING(x)
 
-void call_from(unsigned long address, void *stack);
-
 asm(".text; .type call_from, %function; call_from: .cfi_startproc;"
 #ifdef __x86_64__
 	"mov %rsp, %r8; mov %rbp, %r9; mov %rsi, %rsp; mov %rsi, %rbp; mov %rdi, (%rsp);"
@@ -30,12 +28,11 @@ asm(".text; .type call_from, %function; call_from: .cfi_startproc;"
 
 static long time_from(unsigned long address)
 {
-	static long stack[1 << 16] __attribute__((__aligned__(16)));
+	static long stack[1 << 16];
 	long start;
 
-	stack[1 << 15] = 0;
 	start = now();
-	call_from(address, &stack[1 << 15]);
+	call_from(address, (unsigned long)&stack[1 << 15] & -16);
 	return now() - start;
 }
 
@@ -49,7 +46,7 @@ long miss_cost(const char *object)
 	void *handle = dlopen(object, RTLD_NOW);
 	struct dl_find_object found;
 	struct link_map *map;
-	const int32_t *header;
+	const int *header;
 	long costs[TRIES];
 	int i;
 
@@ -62,8 +59,8 @@ long miss_cost(const char *object)
 	meter_syscalls();
 	prefault();
 	for (i = 0; i < TRIES; i++) {
-		const int32_t *entry = header + 3 + 2 * ((long)i * header[2] / TRIES);
-		const int32_t *fde = (const void *)((const char *)header + entry[1]);
+		const int *entry = header + 3 + 2 * ((long)i * header[2] / TRIES);
+		const int *fde = (const void *)((const char *)header + entry[1]);
 		unsigned long middle = (unsigned long)header + entry[0] + fde[3] / 2 + 1;
 
 		costs[i] = time_from(middle);

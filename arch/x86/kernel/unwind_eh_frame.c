@@ -57,18 +57,16 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
  * The trampolines in uprobes.c are mapped as device memory and cannot be read,
  * so go by offset. This is how many bytes each has pushed at each instruction.
  */
-#define AT(offset, pushed)	[offset] = (pushed)
 
 /* push, push, push, mov, syscall; then pop, pop, ret to what replaced the first push. */
 #define URETPROBE_RETURNING	13
 static const u8 uretprobe_pushed[] = {
-	AT(0, 0), AT(1, 8), AT(2, 16), AT(4, 24), AT(11, 24), AT(13, 24), AT(15, 16), AT(16, 8),
+	[0] = 0, [1] = 8, [2] = 16, [4] = 24, [11] = 24, [13] = 24, [15] = 16, [16] = 8,
 };
 
 /* push, push, push, mov, syscall, pop, pop, pop, ret. */
 static const u8 uprobe_pushed[] = {
-	AT(0, 0), AT(1, 8), AT(3, 16), AT(4, 24), AT(11, 24), AT(13, 24), AT(14, 16), AT(16, 8),
-	AT(17, 0),
+	[0] = 0, [1] = 8, [3] = 16, [4] = 24, [11] = 24, [13] = 24, [14] = 16, [16] = 8, [17] = 0,
 };
 
 /* An optimized probe is "lea -128(%rsp), %rsp; call trampoline". */

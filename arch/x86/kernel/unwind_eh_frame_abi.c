@@ -182,7 +182,8 @@ static const struct eh_insn *const stubs_32[] = {
 		{ TEST_AX_32, CLONED(0) }),
 	EH_STUB({ POP_BX }, { TEST_AX_32 }, { JL_FAR, CLONED(0) }, { JE, CLONED(0) }, { RET }),
 	/* clone3(), whose child leaves before the pops */
-	EH_STUB({ INT80, PUSHED(8), .lost = EBX | ESI }, { TEST_AX_32, CLONED(8), .lost = EBX | ESI },
+	EH_STUB({ INT80, PUSHED(8), .lost = EBX | ESI },
+		{ TEST_AX_32, CLONED(8), .lost = EBX | ESI },
 		{ JE, CLONED(8), .lost = EBX | ESI }, { POP_SI, PUSHED(8), .lost = EBX | ESI },
 		{ POP_BX, PUSHED(4), .lost = EBX }, { JL_FAR, PUSHED(0) }, { RET }),
 

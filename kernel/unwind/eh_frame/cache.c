@@ -85,12 +85,15 @@ enum eh_cache_answer eh_cache_find_object(struct eh_walk *walk, u64 addr)
 
 void eh_cache_renew_object(struct eh_walk *walk)
 {
-	spin_lock(&walk->cache->lock);
-	if (eh_cache_is_live(walk->cache, walk->object.id)) {
-		walk->cache->objects[walk->object.id % EH_CACHE_OBJECTS].window = walk->object.window;
+	const struct eh_object *object = &walk->object;
+	struct eh_cache *cache = walk->cache;
+
+	spin_lock(&cache->lock);
+	if (eh_cache_is_live(cache, object->id)) {
+		cache->objects[object->id % EH_CACHE_OBJECTS].window = object->window;
 		stamp(walk);
 	}
-	spin_unlock(&walk->cache->lock);
+	spin_unlock(&cache->lock);
 }
 
 /* Drop the objects that @map overlaps, and return a slot that can be used. */

@@ -156,6 +156,7 @@ static __always_inline bool eh_cache_read(const struct eh_cached_row *entry, u64
 	if (READ_ONCE(entry->key) != key)
 		return false;
 	*id = READ_ONCE(entry->id);
+	/* If this tears, the version will have changed. */
 	*data = data_race(entry->data);
 	/* Pairs with the write barrier in write_entry(). */
 	smp_rmb();

@@ -112,23 +112,39 @@ static u64 binary(struct machine *m, u8 op)
 	s64 sa = as_signed(m, a), sb = as_signed(m, b);
 
 	switch (op) {
-	case DW_OP_and:		return a & b;
-	case DW_OP_or:		return a | b;
-	case DW_OP_xor:		return a ^ b;
-	case DW_OP_plus:	return a + b;
-	case DW_OP_minus:	return a - b;
-	case DW_OP_mul:		return a * b;
+	case DW_OP_and:
+		return a & b;
+	case DW_OP_or:
+		return a | b;
+	case DW_OP_xor:
+		return a ^ b;
+	case DW_OP_plus:
+		return a + b;
+	case DW_OP_minus:
+		return a - b;
+	case DW_OP_mul:
+		return a * b;
 	case DW_OP_div:
-	case DW_OP_mod:		return divide(m, op, a, b);
-	case DW_OP_shl:		return b < 64 ? a << b : 0;
-	case DW_OP_shr:		return b < 64 ? a >> b : 0;
-	case DW_OP_shra:	return sa >> (b < 64 ? b : 63);
-	case DW_OP_eq:		return sa == sb;
-	case DW_OP_ne:		return sa != sb;
-	case DW_OP_ge:		return sa >= sb;
-	case DW_OP_gt:		return sa > sb;
-	case DW_OP_le:		return sa <= sb;
-	case DW_OP_lt:		return sa < sb;
+	case DW_OP_mod:
+		return divide(m, op, a, b);
+	case DW_OP_shl:
+		return b < 64 ? a << b : 0;
+	case DW_OP_shr:
+		return b < 64 ? a >> b : 0;
+	case DW_OP_shra:
+		return sa >> (b < 64 ? b : 63);
+	case DW_OP_eq:
+		return sa == sb;
+	case DW_OP_ne:
+		return sa != sb;
+	case DW_OP_ge:
+		return sa >= sb;
+	case DW_OP_gt:
+		return sa > sb;
+	case DW_OP_le:
+		return sa <= sb;
+	case DW_OP_lt:
+		return sa < sb;
 	}
 	eh_fail(&m->c, -EINVAL);
 	return 0;

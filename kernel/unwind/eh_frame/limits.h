@@ -9,7 +9,7 @@
 /* Past one of these, the walk ends with -E2BIG. */
 #define EH_MAX_PHDRS		256		/* seen: 15 */
 #define EH_MAX_SECTIONS		1024
-#define EH_MAX_TABLE_ENTRIES	(1 << 24)	/* seen: 273,931 */
+#define EH_MAX_TABLE_ENTRIES	0x1000000	/* seen: 273,931 */
 #define EH_MAX_CIE_SIZE		256		/* seen: 44 */
 #define EH_MAX_FDE_SIZE		(256 * 1024)	/* seen: 25,328 */
 #define EH_MAX_REMEMBERED	4		/* seen: 1 */

@@ -107,10 +107,11 @@ static void miss(struct eh_walk *walk)
 
 	walk->misses++;
 	err = eh_charge(walk, EH_COST_MISS) ?: find_row(walk, &walk->row);
-	if (err == -ENOENT)
-		walk->packed = (struct eh_packed_row){ .kind = EH_PACKED_NO_TABLE };
-	else if (err)
+	if (err && err != -ENOENT)
 		return fail(walk, err);
+
+	if (err)
+		walk->packed = (struct eh_packed_row){ .kind = EH_PACKED_NO_TABLE };
 	else
 		eh_row_pack(walk->abi, &walk->row, &walk->packed);
 

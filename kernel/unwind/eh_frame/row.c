@@ -12,18 +12,17 @@ static bool pack_saves(const struct eh_abi *abi, const struct eh_row *row,
 {
 	const struct eh_rules *rules = &row->rules;
 	unsigned int shift = __ffs64(abi->word_size);
-	u64 mask = rules->mask, used = 0, slots = 0;
+	u64 used = 0, slots = 0;
 	s32 base = S32_MAX;
 	unsigned int reg;
 
-	eh_for_each_reg(reg, mask) {
+	eh_for_each_reg(reg, rules->mask) {
 		if (rules->reg[reg].kind != EH_RULE_OFFSET)
 			return false;
 		base = min(base, rules->reg[reg].value);
 	}
 
-	mask = rules->mask;
-	eh_for_each_reg(reg, mask) {
+	eh_for_each_reg(reg, rules->mask) {
 		u64 offset = (s64)rules->reg[reg].value - base;
 		u64 field = EH_SLOT_GAP;
 

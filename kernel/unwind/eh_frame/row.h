@@ -99,9 +99,8 @@ struct eh_packed_row {
 	u8 kind;
 };
 
-/* Visit each register in @mask, which this consumes. */
 #define eh_for_each_reg(reg, mask) \
-	for (; (mask) && ((reg) = __ffs64(mask), true); (mask) &= (mask) - 1)
+	for (u64 left = (mask); left && ((reg) = __ffs64(left), true); left &= left - 1)
 
 /* The tracked register for a DWARF register number, or EH_REG_NONE. */
 static inline unsigned int eh_reg_number(const struct eh_abi *abi, u64 dwarf)

@@ -48,7 +48,8 @@ unsigned int eh_run(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 			break;
 
 		ra &= regs->code_mask;
-		if (unlikely(ra >> EH_KEY_SHIFT) || !eh_cache_read_call(walk->cache, ra, &next, &id))
+		if (unlikely(ra >> EH_KEY_SHIFT) ||
+		    !eh_cache_read_call(walk->cache, ra, &next, &id))
 			break;
 		if (unlikely(id != checked)) {
 			if (!id || !eh_cache_is_current(walk, id))

@@ -152,11 +152,11 @@ static int apply_rules(struct eh_walk *walk, u64 cfa)
 	const struct eh_row *row = &walk->row;
 	const struct eh_abi *abi = walk->abi;
 	struct eh_regs next = walk->regs;
-	u64 mask = row->rules.mask, val;
 	unsigned int reg;
+	u64 val;
 
 	eh_reg_set(&next, abi->sp, cfa);
-	eh_for_each_reg(reg, mask) {
+	eh_for_each_reg(reg, row->rules.mask) {
 		int err = apply_rule(walk, reg, cfa, &next);
 
 		if (err && reg == row->ra)

@@ -109,7 +109,8 @@ static __always_inline int count_up_to(struct eh_walk *walk, u8 encoding, u64 pc
 static int count_up_to_fast(struct eh_walk *walk, u64 pc)
 {
 	const struct eh_object *object = &walk->object;
-	u64 first = object->table.base + object->table.first, low = first, count = object->table.size;
+	u64 first = object->table.base + object->table.first;
+	u64 low = first, count = object->table.size;
 	s64 offset = pc - object->table.base;
 
 	if (!count || walk->abi->word_size != 8 || !eh_in_window(&object->window, first) ||

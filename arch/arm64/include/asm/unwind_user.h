@@ -18,9 +18,9 @@ static inline int unwind_user_word_size(struct pt_regs *regs)
  * of the record. That is enough to make x29 rise.
  */
 #define ARCH_INIT_USER_FP_FRAME(ws)			\
-	.cfa_off	=  2 * (ws),			\
-	.ra_off		= -1 * (ws),			\
-	.fp_off		= -2 * (ws),			\
+	.cfa_off	= 16,				\
+	.ra_off		= -8,				\
+	.fp_off		= -16,				\
 	.use_fp		= true,
 
 /* Go keeps its record one word under the stack pointer. */
