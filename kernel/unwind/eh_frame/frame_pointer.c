@@ -59,10 +59,10 @@ int eh_step_frame_pointer(struct eh_walk *walk)
 	if (err)
 		return err == -EFAULT ? -ERANGE : err;
 
-	/* Where there is a link register, Go keeps its record just under sp. */
+	/* Go's records can start under sp, and lie wholly under it in its leaf helpers. */
 	same_stack = eh_in_window(&walk->stack, sp);
 	end = untagged_addr(fp) + 2 * abi->word_size;
-	if (has_lr ? end <= sp : fp < sp) {
+	if (end + (has_lr && walk->exact ? 2 * abi->word_size : 0) <= sp) {
 		if (!has_sp || (same_stack && !may_switch_stack(walk, end)))
 			return -ERANGE;
 		same_stack = false;
