@@ -112,24 +112,37 @@ read_list()
 	sed -e 's/[[:space:]]*#.*//' -e '/^$/d' "$@"
 }
 
-# step TITLE LOG COMMAND...: a long job. Its output goes to LOG, whose last
-# line shows as progress, and whose end shows if it fails.
-step()
+# Every few seconds, shows the time so far and the last line of stdin.
+progress()
 {
-	local title=$1 log=$2 shown=$SECONDS start=$SECONDS every=30 line
+	local start=$SECONDS shown=$SECONDS every=30 line last=''
 
-	shift 2
 	[[ -t 2 ]] && every=5
-	say "$title"
-	mkdir -p "${log%/*}"
-	"$@" </dev/null 2>&1 | tee "$log" | while IFS= read -r line; do
+	while IFS= read -rt "$every" line || (($? > 128)); do
+		last=${line:-$last}
 		((SECONDS - shown >= every)) || continue
 		shown=$SECONDS
-		printf '  [%3d s] %.68s\n' $((SECONDS - start)) "$line" >&2
+		printf '  [%3d s] %.68s\n' $((SECONDS - start)) "$last" >&2
 	done
-	((PIPESTATUS[0] == 0)) && return
-	tail -n 30 "$log" >&2
-	die "$title: failed; the whole log is $log"
+}
+
+# step TITLE LOG COMMAND...: a long job. Its output goes to LOG, whose end shows
+# if it fails.
+step()
+{
+	say "$1"
+	mkdir -p "${2%/*}"
+	(set -o pipefail; "${@:3}" </dev/null 2>&1 | tee "$2" | progress) && return
+	tail -n 30 "$2" >&2
+	die "$1: failed; the whole log is $2"
+}
+
+# run_python NAME ARG...: hands over to lib/NAME.py. It needs no Debian if the
+# tools are there.
+run_python()
+{
+	hash python3 patch git 2>/dev/null || need_packages python3 patch git
+	exec python3 "$project/scripts/lib/$1.py" "${@:2}"
 }
 
 # shellcheck source=scripts/lib/debian.sh

@@ -53,6 +53,7 @@ stock_tree()
 		mkdir -p "$tree.new"
 		if [[ ${origin-} ]]; then
 			copy_linux "$origin" "$tree.new"
+			"$project/scripts/apply" --remove --force "$tree.new" >&2 || exit
 		else
 			download_linux "$tree.new" || exit
 		fi

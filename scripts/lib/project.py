@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
+NAME = Path(sys.argv[0]).stem.removesuffix("_command")
 LINUX_SERIES = "7.3"
 OWN_FOLDERS = ("Documentation", "arch", "include", "kernel", "tools")
 LITTER = re.compile(r"(^|/)(__pycache__|\.mypy_cache)/"
@@ -94,7 +95,7 @@ def stock_tree() -> Path:
     """The pristine Linux tree of scripts/run, fetched if need be."""
     result = subprocess.run(
         ["bash", "-c", '. "$1" && need_package_list build && stock_tree',
-         sys.argv[0], ROOT / "scripts/lib/common.sh"],
+         NAME, ROOT / "scripts/lib/common.sh"],
         stdout=subprocess.PIPE, text=True)
     if result.returncode:
         raise Refusal("there is no Linux tree to work from")
@@ -102,7 +103,7 @@ def stock_tree() -> Path:
 
 
 def say(message: str) -> None:
-    print(f"{Path(sys.argv[0]).name}: {message}", file=sys.stderr)
+    print(f"{NAME}: {message}", file=sys.stderr)
 
 
 def run_main(main: Callable[[], None]) -> None:

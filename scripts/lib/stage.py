@@ -1,4 +1,3 @@
-#!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """usage: stage.py ARCH PROGRAM FOLDER
 
