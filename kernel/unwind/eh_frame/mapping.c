@@ -54,6 +54,16 @@ static bool may_change_unseen(struct inode *inode, const struct timespec64 *ctim
 	return timespec64_equal(&now, ctime);
 }
 
+/* On overlayfs the file that is mapped is not the one that was executed. */
+static bool is_program(const struct vm_area_struct *vma)
+{
+	struct file *exe;
+
+	guard(rcu)();
+	exe = rcu_dereference(vma->vm_mm->exe_file);
+	return exe && file_inode(exe) == file_user_inode(vma->vm_file);
+}
+
 static u32 describe_file(const struct vm_area_struct *vma, struct eh_mapping *map)
 {
 	struct inode *inode = file_inode(vma->vm_file);
@@ -64,7 +74,7 @@ static u32 describe_file(const struct vm_area_struct *vma, struct eh_mapping *ma
 	map->size = i_size_read(inode);
 	if (vma_is_shmem(vma) || is_vm_hugetlb_page(vma))
 		flags |= EH_MAP_MEMORY;
-	if (vma->vm_file == rcu_access_pointer(vma->vm_mm->exe_file))
+	if (is_program(vma))
 		flags |= EH_MAP_PROGRAM;
 	if (vma->vm_flags & VM_EXEC && may_change_unseen(inode, &ctime))
 		flags |= EH_MAP_UNSTABLE;
