@@ -2,6 +2,9 @@
 
 TEST_GEN_PROGS += step_test
 
+$(OUTPUT)/step_test: private CFLAGS += \
+	-DCLANG_MAJOR=$(or $(firstword $(subst ., ,$(shell clang -dumpversion 2>/dev/null))),0)
+
 step_sources := $(addprefix step/,main.c frames.c cases.h) judge/marker.h
 step_more := $(addprefix step/,signals.c libraries.c assembly.c asm.inc) \
 	     step/$(if $(filter arm64,$(ABI)),arm64,x86).S

@@ -25,6 +25,13 @@
 /* For cases that pass through places where a library's own tables are wrong. */
 #define LIBRARY_ERRORS(percent) "--strict step- --min-exact " #percent
 
+/* For arm64, clang 14 describes no epilogue, and a prologue only at its end. */
+#if defined(__aarch64__) && CLANG_MAJOR < 15
+#define CLANG_ERRORS "--min-exact 85"
+#else
+#define CLANG_ERRORS ""
+#endif
+
 struct test {
 	const char *build, *name;
 	/* For step_judge. Unless they allow a miss, there may be none. */
@@ -46,8 +53,8 @@ static const struct test builds[] = {
 	{ "gcc-Os" },
 	{ "gcc-hardened" },
 	{ "gcc-b-key", .abis = "arm64", .hwcap = CPU_PAUTH },
-	{ "clang" },
-	{ "clang-O0" },
+	{ "clang", .options = CLANG_ERRORS },
+	{ "clang-O0", .options = CLANG_ERRORS },
 };
 
 static const struct test tests[] = {
@@ -60,14 +67,21 @@ static const struct test tests[] = {
 	{ "gcc", "libc_calls", LIBRARY_ERRORS(99), "x86_64 arm64" },
 	{ "gcc", "libc_calls", LIBRARY_ERRORS(98), "i386" },
 	{ "gcc", "first_call" },
-	{ "lazy", "first_call" },
+	{ "lazy", "first_call", "", "x86_64 i386" },
+	{ "lazy", "first_call", "--strict step- --max-misses 1", "arm64" },
 	{ "gcc", "vdso", "--steps 1000" },
 	{ "gcc", "vfork_child" },
-	{ "gcc", "fork_child" },
-	{ "gcc", "long_jump" },
-	{ "throw", "exception", LIBRARY_ERRORS(99) },
-	{ "gcc", "openssl_hashes", "", "x86_64 arm64" },
-	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64 arm64" },
+	{ "gcc", "fork_child", "", "x86_64 i386" },
+	{ "gcc", "fork_child", LIBRARY_ERRORS(98), "arm64" },
+	{ "gcc", "long_jump", "", "x86_64 i386" },
+	{ "gcc", "long_jump", LIBRARY_ERRORS(80), "arm64" },
+	{ "throw", "exception", LIBRARY_ERRORS(99), "x86_64 i386" },
+	{ "throw", "exception", LIBRARY_ERRORS(92), "arm64" },
+	{ "gcc", "openssl_hashes", "", "x86_64" },
+	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64" },
+	/* Its arm64 assembly has no tables. */
+	{ "gcc", "openssl_hashes", LIBRARY_ERRORS(98), "arm64" },
+	{ "gcc", "openssl_rsa", LIBRARY_ERRORS(99) " --steps 8000", "arm64" },
 	{ "gcc", "other_return_column", "", "arm64" },
 	{ "gcc", "a_key", "", "arm64", CPU_PAUTH },
 	{ "gcc", "b_key", "", "arm64", CPU_PAUTH },

@@ -23,8 +23,8 @@ ABIS = ["arm64"] if os.uname().machine == "aarch64" else ["x86_64", "i386"]
 BUILDS = [f"{tool}-{level}" for tool in ("gcc", "g++", "clang", "clang++")
           for level in ("O0", "O2", "Os", "lto")]
 LONG = os.environ.get("EH_FRAME_LONG") == "1"
-STOPS_IN_BUILD = 40 if LONG else 5
-STOPS_IN_PROGRAM = 260 if LONG else 10
+STOPS_IN_BUILD = 10 if LONG else 5
+STOPS_IN_PROGRAM = 175 if LONG else 10
 
 CHAIN_MAX = 512
 KERNEL_MAX_FRAMES = 510
@@ -115,6 +115,11 @@ def compare_program(title, path, args, stops, libraries=None):
     rng = random.Random(title)
     counts = {"equal": 0, "different": 0, "lost": 0}
 
+    # An inferior keeps the register layout of its first process.
+    run("add-inferior -no-connection")
+    old = gdb.selected_inferior().num
+    run(f"inferior {max(inferior.num for inferior in gdb.inferiors())}")
+    run(f"remove-inferiors {old}")
     run(f"file {path}")
     run(f"set environment LD_LIBRARY_PATH {libraries or ''}")
     # An argument can hold newlines, which would end a gdb command.

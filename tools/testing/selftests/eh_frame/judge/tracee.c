@@ -277,7 +277,7 @@ static void on_step(struct tracee *tracee, int signal)
 	if (stepped && entered_handler(tracee)) {
 		calls_signal(&tracee->calls, tracee->tid, &tracee->state, &now);
 		tracee->chain_due = false;
-	} else if ((stepped || now.ip != tracee->state.ip) &&
+	} else if (now.ip != tracee->state.ip &&	/* arm64 can trap twice after an svc */
 		   calls_step(&tracee->calls, tracee->tid, &tracee->state, &now)) {
 		calls_chain(&tracee->calls, now.ip, &destination);
 		verdict_arrived(&destination);

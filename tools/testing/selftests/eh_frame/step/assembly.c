@@ -4,6 +4,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cases.h"
@@ -16,9 +17,16 @@ DECLARE_CASE(tables_after_frame_pointer, NULL);
 DECLARE_CASE(other_return_column, NULL);
 DECLARE_CASE(a_key, NULL);
 DECLARE_CASE(b_key, NULL);
-DECLARE_CASE(tagged_stack, NULL);
-DECLARE_CASE(tagged_frame_record, NULL);
 DECLARE_CASE(streaming_frame, NULL);
+
+/* Without this the kernel takes no tagged address from a task. */
+static void allow_tags(void)
+{
+	if (prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0))
+		err(1, "prctl");
+}
+DECLARE_CASE(tagged_stack, allow_tags);
+DECLARE_CASE(tagged_frame_record, allow_tags);
 
 /* The program comes first. Its tables follow their header, in one segment. */
 static int retag_cie(struct dl_phdr_info *info, size_t size, void *unused)
