@@ -56,12 +56,12 @@ static int fault_in(struct eh_walk *walk, enum eh_source source, u64 addr)
 static int read_in_page(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size,
 			u64 *val)
 {
-	/* The load keeps the tag: memory tagging may check it. */
+	/* Memory tagging may need the tag, but uaccess takes one only if the task opted in. */
 	u64 plain = untagged_addr(addr);
 	int err, tries = 0;
 
 	err = eh_charge(walk, EH_COST_LOAD) ?: check_address(walk, source, plain);
-	while (!err && !eh_load(addr, size, val))
+	while (!err && !eh_load(addr, size, val) && (plain == addr || !eh_load(plain, size, val)))
 		err = tries++ < EH_MAX_FAULT_TRIES ? fault_in(walk, source, plain) : -EFAULT;
 	return err;
 }
