@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks at uprobes, under pending return probes, and inside their trampolines. */
+#include <linux/hw_breakpoint.h>
 #include <setjmp.h>
 
 #include "kselftest_harness.h"
@@ -8,6 +9,9 @@
 
 /* The kernel's MAX_URETPROBE_DEPTH: deeper calls are not probed. */
 #define MAX_PENDING 64
+
+/* Neither of the x86-64 trampolines is longer. */
+#define TRAMPOLINE_SIZE 24
 
 FIXTURE(probe) {
 	struct route route;
@@ -324,6 +328,55 @@ PROBE_TEST(timer_in_the_usdt_trampoline)
 {
 	plant_sites(_metadata, "usdt");
 	check_timer(_metadata, self, "[uprobes-trampoline]");
+}
+
+/* A timer favours a few instructions. A hardware breakpoint reaches each. */
+static unsigned int check_each_instruction(struct __test_metadata *_metadata,
+					   FIXTURE_DATA(probe) * self, const char *area)
+{
+	unsigned int instructions = 0;
+	struct maps maps = {};
+	u64 start = 0;
+
+	route_end(&self->route, leaf_probed, 0, 0);
+	route_run(&self->route);
+	maps_read(&maps, 0);
+	for (unsigned int i = 0; i < maps.nr; i++)
+		if (!strcmp(maps.all[i].path, area))
+			start = maps.all[i].start;
+	maps_free(&maps);
+
+	for (int offset = 0; start && offset < TRAMPOLINE_SIZE; offset++) {
+		bool hit = false;
+
+		event_attr_init(&self->attr, PERF_TYPE_BREAKPOINT, 0);
+		self->attr.bp_type = HW_BREAKPOINT_X;
+		self->attr.bp_addr = start + offset;
+		self->attr.bp_len = sizeof(long);
+		ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 8));
+		route_run(&self->route);
+		for (; events_next(&self->events, &self->sample); hit = true) {
+			EXPECT_TRUE(route_allows(&self->route, leaf_probed_end,
+						 &self->sample.chain))
+				TH_LOG("at %s+%d", area, offset);
+		}
+		events_close(&self->events);
+		instructions += hit;
+	}
+	return instructions;
+}
+
+PROBE_TEST(each_instruction_of_the_return_trampoline)
+{
+	ASSERT_EQ(0, plant_return_probes());
+	EXPECT_LE(8, check_each_instruction(_metadata, self, "[uprobes]"));
+}
+
+PROBE_TEST(each_instruction_of_the_usdt_trampoline)
+{
+	plant_sites(_metadata, "usdt");
+	ASSERT_EQ(0, plant_return_probes());
+	EXPECT_LE(9, check_each_instruction(_metadata, self, "[uprobes-trampoline]"));
 }
 #endif
 
