@@ -32,11 +32,11 @@ base_bfd := -Wl,-Ttext-segment=0x10000000
 base_lld := -fuse-ld=lld -Wl,--image-base=0x10000000
 bind_now := -Wl,-z,now
 
-# PLT entries that start with a landing pad, and on arm64 also authenticate.
+# PLT entries that start with a landing pad.
 guard_x86 = -Wl,-z,$(if $(filter lld,$1),force-ibt,ibtplt)
 guarded_plt_x86_64 = $(guard_x86)
 guarded_plt_i386 = $(guard_x86)
-guarded_plt_arm64 = -Wl,-z,force-bti,-z,pac-plt
+guarded_plt_arm64 = -Wl,-z,force-bti
 # The linker warns of each object, libc's too, that was not built for them.
 quiet := 2>/dev/null
 

@@ -65,6 +65,13 @@ void drop_section_headers(struct image *image)
 		image->size = MAX(image->size, segment->p_offset + segment->p_filesz);
 }
 
+void drop_properties(struct image *image)
+{
+	for (Elf_Phdr *segment = NULL; next_segment(image, &segment);)
+		if (segment->p_type == PT_GNU_PROPERTY)
+			segment->p_type = PT_NULL;
+}
+
 void move_program_headers(struct image *image)
 {
 	Elf_Ehdr *header = image_header(image);

@@ -42,6 +42,9 @@ void drop_search_table(struct image *image);
 /* As sstrip does. */
 void drop_section_headers(struct image *image);
 
+/* So that landing pads are not enforced: libc's start files may have none. */
+void drop_properties(struct image *image);
+
 /* To a segment of their own at the end of the file, as binary rewriters do. */
 void move_program_headers(struct image *image);
 

@@ -64,6 +64,11 @@ static void no_sections(void)
 	drop_section_headers(&image);
 }
 
+static void no_properties(void)
+{
+	drop_properties(&image);
+}
+
 static void move_headers(void)
 {
 	move_program_headers(&image);
@@ -191,6 +196,7 @@ static const struct action {
 	/* Edit the image, for one of the next group to store. */
 	{ "no-table", no_table },
 	{ "no-sections", no_sections },
+	{ "no-properties", no_properties },
 	{ "move-headers", move_headers },
 
 	{ "copy", copy_here },

@@ -9,8 +9,12 @@
 readonly NO_MISS=(--max-misses 0 --min-steps 20)
 
 for abi in "${abis[@]}"; do
-	for name in plt-{bfd,gold,lld,mold}{,-no-pie,-now,-static} plt-{bfd,lld}-guarded; do
+	for name in plt-{bfd,gold,lld,mold}{,-no-pie,-now,-static}; do
 		expect "$name" judge --start marker --only "/$name" "${NO_MISS[@]}" "@$name"
+	done
+	for name in plt-{bfd,lld}-guarded; do
+		expect "$name" judge --start marker --only /copy "${NO_MISS[@]}" \
+			@stage "@$name" no-properties copy exec
 	done
 
 	# crtstuff's few leaves run once, and may be short, but not false.
@@ -26,8 +30,9 @@ for abi in "${abis[@]}"; do
 
 	for name in roots roots-static; do
 		expect "clone, $name" judge --start marker --follow "${NO_MISS[@]}" "@$name" clone
+		# i386 glibc's memcpy(), whose table leaves out a push, is half a percent.
 		expect "new thread, $name" \
-			judge --start marker --follow --min-exact 99.5 --max-invented 0 \
+			judge --start marker --follow --min-exact 99 --max-invented 0 \
 			"@$name" thread
 	done
 
