@@ -89,6 +89,8 @@ struct eh_insn {
  * @sigcontext: each register's offset in a signal context
  * @signal_extra: optional; reads EH_REG_EXTRA from the signal context at
  *                the given address, and returns 0 or an error
+ * @is_new_thread: optional; is the task, at the given address, a new thread
+ *                 whose tables still describe its parent's stack?
  * @planted: stubs whose start is used as a return address with no call;
  *           ends with NULL
  * @stubs: other stubs; ends with NULL
@@ -108,6 +110,7 @@ struct eh_abi {
 	bool planted_first;
 	u16 sigcontext[EH_NR_REGS];
 	int (*signal_extra)(struct eh_walk *walk, u64 context, u64 *val);
+	bool (*is_new_thread)(struct eh_walk *walk, const struct eh_regs *regs, u64 ip);
 	const struct eh_insn *const *planted;
 	const struct eh_insn *const *stubs;
 	const struct eh_insn *calls;

@@ -106,6 +106,25 @@ static int signal_vg(struct eh_walk *walk, u64 context, u64 *vg)
 	return -ENXIO;
 }
 
+#define NR_CLONE	220
+#define NR_CLONE3	435
+#define SVC_THEN_CMP	0xf100001fd4000001ULL	/* svc #0; cmp x0, #0 */
+
+/* glibc's FDE for clone() goes on over the compare and branch after the call. */
+static bool is_new_thread(struct eh_walk *walk, const struct eh_regs *regs, u64 ip)
+{
+	u64 code, back;
+
+	if (regs->val[0] || (regs->val[8] != NR_CLONE && regs->val[8] != NR_CLONE3))
+		return false;
+
+	for (back = 4; back <= 8; back += 4) {
+		if (!eh_read_user(walk, ip - back, 8, &code) && code == SVC_THEN_CMP)
+			return true;
+	}
+	return false;
+}
+
 /* Registers: x0 to x30, sp, pc; and VG, the vector length in 64-bit words. */
 const struct eh_abi eh_abi_arm64 = {
 	.word_mask	= U64_MAX,
@@ -124,6 +143,7 @@ const struct eh_abi eh_abi_arm64 = {
 		144, 152, 160, 168, 176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 264,
 	},
 	.signal_extra	= signal_vg,
+	.is_new_thread	= is_new_thread,
 	.planted	= planted,
 	.stubs		= stubs,
 	.calls		= calls,

@@ -273,9 +273,10 @@ static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
 			rules->cfa_is_expr = false;
 			p += 2;
 		} else if (op - DW_CFA_offset < nr_regs && next < 0x80) {
-			mask |= BIT_ULL(op - DW_CFA_offset);
-			rules->reg[op - DW_CFA_offset] =
-				(struct eh_rule){ EH_RULE_OFFSET, next * data_align };
+			unsigned int reg = array_index_nospec(op - DW_CFA_offset, nr_regs);
+
+			mask |= BIT_ULL(reg);
+			rules->reg[reg] = (struct eh_rule){ EH_RULE_OFFSET, next * data_align };
 			p += 2;
 		} else if (op == DW_CFA_nop) {
 			p++;

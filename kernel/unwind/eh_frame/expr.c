@@ -28,7 +28,7 @@ static void push(struct machine *m, u64 val)
 static u64 pick(struct machine *m, unsigned int index)
 {
 	if (index < m->depth)
-		return m->stack[m->depth - 1 - index];
+		return m->stack[m->depth - 1 - array_index_nospec(index, m->depth)];
 	eh_fail(&m->c, -EINVAL);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #define _EH_FRAME_ROW_H
 
 #include <linux/bitops.h>
+#include <linux/nospec.h>
 #include <linux/types.h>
 #include <linux/unwind_eh_frame_arch.h>
 
@@ -106,7 +107,7 @@ struct eh_packed_row {
 static inline unsigned int eh_reg_number(const struct eh_abi *abi, u64 dwarf)
 {
 	if (dwarf < abi->nr_regs)
-		return dwarf;
+		return array_index_nospec((unsigned int)dwarf, (unsigned int)abi->nr_regs);
 	return dwarf == abi->extra ? EH_REG_EXTRA : EH_REG_NONE;
 }
 

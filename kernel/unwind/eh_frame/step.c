@@ -13,13 +13,14 @@ void eh_first_frame(struct eh_walk *walk, u64 ip)
 
 	walk->lowest_sp = untagged_addr(walk->regs.val[walk->abi->sp]);
 	walk->record_end = 0;
+	if (err) {
+		/* A task that has jumped out of its code may still have a frame pointer. */
+		walk->packed.kind = eh_error_lasts(err) ? EH_PACKED_NO_TABLE : EH_PACKED_FAILED;
+		walk->error = err;
+	} else if (walk->abi->is_new_thread && walk->abi->is_new_thread(walk, &walk->regs, ip)) {
+		walk->packed.kind = EH_PACKED_OUTERMOST;
+	}
 	eh_cache_open_stack(walk, walk->lowest_sp);
-	if (!err)
-		return;
-
-	/* A task that has jumped out of its code may still have a frame pointer. */
-	walk->packed.kind = eh_error_lasts(err) ? EH_PACKED_NO_TABLE : EH_PACKED_FAILED;
-	walk->error = err;
 }
 
 /* Did a frame-pointer step leave only a lower bound for the stack pointer? */
