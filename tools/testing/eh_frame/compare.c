@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Compares the unwinder with libdw on made-up forms, and on every ELF file
- * under the given paths. Prints TAP.
+ * Compares the unwinder with libdw on every ELF file under the given paths or,
+ * with none, on made-up forms. Prints TAP.
  */
 #include <fcntl.h>
 #include <ftw.h>
@@ -15,8 +15,7 @@
 #include "image.h"
 
 static struct tally tallies[ARRAY_SIZE(all_abis)];
-static size_t max_size = U64_MAX;
-static unsigned int tests, left_out;
+static unsigned int tests;
 
 int report(bool passed, const char *format, ...)
 {
@@ -44,12 +43,8 @@ static int visit(const char *path, const struct stat *st, int type, struct FTW *
 		perror(path);
 		return -1;
 	}
-	if (!memcmp(file, ELFMAG, SELFMAG)) {
-		if ((size_t)st->st_size <= max_size)
-			compare_file(path, file, st->st_size, tallies);
-		else
-			left_out++;
-	}
+	if (!memcmp(file, ELFMAG, SELFMAG))
+		compare_file(path, file, st->st_size, tallies);
 	munmap(file, st->st_size);
 	return close(fd);
 }
@@ -63,8 +58,6 @@ static int compare_paths(char **paths)
 		if (nftw(*paths, visit, 16, FTW_PHYS))
 			failed += report(false, "read %s", *paths);
 	}
-	if (left_out)
-		printf("# %u larger files were left out\n", left_out);
 
 	for (i = 0; i < ARRAY_SIZE(all_abis); i++) {
 		const struct tally *t = &tallies[i];
@@ -83,20 +76,12 @@ static int compare_paths(char **paths)
 
 int main(int argc, char **argv)
 {
-	int option, failed;
-
-	while ((option = getopt(argc, argv, "m:")) != -1) {
-		if (option != 'm') {
-			fprintf(stderr, "usage: %s [-m MAX_FILE_BYTES] [PATH...]\n", argv[0]);
-			return 2;
-		}
-		max_size = strtoull(optarg, NULL, 0);
-	}
+	int failed;
 
 	elf_version(EV_CURRENT);
 	setlinebuf(stdout);
 	puts("TAP version 13");
-	failed = argv[optind] ? compare_paths(argv + optind) : compare_forms();
+	failed = argc > 1 ? compare_paths(argv + 1) : compare_forms();
 	printf("1..%u\n", tests);
 	return !!failed;
 }

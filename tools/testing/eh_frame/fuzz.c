@@ -101,7 +101,7 @@ static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 	task.killed = false;
 	space.raced = false;
 	task_walk(abi, cache, &regs, ip, chain);
-	task_check_work(&task.work);
+	task_check_work(chain);
 	assert(is_reason(chain->end));
 
 	for (i = 1; i < chain->count && !space.raced; i++) {

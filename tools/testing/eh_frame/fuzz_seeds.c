@@ -16,6 +16,7 @@
 
 /* Offsets in the text. Each function calls from its 8th byte. */
 enum { PLAIN = 0, FRAMED = 16, EXPR = 32, SIGNAL = 48, ROOT = 64, BARE = 80, STUB = 128 };
+enum { EXTRA = 192 };
 
 struct seed {
 	struct scene scene;
@@ -92,8 +93,8 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 
 	memset(seed, 0, sizeof(*seed));
 	*img = (struct image){
-		.abi = all_abis[abi], .kind = kind, .base = SCENE_BASE, .max_fdes = 6,
-		.frames_size = 384,
+		.abi = all_abis[abi], .kind = kind, .base = SCENE_BASE, .max_fdes = 7,
+		.frames_size = 640,
 	};
 	image_begin(img);
 	image_cie(img, cie);
@@ -181,14 +182,60 @@ static void write_kind(unsigned int abi, enum image_kind kind)
 	finish(&seed);
 }
 
+/* The return address comes from an expression with @op in it. If @endless, it is the same. */
+static void write_expression(unsigned int abi, u8 op, unsigned int nops, bool endless)
+{
+	struct cie cie = cie_default(all_abis[abi]);
+	struct seed seed;
+	struct image *img = &seed.img;
+	struct code ops = CODE(DW_OP_lit3, DW_OP_lit2, op, DW_OP_lit1, DW_OP_lit0, DW_OP_drop);
+
+	begin(&seed, abi, WITH_TABLE, cie);
+	image_cie(img, cie);
+	image_fde_begin(img, EXTRA, 16);
+	image_code(img, CODE(DW_CFA_def_cfa_offset, 16, DW_CFA_val_expression, cie.ra));
+	image_leb(img, ops.size + nops + 3, false);
+	image_code(img, ops);
+	while (nops--)
+		image_put(img, DW_OP_nop, 1);
+	image_code(img, CODE(DW_OP_bregx, img->abi->ip, endless ? 0 : 0x40));
+	image_fde_end(img);
+	seed.scene.rounds[0].ip = img->text + EXTRA + 8;
+	finish(&seed);
+}
+
+/* Two objects with no search table, at different addresses. */
+static void write_two_objects(unsigned int abi)
+{
+	struct seed seed;
+	int i;
+
+	begin(&seed, abi, WITHOUT_TABLE, cie_default(all_abis[abi]));
+	for (i = 0; i < 3; i++) {
+		seed.scene.areas[4 + i] = seed.scene.areas[i];
+		seed.scene.areas[4 + i].page += 16;
+	}
+	seed.scene.rounds[0].ip += 16 * PAGE_SIZE;
+	finish(&seed);
+}
+
 int main(void)
 {
-	unsigned int abi;
+	unsigned int abi, op;
+
+	for (op = DW_OP_addr; op <= DW_OP_lit0; op++)
+		write_expression(op % ARRAY_SIZE(all_abis), op, 8, false);
+	write_expression(0, DW_OP_regx, 8, false);
+	write_expression(0, DW_OP_deref_size, 8, false);
+	write_expression(0, DW_OP_GNU_encoded_addr, 8, false);
+	/* This one runs out of budget. */
+	write_expression(0, DW_OP_nop, 256, true);
 
 	for (abi = 0; abi < ARRAY_SIZE(all_abis); abi++) {
 		write_kind(abi, WITH_TABLE);
 		write_kind(abi, WITHOUT_TABLE);
 		write_kind(abi, WITHOUT_HEADER);
+		write_two_objects(abi);
 		write_stubs(abi, all_abis[abi]->planted, true);
 		write_stubs(abi, all_abis[abi]->stubs, false);
 	}

@@ -15,7 +15,7 @@ static u64 field(const u8 *p, bool wide, size_t at_64, size_t at_32, size_t size
 
 #define FIELD(p, type, ...)								\
 	field(p, wide, offsetof(Elf64_##type, __VA_ARGS__), offsetof(Elf32_##type, __VA_ARGS__), \
-	      sizeof((Elf64_##type){}.__VA_ARGS__))
+	      sizeof(((Elf64_##type *)0)->__VA_ARGS__))
 
 void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 {

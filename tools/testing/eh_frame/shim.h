@@ -41,8 +41,8 @@ typedef __s64 s64;
 #define fallthrough		ATTRIBUTE(__fallthrough__)
 #define __uninitialized
 #define __user
-#define likely(x)		__builtin_expect(!!(x), 1)
-#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define likely(x)		__builtin_expect(hinted(x), 1)
+#define unlikely(x)		__builtin_expect(hinted(x), 0)
 #undef static_assert
 #define static_assert(x, ...)	_Static_assert(x, #x)
 #define ARRAY_SIZE(...)		(sizeof(__VA_ARGS__) / sizeof((__VA_ARGS__)[0]))
@@ -59,6 +59,7 @@ typedef __s64 s64;
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define clamp(x, low, high)	min(max(x, low), high)
+#define array_index_nospec(index, size)	(index)
 #define check_add_overflow	__builtin_add_overflow
 #define check_mul_overflow	__builtin_mul_overflow
 #define hash_32(x, bits)	((u32)(x) * 0x61c88647U >> (32 - (bits)))
@@ -134,12 +135,22 @@ extern int pagefaults_disabled;
 #define pagefault_disable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) + 1)
 #define pagefault_enable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) - 1)
 #define untagged_addr(addr)	(addr)
+#define hinted(x)		(!!(x))
 #define user_load(p, size, val)	(*(val) = get_le(p, size), true)
 #else
 void pagefault_disable(void);
 void pagefault_enable(void);
 u64 untagged_addr(u64 addr);
 bool user_load(const void *p, size_t size, u64 *val);
+
+/* Nearly every field that is parsed passes a branch hint, so these measure work. */
+extern unsigned long hints_passed;
+
+static inline bool hinted(bool condition)
+{
+	hints_passed++;
+	return condition;
+}
 #endif
 
 #define unsafe_get_user(x, p, label)				\

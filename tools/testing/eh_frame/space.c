@@ -124,11 +124,13 @@ bool user_load(const void *p, size_t size, u64 *val)
 	u8 *bytes;
 
 	task_must_not_fault();
-	task.work.loads++;
 	assert(space.raced || (readable && area->seen));
-	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last))
+	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last)) {
+		task.work.failed_loads++;
 		return false;
+	}
 
+	task.work.loads++;
 	bytes = area->bytes + (addr - area->map.start);
 	*val = get_le(bytes, size);
 	if (space.after_load)

@@ -5,11 +5,14 @@
 #include "step.h"
 #include "task.h"
 
-/* A frame's return address, CFA register and table entry are loaded for free. */
-#define FREE_LOADS	(8 * MAX_FRAMES)
+/* The straight path is free: this much for each frame. */
+#define FREE_LOADS	4
+#define FREE_HINTS	16
+#define HINTS_A_UNIT	3
 
 struct task task;
 int pagefaults_disabled;
+unsigned long hints_passed;
 static int spinlocks, mutexes;
 
 static void might_sleep(void)
@@ -101,14 +104,19 @@ bool fatal_signal_pending(const void *unused)
 	return task.killed;
 }
 
-void task_check_work(const struct work *work)
+void task_check_work(const struct chain *chain)
 {
+	const struct work *work = &task.work;
 	u64 cost = work->loads * EH_COST_OP + work->lookups * EH_COST_MAPPING +
 		   work->faults * EH_COST_FAULT + work->file_reads * EH_COST_FILE_READ;
+	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
 
-	assert(cost + work->sorted * EH_COST_SORT <= EH_BUDGET + FREE_LOADS);
+	assert(cost + work->sorted * EH_COST_SORT <= paid + free);
+	/* Each is an exception, which the price of a fault or of a lookup takes in. */
+	assert(work->failed_loads <= 4 * work->faults + work->lookups + free);
+	assert(hints_passed <= HINTS_A_UNIT * paid + FREE_HINTS * chain->count);
 	/* What is charged at the end of one slice is done in the next. */
-	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + FREE_LOADS);
+	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + free);
 }
 
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
@@ -119,6 +127,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	int err;
 
 	task.work = (struct work){};
+	hints_passed = 0;
 	memset(chain->exact, 0, sizeof(chain->exact));
 	walk.regs = *regs;
 	eh_walk_init(&walk, abi, cache);

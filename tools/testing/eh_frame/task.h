@@ -16,6 +16,7 @@ struct eh_regs;
 /* Counted here, so that the budget is judged by more than its own books. */
 struct work {
 	unsigned long loads;
+	unsigned long failed_loads;
 	unsigned long lookups;
 	unsigned long faults;
 	unsigned long file_reads;
@@ -70,8 +71,8 @@ void task_might_block(void);
 /* Abort unless page faults are disabled. */
 void task_must_not_fault(void);
 
-/* Abort if @work is more than one budget pays for. */
-void task_check_work(const struct work *work);
+/* Abort if the walk that gave @chain did work that it did not pay for. */
+void task_check_work(const struct chain *chain);
 
 bool chains_equal(const struct chain *a, const struct chain *b);
 

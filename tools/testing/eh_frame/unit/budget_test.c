@@ -69,6 +69,22 @@ TEST_F(each, a_walk_that_runs_out_keeps_its_frames_and_rows)
 	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
 }
 
+TEST_F(each, expressions_are_paid_for_each_time_they_run)
+{
+	/* Each frame is its own caller, further up the stack. */
+	NEW_IMAGE(.frames_size = 2 * EH_MAX_EXPR_SIZE);
+	image_fde_begin(&img, FUNC, 64);
+	image_code(&img, CODE(DW_CFA_def_cfa_offset, 16, DW_CFA_val_expression, ra));
+	image_leb(&img, EH_MAX_EXPR_SIZE, false);
+	image_code(&img, CODE(DW_OP_regx, abi->ip));
+	memset(image_byte(&img, img.at), DW_OP_nop, EH_MAX_EXPR_SIZE - 2);
+	img.at += EH_MAX_EXPR_SIZE - 2;
+	image_fde_end(&img);
+	load();
+	EXPECT_EQ(-ETIME, walk_with(cache, FUNC + 8));
+	EXPECT_GE(1 + EH_BUDGET / EH_MAX_EXPR_SIZE, chain.count);
+}
+
 TEST_F(each, a_fatal_signal_stops_only_a_long_walk)
 {
 	load_cycle(1, 0, 8);

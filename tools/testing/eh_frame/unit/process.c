@@ -119,7 +119,7 @@ void load_function(struct code insns)
 int walk_with(struct eh_cache *walk_cache, u64 offset)
 {
 	task_walk(abi, walk_cache, &regs, img.text + offset, &chain);
-	task_check_work(&task.work);
+	task_check_work(&chain);
 	return chain.end;
 }
 
