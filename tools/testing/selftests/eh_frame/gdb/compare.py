@@ -122,6 +122,8 @@ def compare_program(title, path, args, stops, libraries=None):
     run(f"remove-inferiors {old}")
     run(f"file {path}")
     run(f"set environment LD_LIBRARY_PATH {libraries or ''}")
+    # gdb trusts the wrong rows of arm64's lazy binding. step_test covers that.
+    run("set environment LD_BIND_NOW 1")
     # An argument can hold newlines, which would end a gdb command.
     gdb.selected_inferior().arguments = shlex.join(args)
     run("starti")
