@@ -76,6 +76,8 @@ static const struct eh_insn *const stubs[] = {
 	/* And its prologue: str x30, [sp, #-n]!; stur x29, [sp, #-8]; sub x29, sp, #8 */
 	EH_STUB({ OP(0xf8000ffe, 0x001ff000), PUSHED(0) }, { OP(0xf81f83fd, 0), PUSHED_SOME },
 		{ OP(0xd10023fd, 0), PUSHED_SOME }),
+	/* And its epilogue: ldp x29, x30, [sp, #-8]; add sp, sp, #n */
+	EH_STUB({ OP(0xa97ffbfd, 0) }, { OP(0x910003ff, 0x003ffc00), PUSHED_SOME }),
 	NULL
 };
 

@@ -60,9 +60,9 @@ int eh_step_frame_pointer(struct eh_walk *walk)
 		return err == -EFAULT ? -ERANGE : err;
 
 	/* Go's records can start under sp, and lie wholly under it in its leaf helpers. */
-	same_stack = eh_in_window(&walk->stack, sp);
+	same_stack = !sp || eh_in_window(&walk->stack, sp);
 	end = untagged_addr(fp) + 2 * abi->word_size;
-	if (end + (has_lr && walk->exact ? 2 * abi->word_size : 0) <= sp) {
+	if (end + (has_lr && has_sp ? 2 * abi->word_size : 0) <= sp) {
 		if (!has_sp || (same_stack && !may_switch_stack(walk, end)))
 			return -ERANGE;
 		same_stack = false;
