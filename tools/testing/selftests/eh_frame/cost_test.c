@@ -327,12 +327,15 @@ static long long time_route(const struct route *route)
 
 FIXTURE_SETUP(cost)
 {
-	const long long turns = 1000000;
+	const long long turns = 100000;
+	int tries = 20;
 
+	/* Another task or an interrupt can spoil any one reading. */
 	route_init(&self->route);
 	route_end(&self->route, leaf_spin, turns, 0);
-	time_route(&self->route);
-	if (llabs(time_route(&self->route) - 2 * turns) > turns / 50)
+	while (tries && llabs(time_route(&self->route) - 2 * turns) > turns / 100)
+		tries--;
+	if (!tries)
 		SKIP(return, "the clock does not count instructions");
 	variant->build(&self->route, variant);
 	route_end_mark(&self->route);

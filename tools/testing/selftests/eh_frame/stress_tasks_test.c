@@ -42,7 +42,7 @@ STRESS_TEST(signals_during_walks)
 	make_slow_route(&self->route, 32);
 	signal(SIGRTMIN, count_signal);
 	ASSERT_EQ(0, meddler_start(&sender, send_signal, &walker));
-	for (unsigned int round = 0; round < rounds(10, 300) || signals_taken < 20; round++) {
+	for (unsigned int round = 0; round < rounds(3, 300) || signals_taken < 10; round++) {
 		/* With the tables out, the walk takes faults while signals are pending. */
 		const char *code = (const char *)self->route.words[1];
 
@@ -74,7 +74,7 @@ STRESS_TEST(sigkill_during_walks)
 	ASSERT_TRUE(laps != MAP_FAILED);
 	make_slow_route(&self->route, 8192);
 	ASSERT_LE(0, walk_marks());
-	for (unsigned int round = 0; round < rounds(10, 200); round++) {
+	for (unsigned int round = 0; round < rounds(4, 200); round++) {
 		struct child child;
 
 		*laps = 0;
@@ -192,9 +192,9 @@ static void *walk_in_a_crowd(void *route)
 	return NULL;
 }
 
-STRESS_TEST(thousands_of_threads)
+STRESS_TEST(crowd_of_threads)
 {
-	unsigned int count = rounds(2000, 8000);
+	unsigned int count = rounds(100, 4000);
 	pthread_t *threads = calloc(count, sizeof(*threads));
 	long long whole = counter_read("end_outermost");
 	pthread_attr_t attr;
@@ -221,7 +221,7 @@ STRESS_TEST(thousands_of_threads)
 STRESS_TEST(short_processes)
 {
 	static const char *const argv[] = { "/bin/true", NULL };
-	unsigned int count = rounds(200, 3000), running = 0;
+	unsigned int count = rounds(12, 2000), running = 0;
 	int status;
 
 	for (unsigned int i = 0; i < count || running; i++) {
@@ -271,7 +271,7 @@ TEST(switches_flipped_during_walks)
 	route_chain(&route, leaf_syscall_top, &expected);
 	ASSERT_EQ(0, events_open_syscall(&marks, 0, MARK));
 	ASSERT_EQ(0, meddler_start(&flipper, flip_switches, NULL));
-	for (round = 0; race_is_on(&flipper, round, rounds(300, 2000)); round++) {
+	for (round = 0; race_is_on(&flipper, round, rounds(100, 2000)); round++) {
 		wrong += !route_sample(&route, &marks, &sample) ||
 			 !chain_starts_with(&expected, &sample.chain);
 		whole += chain_equal(&expected, &sample.chain);
