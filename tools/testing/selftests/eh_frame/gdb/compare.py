@@ -91,8 +91,14 @@ def show(title, chain):
         say(f"#   {gdb.format_address(ip)} {os.path.basename(gdb.solib_name(ip) or '')}")
 
 
+def in_i386_libc(ip):
+    """Its string functions have wrong rows, after which gdb guesses on."""
+    return (gdb.newest_frame().architecture().name() == "i386" and
+            (gdb.solib_name(ip) or "").endswith("/libc.so.6"))
+
+
 def compare_stop(tid, entry, delay):
-    """Returns "equal", "different", or "lost" if gdb has no whole stack to offer."""
+    """Returns "equal", "different", or why this stop cannot be judged."""
     call(kernel.probe_stop_after, tid, ctypes.c_uint64(delay))
     run("continue")
     want = gdb_chain()
@@ -104,16 +110,21 @@ def compare_stop(tid, entry, delay):
     got = next((chain for chain in reversed(chains) if chain[:1] == want[:1]), [])
     if got == want:
         return "equal"
-    whole = 0 <= want[-1] - entry < ENTRY_SIZE
-    say(f"# {'different' if whole else 'gdb is lost'} at {code}")
+    if not 0 <= want[-1] - entry < ENTRY_SIZE:
+        verdict = "gdb-lost"
+    elif got == want[:1] and in_i386_libc(want[0]):
+        verdict = "wrong-table"
+    else:
+        verdict = "different"
+    say(f"# {verdict} at {code}")
     show("kernel", got)
     show("gdb", want)
-    return "different" if whole else "lost"
+    return verdict
 
 
 def compare_program(title, path, args, stops, libraries=None):
     rng = random.Random(title)
-    counts = {"equal": 0, "different": 0, "lost": 0}
+    counts = {"equal": 0, "different": 0, "gdb-lost": 0, "wrong-table": 0}
 
     # An inferior keeps the register layout of its first process.
     run("add-inferior -no-connection")
@@ -136,14 +147,17 @@ def compare_program(title, path, args, stops, libraries=None):
         # Past the start files' code, which has no tables.
         call(kernel.probe_stop_after, tid, ctypes.c_uint64(50_000_000))
         run("continue")
-        for _ in range(stops):
+        # A few stops that cannot be judged are made up for.
+        for _ in range(stops + stops // 10 + 5):
+            if counts["equal"] == stops:
+                break
             counts[compare_stop(tid, entry, rng.randrange(1_000_000, 20_000_000))] += 1
     finally:
         kernel.probe_close()
         if gdb.selected_inferior().pid:
             run("kill")
     say("# " + " ".join(f"{name} {count}" for name, count in counts.items()))
-    return not counts["different"] and counts["equal"] >= 0.8 * stops
+    return not counts["different"] and counts["equal"] == stops
 
 
 def tests(abi):
@@ -152,11 +166,11 @@ def tests(abi):
         yield f"{abi} {build}", f"{BIN}/{abi}/gdb-{build}", [], STOPS_IN_BUILD
     for name, args in PROGRAMS:
         if abi == ABIS[0]:
-            yield f"{abi} {name}", shutil.which(name), args, STOPS_IN_PROGRAM
+            yield f"{abi} installed {name}", shutil.which(name), args, STOPS_IN_PROGRAM
         else:
             root = os.environ.get("EH_FRAME_I386_ROOT", "/nonexistent")
             # libc comes from the machine, as it must match the loader.
-            yield (f"{abi} {name}", f"{root}/usr/bin/{name}", args, STOPS_IN_PROGRAM,
+            yield (f"{abi} installed {name}", f"{root}/usr/bin/{name}", args, STOPS_IN_PROGRAM,
                    f"/usr/lib32:{root}/usr/lib/i386-linux-gnu")
 
 
