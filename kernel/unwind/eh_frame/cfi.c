@@ -236,20 +236,21 @@ static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *
 			eh_fail(c, -EINVAL);
 		break;
 	default:
+		*cost += EH_COST_OP;
 		run_register_op(m, c, op);
 	}
 	return false;
 }
 
 /*
- * Most instructions are pushes and short advances. This runs those that are in
+ * Most instructions are pushes, pops and short advances. This runs those in
  * the cursor's block, with its state in registers, and returns what that cost.
  */
 static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
 {
 	const u8 *first = &c->block.bytes[c->addr % EH_BLOCK_SIZE], *p = first;
 	const u8 *last = first + (c->stop - c->addr) - 1;
-	const u64 code_align = m->fde->cie.code_align, pc = m->pc;
+	const u64 code_align = m->fde->cie.code_align, pc = m->pc, initial = m->initial.mask;
 	const s64 data_align = m->fde->cie.data_align;
 	const unsigned int nr_regs = c->walk->abi->nr_regs;
 	struct eh_rules *rules = &m->row->rules;
@@ -278,6 +279,10 @@ static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
 			mask |= BIT_ULL(reg);
 			rules->reg[reg] = (struct eh_rule){ EH_RULE_OFFSET, next * data_align };
 			p += 2;
+		} else if (op - DW_CFA_restore < nr_regs &&
+			   !(initial & BIT_ULL(op - DW_CFA_restore))) {
+			mask &= ~BIT_ULL(op - DW_CFA_restore);
+			p++;
 		} else if (op == DW_CFA_nop) {
 			p++;
 		} else {
@@ -294,7 +299,7 @@ static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
 static int run(struct machine *m, struct eh_cursor *c)
 {
 	while (!eh_at_end(c)) {
-		int err, cost = EH_COST_OP + (c->addr < c->stop ? run_common(m, c) : 0);
+		int err, cost = EH_COST_SLOW_OP + (c->addr < c->stop ? run_common(m, c) : 0);
 		bool done = !eh_at_end(c) && run_op(m, c, &cost);
 
 		err = eh_charge(c->walk, cost);
