@@ -29,10 +29,10 @@ needs()
 	"${@:2}"
 }
 
-# Go's stacks end in main.main, runtime.main and runtime.goexit. A frame pointer
+# At the marker the frames are toggle, stepped and runtime.goexit. A frame pointer
 # skips the caller in a prologue, an epilogue, or a leaf that has no frame.
-GODEBUG=asyncpreemptoff=1 expect "Go" judge --start marker --marker-frames 4 --min-steps 500 \
-	--min-exact 90 --max-invented 0 @go-pure
+GODEBUG=asyncpreemptoff=1 GOMAXPROCS=1 expect "Go" \
+	judge --start marker --marker-frames 3 --min-steps 500 --min-exact 90 --max-invented 0 @go-pure
 expect "Go calls C" @go-cgo
 expect "Go calls C calls Go calls C" @go-cgo again
 

@@ -6,11 +6,11 @@
 package main
 
 // #cgo CFLAGS: -O2 -fomit-frame-pointer -I../../..
+// #include <stdio.h>
 // #include "sample.h"
 import "C"
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -35,7 +35,7 @@ func sample() {
 	for _, address := range goCallers() {
 		C.chain_add(&want, C.uint64_t(address))
 	}
-	if !C.is_whole(&want) {
+	if !C.check_stack(&want) {
 		os.Exit(1)
 	}
 }
@@ -60,5 +60,5 @@ func main() {
 	} else {
 		descend(3, sample)
 	}
-	fmt.Println("# the stack is whole")
+	C.fflush(nil)
 }

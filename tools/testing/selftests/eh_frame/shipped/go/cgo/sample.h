@@ -5,7 +5,7 @@
 #include "lib/chain.h"
 
 /* Does a sample hold every C caller, and @go_callers, and end with their last? */
-bool is_whole(const struct chain *go_callers);
+bool check_stack(const struct chain *go_callers);
 
 /* Calls back_in_go() from under two C frames. */
 void call_go(void);

@@ -5,6 +5,8 @@
 // to the scheduler, for ever.
 package main
 
+import "os"
+
 var sink int
 
 // Sends the judge's SIGWINCH. Unlike the system calls of the standard library
@@ -36,8 +38,16 @@ func outer() {
 	}
 }
 
-func main() {
+func stepped() {
 	toggle()
 	outer()
 	toggle()
+	os.Exit(0)
+}
+
+// A new goroutine, as the first one's stack has been moved: on arm64, Go before
+// 1.21 then leaves stale frame pointers in it.
+func main() {
+	go stepped()
+	select {}
 }
