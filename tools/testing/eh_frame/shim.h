@@ -59,7 +59,7 @@ typedef __s64 s64;
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define clamp(x, low, high)	min(max(x, low), high)
-#define array_index_nospec(index, size)	(index)
+#define array_index_nospec(index, ...)	(index)
 #define check_add_overflow	__builtin_add_overflow
 #define check_mul_overflow	__builtin_mul_overflow
 #define hash_32(x, bits)	((u32)(x) * 0x61c88647U >> (32 - (bits)))
