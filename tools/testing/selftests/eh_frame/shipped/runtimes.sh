@@ -31,8 +31,12 @@ needs()
 
 # At the marker the frames are toggle, stepped and runtime.goexit. A frame pointer
 # skips the caller in a prologue, an epilogue, or a leaf that has no frame.
+# On arm64 Go makes a record of its own around a call of duffzero, which shows as
+# one more frame for two instructions.
+[ "$abi" = arm64 ] && go_invented=2 || go_invented=0
 GODEBUG=asyncpreemptoff=1 GOMAXPROCS=1 expect "Go" \
-	judge --start marker --marker-frames 3 --min-steps 500 --min-exact 90 --max-invented 0 @go-pure
+	judge --start marker --marker-frames 3 --min-steps 500 --min-exact 90 \
+	--max-invented "$go_invented" @go-pure
 expect "Go calls C" @go-cgo
 expect "Go calls C calls Go calls C" @go-cgo again
 
