@@ -27,7 +27,7 @@ add_machine()
 	qemu+=(-nodefaults -display none -no-reboot -accel "tcg,thread=$threads"
 	       -smp "$cpus" -m "$memory" -kernel "$image" -serial "file:$scratch/console"
 	       -drive "file=$(escape "$root.erofs"),format=raw,if=virtio,readonly=on"
-	       -append "console=$console loglevel=5 panic=-1 oops=panic hostname=guest
+	       -append "console=$console loglevel=5 pty.legacy_count=0 panic=-1 oops=panic hostname=guest
 			rcupdate.rcu_cpu_stall_timeout=120 no_timer_check
 			root=/dev/vda rootfstype=erofs ro init=/boot-guest$append")
 	qemu[-1]=${qemu[-1]//[$'\n\t']/ }
