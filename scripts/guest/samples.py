@@ -14,8 +14,9 @@ from typing import NamedTuple
 import golang
 
 # How far into _start, or past clone's system call, the outermost call can be.
-# The dynamic loader's _start is the longest.
-REACH = 96
+# The longest is the _start of arm64's dynamic loader: it runs the constructors
+# from a call that returns to byte 96.
+REACH = 100
 
 # Loading the number of clone3 and of clone, by e_machine.
 CLONE_CALLS = {
