@@ -9,6 +9,6 @@ def tree(depth: int) -> object:
     return {f"key{i}": [tree(depth - 1), i * 0.5] for i in range(3)}
 
 
-for _ in range(40):
+for _ in range(25):
     text = json.dumps(tree(6))
     assert json.loads(re.sub(r"(\w+)@(\w+)", r"\2 at \1", text))
