@@ -155,6 +155,9 @@ void calls_chain(const struct calls *calls, u64 ip, struct chain *chain)
 {
 	chain->nr = 0;
 	chain_add(chain, ip);
-	for (unsigned int i = calls->current.depth; i; i--)
-		chain_add(chain, calls->current.frames[i - 1].to.ip);
+	for (unsigned int i = calls->current.depth; i; i--) {
+		/* A return address of zero marks a root, as in arm64's makecontext(). */
+		if (calls->current.frames[i - 1].to.ip)
+			chain_add(chain, calls->current.frames[i - 1].to.ip);
+	}
 }
