@@ -17,10 +17,9 @@ def row(title: str, *cells: object) -> None:
     print(f"  {title:<46}" + "".join(f"{cell:>10}" for cell in cells))
 
 
-def target(title: str, value: float, most: float | None) -> None:
+def target(title: str, value: float, most: float) -> None:
     digits = 0 if value > 100 else 3
-    verdict = "" if most is None else \
-        f"   {'met' if value <= most else 'MISSED'}: at most {most:,}"
+    verdict = f"   {'met' if value <= most else 'MISSED'}: at most {most:,}"
     row(title, f"{value:,.{digits}f}", verdict)
 
 
@@ -28,19 +27,19 @@ def slope(f: Figures, method: str, low: int, high: int) -> float:
     return (f[f"{method}.{high}"] - f[f"{method}.{low}"]) / (high - low)
 
 
-def cost(arch: str, f: Figures) -> None:
-    # Stock arm64 cannot defer, so its sample is another kind of thing.
-    x86 = arch == "x86_64"
+def cost(f: Figures) -> None:
     warm = f["eh_frame.33"]
     frame = slope(f, "eh_frame", 9, 33)
 
     row("Instructions a warm sample, by frames", *DEPTHS, "a frame")
     for method, title in METHODS.items():
-        row(title, *(f"{f[f'{method}.{d}']:,.0f}" for d in DEPTHS),
-            f"{slope(f, method, 9, 129):.0f}")
+        # Stock arm64 cannot defer, so it has no such sample.
+        if f"{method}.9" in f:
+            row(title, *(f"{f[f'{method}.{d}']:,.0f}" for d in DEPTHS),
+                f"{slope(f, method, 9, 129):.0f}")
     print()
-    target("33 frames, over stock frame pointers", warm / f["stock.33"],
-           1.0 if x86 else None)
+    if "stock.33" in f:
+        target("33 frames, over stock frame pointers", warm / f["stock.33"], 1.0)
     target("33 frames, over this kernel's frame pointers", warm / f["fp.33"],
            1.35)
     target("A frame that misses, in libc", f["miss.libc"] + frame, 1200)
@@ -57,13 +56,14 @@ def cost(arch: str, f: Figures) -> None:
            f["eh_frame.spawn"] / f["stock.spawn"], 1.005)
 
 
-def programs(arch: str, f: Figures) -> None:
+def programs(f: Figures) -> None:
     for name in ("python3", "sqlite3", "gdb"):
         depth = f[f"{name}.depth"]
         ours = f[f"{name}.warm"] + f[f"{name}.delay"] - f[f"{name}.warm_delay"]
-        stock = f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
-        target(f"{name}: {ours:,.0f} at depth {depth:.0f}, over stock",
-               ours / stock, 1.5 if arch == "x86_64" else None)
+        row(f"{name}: mean sample, at depth {depth:.0f}", f"{ours:,.0f}")
+        if "stock.9" in f:
+            stock = f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
+            target("  over stock frame pointers", ours / stock, 1.5)
 
 
 def modes(f: Figures) -> None:
@@ -91,9 +91,9 @@ def main() -> None:
     for arch, figures in results.items():
         print(f"\n{arch}, emulated: instructions counted by QEMU")
         if "churn" in figures:
-            cost(arch, figures)
+            cost(figures)
         if "gdb.depth" in figures:
-            programs(arch, figures)
+            programs(figures)
         if "mode.fp.samples" in figures:
             print()
             modes(figures)

@@ -25,12 +25,16 @@ add_machine()
 	((parallel)) && threads=multi
 	((icount)) && qemu+=(-icount 'shift=0,sleep=off')
 	qemu+=(-nodefaults -display none -no-reboot -accel "tcg,thread=$threads"
-	       -smp "$cpus" -m "$memory" -kernel "$image" -serial "file:$scratch/console"
+	       -smp "$cpus,sockets=$cpus" -m "$memory" -kernel "$image"
+	       -serial "file:$scratch/console"
 	       -drive "file=$(escape "$root.erofs"),format=raw,if=virtio,readonly=on"
 	       -append "console=$console loglevel=5 pty.legacy_count=0 panic=-1 oops=panic hostname=guest
 			rcupdate.rcu_cpu_stall_timeout=120 no_timer_check
 			root=/dev/vda rootfstype=erofs ro init=/boot-guest$append")
 	qemu[-1]=${qemu[-1]//[$'\n\t']/ }
+	# Under KASAN and kmemleak, ACPI's interpreter takes minutes to route interrupts.
+	# The older table of CPUs that serves instead lists one for each socket.
+	[[ $arch-$kernel != x86_64-debug ]] || qemu[-1]+=" acpi=off"
 }
 
 # add_share TAG FOLDER

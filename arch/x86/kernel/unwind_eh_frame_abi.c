@@ -76,6 +76,7 @@ static const struct eh_insn *const planted_64[] = {
 #define MOV_SP_BP_64	OP(0, 0x48, 0x89, 0xe5)
 #define SUB_8_SP	OP(0, 0x48, 0x83, 0xec, 8)
 #define ADD_8_SP	OP(0, 0x48, 0x83, 0xc4, 8)
+#define LEA_DI		OP(4, 0x48, 0x8d, 0x3d)
 #define TEST_AX_64	OP(0, 0x48, 0x85, 0xc0)
 
 /* The first match wins. */
@@ -99,6 +100,22 @@ static const struct eh_insn *const stubs_64[] = {
 		{ TEST_AX_64, PUSHED(8) }, { JE, PUSHED(8) }, { OP(0, 0xff, 0xd0), PUSHED(8) },
 		{ ADD_8_SP, PUSHED(8) }, { RET }),
 	EH_STUB({ SUB_8_SP, PUSHED(0) }, { ADD_8_SP, PUSHED(8) }, { RET }),
+
+	/*
+	 * The starts of the C start-up files' functions: frame_dummy(), the two for
+	 * transactional memory, and the one for destructors. Each library's first
+	 * page fault is in one of them.
+	 */
+	EH_STUB({ ENDBR64, PUSHED(0) },
+		{ .value = 0xffffff00e9, .mask = 0xffffff00ff, .size = 5, PUSHED(0) }),
+	EH_STUB({ LEA_DI, PUSHED(0) }, { OP(4, 0x48, 0x8d, 0x05), PUSHED(0) },
+		{ OP(0, 0x48, 0x39, 0xf8), PUSHED(0) }, { JE, PUSHED(0) }),
+	EH_STUB({ LEA_DI, PUSHED(0) }, { OP(4, 0x48, 0x8d, 0x35), PUSHED(0) },
+		{ OP(0, 0x48, 0x29, 0xfe), PUSHED(0) }, { OP(0, 0x48, 0x89, 0xf0), PUSHED(0) },
+		{ OP(0, 0x48, 0xc1, 0xee, 0x3f), PUSHED(0) }),
+	EH_STUB({ ENDBR64, PUSHED(0) }, { OP(5, 0x80, 0x3d), PUSHED(0) },
+		{ OP(1, 0x75), PUSHED(0) }, { PUSH_BP, PUSHED(0) },
+		{ OP(5, 0x48, 0x83, 0x3d), PUSHED(8) }, { MOV_SP_BP_64, PUSHED(8) }),
 
 	/* Where code with frame pointers has yet to set its own, or has let it go. */
 	EH_STUB({ PUSH_BP, PUSHED(0) }, { MOV_SP_BP_64, PUSHED(8) }),
