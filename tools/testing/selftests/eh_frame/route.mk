@@ -36,3 +36,10 @@ $(ROUTE_TESTS:%=$(OUTPUT)/%_i386_test): $(OUTPUT)/%_i386_test: %_test.c \
 		  printf '#!/bin/sh\necho "1..0 # SKIP no i386 toolchain"\nexit 4\n' >$@ && \
 		  chmod +x $@; }
 endif
+
+# lib.mk copies scripts to OUTPUT only when the kernel's own Makefile calls it.
+ifneq ($(abspath $(OUTPUT)),$(CURDIR))
+all: $(OUTPUT)/leak_test.sh
+$(OUTPUT)/leak_test.sh: leak_test.sh
+	$(Q)install -m 755 $< $@
+endif

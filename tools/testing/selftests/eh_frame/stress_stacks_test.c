@@ -59,12 +59,12 @@ static unsigned long random_word(const struct maps *maps)
 	const char *const hops[] = { hop_a, hop_b, hop_c, hop_framed, hop_bare };
 	const struct mapping *map = &maps->all[random() % maps->nr];
 
-	switch (random() % 8) {
+	switch (random() % 16) {
 	case 0:
 		return (u64)random() << 40 ^ (u64)random() << 20 ^ random();
 	case 1:
 		return (uintptr_t)(stack + random() % STACK_WORDS);
-	case 2 ... 5:
+	case 2 ... 12:
 		return (uintptr_t)hops[random() % ARRAY_SIZE(hops)] + HOP_RETURN;
 	default:
 		/* Mostly code, so that real rows of all kinds meet the garbage. */
@@ -82,7 +82,7 @@ STRESS_TEST(garbage_stacks)
 
 	ASSERT_EQ(0, maps_read(&maps, 0));
 	for (unsigned int round = 0; round < total; round++) {
-		for (int i = 0; round % 500 == 0 && i < STACK_WORDS; i++)
+		for (int i = 0; round % 20 == 0 && i < STACK_WORDS; i++)
 			stack[i] = random_word(&maps);
 		ASSERT_TRUE(sample_astray(self, stack + (random() % STACK_WORDS & ~3),
 					  (void *)random_word(&maps)));
