@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks that are endless or garbage, and rules that point where no walk may read. */
+#include <sys/ioctl.h>
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
@@ -20,6 +21,8 @@ static bool sample_astray(FIXTURE_DATA(stress) * self, const void *sp, const voi
 
 STRESS_TEST(stack_100000_deep)
 {
+	/* The timer's stacks, a page each here, would fill the marks' ring on a slow kernel. */
+	ASSERT_EQ(0, ioctl(self->timer, PERF_EVENT_IOC_DISABLE, 0));
 	route_init_abc(&self->route, 100000);
 	route_end_mark(&self->route);
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
