@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks that are endless or garbage, and rules that point where no walk may read. */
-#include <sys/ioctl.h>
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
