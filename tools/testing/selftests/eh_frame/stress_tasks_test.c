@@ -30,8 +30,10 @@ static void count_signal(int signal)
 
 static void send_signal(void *thread)
 {
-	signals_sent += !pthread_kill(*(pthread_t *)thread, SIGRTMIN);
-	usleep(2000);
+	/* These queue, and a slow kernel would never get back to the walker's own code. */
+	if (signals_sent == __atomic_load_n(&signals_taken, __ATOMIC_RELAXED))
+		signals_sent += !pthread_kill(*(pthread_t *)thread, SIGRTMIN);
+	usleep(10000);
 }
 
 STRESS_TEST(signals_during_walks)
