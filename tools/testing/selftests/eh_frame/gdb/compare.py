@@ -8,6 +8,7 @@ it as the thread resumes, from exactly the state that gdb saw.
 import ctypes
 import os
 import random
+import re
 import shlex
 import shutil
 import sys
@@ -29,6 +30,12 @@ STOPS_IN_PROGRAM = 175 if LONG else 10
 CHAIN_MAX = 512
 KERNEL_MAX_FRAMES = 510
 ENTRY_SIZE = 64
+STEPS_TO_RETURN = 100
+CALL = re.compile(r"((notrack|bnd|addr32) +)?(call|bl\b|blr)")
+RETURN = re.compile(r"((repz?|bnd) +)?ret")
+
+# Only "different" fails a test, and only "equal" counts towards its stops.
+VERDICTS = ["equal", "different", "gdb-wrong", "gdb-lost", "both-wrong", "wrong-table"]
 
 SETTINGS = """
 set pagination off
@@ -97,25 +104,54 @@ def in_i386_libc(ip):
             (gdb.solib_name(ip) or "").endswith("/libc.so.6"))
 
 
-def compare_stop(tid, entry, delay):
-    """Returns "equal", "different", or why this stop cannot be judged."""
-    call(kernel.probe_stop_after, tid, ctypes.c_uint64(delay))
-    run("continue")
+def step():
+    """Runs one instruction. Returns 1 if it was a call, -1 if a return, else 0."""
+    frame = gdb.newest_frame()
+    insn = frame.architecture().disassemble(frame.pc())[0]
+    run("stepi")
+    if RETURN.match(insn["asm"]):
+        return -1
+    # i386 code calls the next instruction to learn its own address.
+    called = gdb.newest_frame().pc() != insn["addr"] + insn["length"]
+    return int(called and bool(CALL.match(insn["asm"])))
+
+
+def chain_after_return(depth):
+    """Lets the stopped function return, if it does so soon. That shows its real caller."""
+    for _ in range(STEPS_TO_RETURN):
+        if depth < 0:
+            return gdb_chain()
+        depth += step()
+    return None
+
+
+def judge(got, want, callers, entry):
+    """Says who is at fault. Where the top frame has no FDE, or a wrong one, gdb guesses."""
+    if callers and got == want[:1] + callers:
+        return "gdb-wrong"
+    if not 0 <= want[-1] - entry < ENTRY_SIZE:
+        return "gdb-lost"
+    if callers and want[1:] != callers:
+        return "both-wrong"
+    if got == want[:1] and in_i386_libc(want[0]):
+        return "wrong-table"
+    return "different"
+
+
+def compare_stop(entry):
+    """Returns one of VERDICTS for the stop that the thread is in."""
     want = gdb_chain()
     code = run("x/i $pc").strip()
     # A thread that is preempted on its way to the stop unwinds before it.
     chains = kernel_chains()[-1:]
-    run("stepi")
+    depth = step()
     chains += kernel_chains()
     got = next((chain for chain in reversed(chains) if chain[:1] == want[:1]), [])
     if got == want:
         return "equal"
-    if not 0 <= want[-1] - entry < ENTRY_SIZE:
-        verdict = "gdb-lost"
-    elif got == want[:1] and in_i386_libc(want[0]):
-        verdict = "wrong-table"
-    else:
-        verdict = "different"
+
+    verdict = judge(got, want, chain_after_return(depth), entry)
+    kernel_chains()
     say(f"# {verdict} at {code}")
     show("kernel", got)
     show("gdb", want)
@@ -124,7 +160,7 @@ def compare_stop(tid, entry, delay):
 
 def compare_program(title, path, args, stops, libraries=None):
     rng = random.Random(title)
-    counts = {"equal": 0, "different": 0, "gdb-lost": 0, "wrong-table": 0}
+    counts = dict.fromkeys(VERDICTS, 0)
 
     # An inferior keeps the register layout of its first process.
     run("add-inferior -no-connection")
@@ -151,7 +187,10 @@ def compare_program(title, path, args, stops, libraries=None):
         for _ in range(stops + stops // 10 + 5):
             if counts["equal"] == stops:
                 break
-            counts[compare_stop(tid, entry, rng.randrange(1_000_000, 20_000_000))] += 1
+            delay = rng.randrange(1_000_000, 20_000_000)
+            call(kernel.probe_stop_after, tid, ctypes.c_uint64(delay))
+            run("continue")
+            counts[compare_stop(entry)] += 1
     finally:
         kernel.probe_close()
         if gdb.selected_inferior().pid:
