@@ -40,6 +40,29 @@ struct eh_walk;
 void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk);
 
 /**
+ * unwind_eh_frame_next() - step to the caller by @state->current_type
+ * @state: a state whose @state->eh_frame is set
+ *
+ * Frame-pointer steps come here too, so that the registers stay tracked.
+ * May sleep.
+ *
+ * Return: 0, or one of UNWIND_USER_REASONS, negated. After -ENOENT another
+ * method can be tried.
+ */
+int unwind_eh_frame_next(struct unwind_user_state *state);
+
+/**
+ * unwind_eh_frame_run() - take as many steps as the cache alone allows
+ * @state: a state whose @state->eh_frame is set
+ * @ips: where to put the address that each step arrives at
+ * @room: the most steps to take
+ *
+ * Return: how many it took, which may be none.
+ */
+unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
+				 unsigned int room);
+
+/**
  * unwind_eh_frame_finish() - end a walk, and count it
  * @state: as given to unwind_eh_frame_start()
  * @frames: how many addresses it gave; at least one
@@ -69,6 +92,9 @@ void unwind_eh_frame_free_mm(struct mm_struct *mm);
 #else /* !CONFIG_UNWIND_USER_EH_FRAME */
 
 static inline void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk) {}
+static inline int unwind_eh_frame_next(struct unwind_user_state *state) { return -ENOENT; }
+static inline unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
+					       unsigned int room) { return 0; }
 static inline void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames,
 					  int reason) {}
 static inline void __unwind_eh_frame_report_step(const struct unwind_user_state *state,

@@ -165,6 +165,8 @@ bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
 	for (i = 0; i < EH_CACHE_PROBES; i++, entry++) {
 		u64 key = READ_ONCE(entry->key);
 
+		if (!key)
+			break;
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
 		    eh_cache_read(entry, key, &data, &id) && take_row(walk, &data, id, checked_id))

@@ -42,7 +42,7 @@ union eh_payload {
 
 /**
  * struct eh_cached_row - one entry
- * @key: what it is for; 0 if it is unused
+ * @key: what it is for; 0 if it has never been used, which ends a search
  * @version: odd while it is being written; not a seqcount_t, which lockdep
  *           would make larger than the rest of the entry
  * @id: a row's object, or the eh_mapping_seq() at which a stack was seen
@@ -169,9 +169,10 @@ static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
 {
 	const struct eh_cached_row *entry = eh_cache_bucket(cache, ip);
 	int left = EH_CACHE_PROBES;
+	u64 key;
 
-	while (unlikely(READ_ONCE(entry->key) != ip)) {
-		if (!--left)
+	while (unlikely((key = READ_ONCE(entry->key)) != ip)) {
+		if (!key || !--left)
 			return false;
 		entry++;
 	}

@@ -244,30 +244,34 @@ static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *
 
 /*
  * Most instructions are pushes, pops and short advances. This runs those in
- * the cursor's block, with its state in registers, and returns what that cost.
+ * the cursor's block with its state in registers, which halves their cost, and
+ * leaves the first other one to run_op(). Returns true when the row is complete.
  */
-static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
+static __always_inline bool run_common(struct machine *m, struct eh_cursor *c, int *cost)
 {
-	const u8 *first = &c->block.bytes[c->addr % EH_BLOCK_SIZE], *p = first;
+	const u8 *first = eh_take(c, 0), *p = first;
 	const u8 *last = first + (c->stop - c->addr) - 1;
 	const u64 code_align = m->fde->cie.code_align, pc = m->pc, initial = m->initial.mask;
 	const s64 data_align = m->fde->cie.data_align;
 	const unsigned int nr_regs = c->walk->abi->nr_regs;
 	struct eh_rules *rules = &m->row->rules;
 	u64 loc = m->row->start, mask = rules->mask;
+	bool done = false;
 
 	if (code_align > U8_MAX || data_align != (s8)data_align)
-		return 0;
+		return false;
 
 	while (p < last) {
 		unsigned int op = p[0], next = p[1];
 
 		if (op - DW_CFA_advance_loc <= DW_CFA_OPERAND) {
-			u64 delta = (op - DW_CFA_advance_loc) * code_align;
+			u64 to = loc + (op - DW_CFA_advance_loc) * code_align;
 
-			if (delta > pc - loc)
+			if (to > pc) {
+				done = move_to(m, to);
 				break;
-			loc += delta;
+			}
+			loc = to;
 			p++;
 		} else if (op == DW_CFA_def_cfa_offset && next < 0x80) {
 			rules->cfa_offset = next;
@@ -292,16 +296,19 @@ static __always_inline int run_common(struct machine *m, struct eh_cursor *c)
 	m->row->start = loc;
 	rules->mask = mask;
 	c->addr += p - first;
-	return (p - first) * EH_COST_OP;
+	*cost += (p - first) * EH_COST_OP;
+	return done;
 }
 
 /* Returns 1 when the row is complete, 0 at the end of @c, or an error. */
 static int run(struct machine *m, struct eh_cursor *c)
 {
 	while (!eh_at_end(c)) {
-		int err, cost = EH_COST_SLOW_OP + (c->addr < c->stop ? run_common(m, c) : 0);
-		bool done = !eh_at_end(c) && run_op(m, c, &cost);
+		int err, cost = EH_COST_SLOW_OP;
+		bool done = c->addr < c->stop && run_common(m, c, &cost);
 
+		if (!done && !eh_at_end(c))
+			done = run_op(m, c, &cost);
 		err = eh_charge(c->walk, cost);
 		if (err || done)
 			return err ?: c->err ?: 1;

@@ -16,13 +16,15 @@ void eh_fail(struct eh_cursor *c, int err)
 
 bool eh_refill(struct eh_cursor *c)
 {
-	u64 start = c->addr & ~(u64)(EH_BLOCK_SIZE - 1);
+	/* Most records then take one block, which must stay within its page. */
+	u64 start = min(c->addr & ~7ULL, (c->addr | (PAGE_SIZE - 1)) - (EH_BLOCK_SIZE - 1));
 	int err = eh_at_end(c) ? -EINVAL : eh_read_block(c->walk, start, c->block.words);
 
 	if (err) {
 		eh_fail(c, err);
 		return false;
 	}
+	c->base = start;
 	c->stop = min(start + EH_BLOCK_SIZE, c->end);
 	return true;
 }
@@ -32,8 +34,8 @@ u64 eh_fixed_slow(struct eh_cursor *c, unsigned int size)
 	unsigned int i;
 	u64 val = 0;
 
-	/* Most often the field only starts a new block. */
-	if (c->addr >= c->stop && eh_refill(c) && c->stop - c->addr >= size)
+	/* A new block holds the field, unless that is in two pages. */
+	if (eh_refill(c) && c->stop - c->addr >= size)
 		return eh_fixed_in_block(c, size);
 
 	for (i = 0; i < size; i++)

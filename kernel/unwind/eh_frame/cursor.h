@@ -19,14 +19,16 @@
  * @addr: the next byte
  * @end: reading this byte is an error
  * @stop: bytes from @addr up to here are in @block
+ * @base: where @block is from
  * @err: the first error
- * @block: a copy of the aligned block that was last read
+ * @block: a copy of the bytes that were last read
  */
 struct eh_cursor {
 	struct eh_walk *walk;
 	u64 addr;
 	u64 end;
 	u64 stop;
+	u64 base;
 	int err;
 	union {
 		u64 words[EH_BLOCK_SIZE / 8];
@@ -104,18 +106,27 @@ static inline void eh_narrow(struct eh_cursor *c, u64 size, u64 limit)
 	}
 }
 
+/* Take @size bytes that are known to be in the block. */
+static __always_inline const u8 *eh_take(struct eh_cursor *c, u64 size)
+{
+	/* The remainder keeps speculation inside the block. */
+	const u8 *p = &c->block.bytes[(c->addr - c->base) % EH_BLOCK_SIZE];
+
+	c->addr += size;
+	return p;
+}
+
 static __always_inline u8 eh_u8(struct eh_cursor *c)
 {
 	if (unlikely(c->addr >= c->stop) && !eh_refill(c))
 		return 0;
-	return c->block.bytes[c->addr++ % EH_BLOCK_SIZE];
+	return *eh_take(c, 1);
 }
 
 static __always_inline u64 eh_fixed_in_block(struct eh_cursor *c, unsigned int size)
 {
-	const u8 *p = &c->block.bytes[c->addr % EH_BLOCK_SIZE];
+	const u8 *p = eh_take(c, size);
 
-	c->addr += size;
 	if (size == 4)
 		return get_unaligned_le32(p);
 	if (size == 8)

@@ -6,6 +6,7 @@
 
 #include "cfi.h"
 #include "lookup.h"
+#include "quirks.h"
 #include "stub.h"
 #include "table.h"
 #include "uprobes.h"
@@ -26,21 +27,6 @@ static noinline_for_stack int row_from_tables(struct eh_walk *walk, struct eh_ro
 	return err ?: eh_cfi_run(&fde, pc, row);
 }
 
-/*
- * A PLT header that pushes the link register goes on to the dynamic linker,
- * and glibc's tables leave that push out of the CFA. They show it by saving
- * the return address above the CFA, where no function's own frame can be.
- */
-static void count_plt_push(const struct eh_abi *abi, struct eh_row *row)
-{
-	struct eh_rules *rules = &row->rules;
-
-	if (row->ra == abi->lr && eh_has_rule(rules, abi->lr, EH_RULE_OFFSET) &&
-	    rules->reg[abi->lr].value == abi->word_size && !row->signal &&
-	    !(rules->mask & BIT_ULL(abi->sp)) && rules->cfa_reg == abi->sp)
-		eh_set_rule(rules, abi->sp, EH_RULE_VAL_OFFSET, 2 * abi->word_size);
-}
-
 static int find_row(struct eh_walk *walk, struct eh_row *row)
 {
 	const struct eh_abi *abi = walk->abi;
@@ -50,7 +36,7 @@ static int find_row(struct eh_walk *walk, struct eh_row *row)
 	if (err == -ENOENT) {
 		err = row_from_tables(walk, row);
 		if (!err)
-			count_plt_push(abi, row);
+			eh_mend_row(abi, row);
 	}
 	if (err == -ENOENT && !planted_first)
 		err = eh_stub_find(walk, abi->planted, row);

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * All that the unwinder asks of the memory manager. Answers are copies: no
- * lock or reference outlives a call.
+ * lock outlives a call.
  */
 #ifndef _EH_FRAME_MAPPING_H
 #define _EH_FRAME_MAPPING_H
 
 #include <linux/bits.h>
 #include <linux/types.h>
+
+struct file;
 
 /**
  * struct eh_file - names a file without holding it
@@ -102,6 +104,15 @@ int eh_mapping_find(u64 addr, enum eh_side side, struct eh_mapping *map);
  * Return: 0 if a read is worth another try, -EFAULT or -EINTR.
  */
 int eh_mapping_fault(u64 addr, const struct eh_file *own);
+
+/**
+ * eh_mapping_get_file() - take a reference to a mapping's file
+ * @map: the mapping
+ *
+ * Return: the file; or as an error pointer, -ENOENT if it has none, -EFAULT if
+ * something else is mapped there now, or -EINTR.
+ */
+struct file *eh_mapping_get_file(const struct eh_mapping *map);
 
 /**
  * eh_mapping_read_file() - read a part of a mapped file that is not mapped

@@ -123,6 +123,35 @@ int eh_read_block(struct eh_walk *walk, u64 addr, u64 block[EH_BLOCK_SIZE / 8])
 	return err;
 }
 
+bool eh_bisect(const struct eh_walk *walk, u64 addr, u32 count, s32 key, u32 *index, s32 pair[2])
+{
+	const s32 __user *first = (const s32 __user *)(unsigned long)addr;
+	size_t size = (size_t)count * 2 * sizeof(s32), at = 0, half;
+	s32 found;
+
+	if (!eh_in_window(&walk->object.window, addr) ||
+	    !eh_in_window(&walk->object.window, addr + size - 2 * sizeof(s32)))
+		return false;
+
+	pagefault_disable();
+	scoped_user_read_access_size(first, size, fault) {
+		for (; count > 1; count -= half) {
+			half = count / 2;
+			unsafe_get_user(found, first + 2 * (at + half), fault);
+			if (found <= key)
+				at += half;
+		}
+		unsafe_get_user(pair[0], first + 2 * at, fault);
+		unsafe_get_user(pair[1], first + 2 * at + 1, fault);
+	}
+	pagefault_enable();
+	*index = at;
+	return true;
+fault:
+	pagefault_enable();
+	return false;
+}
+
 bool eh_peek(const struct eh_mapping *map, u64 *val)
 {
 	return map->flags & EH_MAP_READ && eh_load(map->start, 4, val);

@@ -76,19 +76,18 @@ static inline void eh_open_window(struct eh_window *window, const struct eh_mapp
  */
 int eh_read(struct eh_walk *walk, enum eh_source source, u64 addr, unsigned int size, u64 *val);
 
-/* eh_read() of EH_STACK or EH_TABLES, inline and free when all goes well. */
-static __always_inline int eh_read_fast(struct eh_walk *walk, enum eh_source source, u64 addr,
-					unsigned int size, u64 *val)
+/* eh_read() of EH_STACK, inline and free when all goes well. */
+static __always_inline int eh_read_stack(struct eh_walk *walk, u64 addr, unsigned int size,
+					 u64 *val)
 {
 	u64 slow __uninitialized;
 	int err;
 
-	if (likely(eh_in_window(source == EH_STACK ? &walk->stack : &walk->object.window, addr) &&
-		   eh_load(addr, size, val)))
+	if (likely(eh_in_window(&walk->stack, addr) && eh_load(addr, size, val)))
 		return 0;
 
 	/* The copy lets the caller's variable stay in a register. */
-	err = eh_read(walk, source, addr, size, &slow);
+	err = eh_read(walk, EH_STACK, addr, size, &slow);
 	if (err)
 		return err;
 	*val = slow;
@@ -99,19 +98,34 @@ static __always_inline int eh_read_fast(struct eh_walk *walk, enum eh_source sou
 static __always_inline int eh_read_word(struct eh_walk *walk, u64 addr, u64 *val)
 {
 	if (likely(walk->abi->word_size == 8))
-		return eh_read_fast(walk, EH_STACK, addr, 8, val);
-	return eh_read_fast(walk, EH_STACK, (u32)addr, 4, val);
+		return eh_read_stack(walk, addr, 8, val);
+	return eh_read_stack(walk, (u32)addr, 4, val);
 }
 
 /**
  * eh_read_block() - read a block of the current object's tables
  * @walk: the walk
- * @addr: a multiple of EH_BLOCK_SIZE, so that the block is within one page
+ * @addr: a multiple of 8, such that the block is within one page
  * @block: the result
  *
  * Return: as eh_read().
  */
 int eh_read_block(struct eh_walk *walk, u64 addr, u64 block[EH_BLOCK_SIZE / 8]);
+
+/**
+ * eh_bisect() - search the current object's tables in place, if they are present
+ * @walk: the walk
+ * @addr: pairs of signed 32-bit numbers, sorted by the first of each
+ * @count: how many pairs; at least one
+ * @key: the number to look for
+ * @index: the last pair that starts at or below @key, or else 0
+ * @pair: that pair
+ *
+ * Opening user access once makes this a third of the cost of separate reads.
+ *
+ * Return: false if a page is missing or has yet to be checked.
+ */
+bool eh_bisect(const struct eh_walk *walk, u64 addr, u32 count, s32 key, u32 *index, s32 pair[2]);
 
 /**
  * eh_peek() - read four bytes only if they are present

@@ -4,6 +4,7 @@
  */
 #include "expr.h"
 #include "lookup.h"
+#include "quirks.h"
 #include "regs.h"
 #include "step.h"
 
@@ -17,7 +18,7 @@ void eh_first_frame(struct eh_walk *walk, u64 ip)
 		/* A task that has jumped out of its code may still have a frame pointer. */
 		walk->packed.kind = eh_error_lasts(err) ? EH_PACKED_NO_TABLE : EH_PACKED_FAILED;
 		walk->error = err;
-	} else if (walk->abi->is_new_thread && walk->abi->is_new_thread(walk, &walk->regs, ip)) {
+	} else if (eh_is_new_thread(walk)) {
 		walk->packed.kind = EH_PACKED_OUTERMOST;
 	}
 	eh_cache_open_stack(walk, walk->lowest_sp);

@@ -9,7 +9,11 @@
 #include "index.h"
 #include "table.h"
 
-#define USUAL_ENCODING	(DW_EH_PE_datarel | DW_EH_PE_sdata4)
+struct entry {
+	u64 start;
+	u64 fde;
+	u32 index;
+};
 
 static bool is_searchable(const struct eh_abi *abi, u8 encoding)
 {
@@ -66,83 +70,63 @@ int eh_table_open(struct eh_walk *walk, const struct eh_elf *elf, struct eh_tabl
 }
 
 /* Field 2n is entry n's start, and field 2n + 1 its FDE. */
-static __always_inline int read_field(struct eh_walk *walk, const struct eh_table *table,
-				      u8 encoding, u64 field, u64 *val)
+static int read_field(struct eh_walk *walk, u64 field, u64 *val)
 {
-	unsigned int size = eh_encoded_size(walk->abi, encoding);
-	u64 addr = table->base + table->first + field * size, raw;
-	int err = eh_read_fast(walk, EH_TABLES, addr, size, &raw);
+	const struct eh_table *table = &walk->object.table;
+	unsigned int size = eh_encoded_size(walk->abi, table->encoding);
+	u64 addr = table->base + table->first + field * size, raw = 0;
+	int err = eh_read(walk, EH_TABLES, addr, size, &raw);
 
-	if (err)
-		return err;
-	if (encoding & DW_EH_PE_signed)
+	if (table->encoding & DW_EH_PE_signed)
 		raw = sign_extend64(raw, 8 * size - 1);
-	if ((encoding & DW_EH_PE_BASE) == DW_EH_PE_datarel)
+	if ((table->encoding & DW_EH_PE_BASE) == DW_EH_PE_datarel)
 		raw += table->base;
-	else if ((encoding & DW_EH_PE_BASE) == DW_EH_PE_pcrel)
+	else if ((table->encoding & DW_EH_PE_BASE) == DW_EH_PE_pcrel)
 		raw += addr;
 	*val = raw & walk->abi->word_mask;
-	return 0;
+	return err;
 }
 
-/* Returns how many entries start at or before @pc, or an error. */
-static __always_inline int count_up_to(struct eh_walk *walk, u8 encoding, u64 pc)
+static int read_entry(struct eh_walk *walk, u32 index, struct entry *entry)
 {
-	const struct eh_table table = walk->object.table;
-	u64 low = 0, high = table.size;
+	entry->index = index;
+	return read_field(walk, 2 * index, &entry->start) ?:
+	       read_field(walk, 2 * index + 1, &entry->fde);
+}
 
-	while (low < high) {
-		u64 mid = (low + high) / 2, start;
-		int err = read_field(walk, &table, encoding, 2 * mid, &start);
+/* Find the last entry that starts at or before @pc, or else the first. */
+static noinline int find_entry(struct eh_walk *walk, u64 pc, struct entry *entry)
+{
+	u32 index = 0, count, half;
 
+	for (count = walk->object.table.size; count > 1; count -= half) {
+		u64 start;
+		int err;
+
+		half = count / 2;
+		err = read_field(walk, 2 * (index + half), &start);
 		if (err)
 			return err;
 		if (start <= pc)
-			low = mid + 1;
-		else
-			high = mid;
+			index += half;
 	}
-	return low;
+	return read_entry(walk, index, entry);
 }
 
-/* The same for the usual table, if it is all in the window and present; else -EAGAIN. */
-static int count_up_to_fast(struct eh_walk *walk, u64 pc)
-{
-	const struct eh_object *object = &walk->object;
-	u64 first = object->table.base + object->table.first;
-	u64 low = first, count = object->table.size;
-	s64 offset = pc - object->table.base;
-
-	if (!count || walk->abi->word_size != 8 || !eh_in_window(&object->window, first) ||
-	    !eh_in_window(&object->window, first + 8 * (count - 1)))
-		return -EAGAIN;
-
-	pagefault_disable();
-	do {
-		u64 half = count / 2, start;
-
-		if (!__eh_load(low + 8 * half, 4, &start))
-			break;
-		if ((s32)start <= offset) {
-			low += 8 * (half + 1);
-			count -= half + 1;
-		} else {
-			count = half;
-		}
-	} while (count);
-	pagefault_enable();
-	return count ? -EAGAIN : (int)((low - first) / 8);
-}
-
-static __always_inline int read_entry(struct eh_walk *walk, u8 encoding, u64 entry,
-				      struct eh_fde *fde)
+/* Linkers all write one encoding, and its pages are nearly always present. */
+static bool find_usual_entry(struct eh_walk *walk, u64 pc, struct entry *entry)
 {
 	const struct eh_table *table = &walk->object.table;
-	u64 start = 0, addr = 0;
+	s64 offset = pc - table->base;
+	s32 pair[2];
 
-	return read_field(walk, table, encoding, 2 * entry, &start) ?:
-	       read_field(walk, table, encoding, 2 * entry + 1, &addr) ?:
-	       eh_fde_read(walk, addr, start, fde);
+	if (table->encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || offset != (s32)offset ||
+	    !eh_bisect(walk, table->base + table->first, table->size, offset, &entry->index, pair))
+		return false;
+
+	entry->start = (table->base + pair[0]) & walk->abi->word_mask;
+	entry->fde = (table->base + pair[1]) & walk->abi->word_mask;
+	return true;
 }
 
 /*
@@ -150,7 +134,7 @@ static __always_inline int read_entry(struct eh_walk *walk, u8 encoding, u64 ent
  * as the next function. Some linkers list both, in either order; lld lists
  * only the first, and the real one follows it in .eh_frame.
  */
-static noinline int skip_empty(struct eh_walk *walk, u64 entry, u64 pc, struct eh_fde *fde)
+static noinline int skip_empty(struct eh_walk *walk, u32 index, u64 pc, struct eh_fde *fde)
 {
 	int err, i;
 
@@ -162,49 +146,44 @@ static noinline int skip_empty(struct eh_walk *walk, u64 entry, u64 pc, struct e
 			break;
 	}
 
-	for (i = 0; entry--; i++) {
+	for (i = 0; index--; i++) {
+		struct entry entry;
+
 		if (i == EH_MAX_EMPTY_FDES)
 			return -E2BIG;
-		err = read_entry(walk, walk->object.table.encoding, entry, fde);
+		err = read_entry(walk, index, &entry) ?:
+		      eh_fde_read(walk, entry.fde, entry.start, fde);
 		if (err || fde->size)
 			return err;
 	}
 	return -ENOENT;
 }
 
-static __always_inline int search(struct eh_walk *walk, u8 encoding, u64 pc, struct eh_fde *fde)
+static int search(struct eh_walk *walk, u64 pc, struct eh_fde *fde)
 {
-	int count, err;
+	struct entry entry __uninitialized;
+	u32 count = walk->object.table.size;
+	int err = count ? eh_charge(walk, 2 * EH_COST_OP * fls(count)) : -ENOENT;
 
-	err = eh_charge(walk, 2 * EH_COST_OP * fls(walk->object.table.size));
-	if (err)
-		return err;
+	if (!err && !find_usual_entry(walk, pc, &entry))
+		err = find_entry(walk, pc, &entry);
+	if (err || entry.start > pc)
+		return err ?: -ENOENT;
 
-	count = encoding == USUAL_ENCODING ? count_up_to_fast(walk, pc) : -EAGAIN;
-	if (count == -EAGAIN)
-		count = count_up_to(walk, encoding, pc);
-	if (count <= 0)
-		return count ?: -ENOENT;
-
-	err = read_entry(walk, encoding, count - 1, fde);
+	err = eh_fde_read(walk, entry.fde, entry.start, fde);
 	if (!err && unlikely(!fde->size))
-		err = skip_empty(walk, count - 1, pc, fde);
+		err = skip_empty(walk, entry.index, pc, fde);
 	return err;
 }
 
 int eh_table_find(struct eh_walk *walk, u64 pc, struct eh_fde *fde)
 {
-	const struct eh_table *table = &walk->object.table;
 	int err;
 
 	fde->cie.addr = 0;
-	switch (table->kind) {
+	switch (walk->object.table.kind) {
 	case EH_TABLE_SORTED:
-		/* The constant gives the usual encoding a search of its own. */
-		if (likely(table->encoding == USUAL_ENCODING))
-			err = search(walk, USUAL_ENCODING, pc, fde);
-		else
-			err = search(walk, table->encoding, pc, fde);
+		err = search(walk, pc, fde);
 		break;
 	case EH_TABLE_UNSORTED:
 		err = eh_index_find(walk, pc, fde);

@@ -36,6 +36,13 @@ void unwind_eh_frame_free_mm(struct mm_struct *mm)
 		eh_cache_free(mm->eh_frame_cache);
 }
 
+/* The core reports and traces from its own state. */
+static void update_state(struct unwind_user_state *state, const struct eh_walk *walk)
+{
+	state->ip = walk->ip;
+	state->sp = walk->regs.val[walk->abi->sp];
+}
+
 void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk)
 {
 	const struct eh_abi *abi;
@@ -49,7 +56,28 @@ void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk
 
 	state->eh_frame = walk;
 	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
-	state->ip = walk->ip ?: state->ip;
+	if (walk->ip)
+		update_state(state, walk);
+}
+
+int unwind_eh_frame_next(struct unwind_user_state *state)
+{
+	struct eh_walk *walk = state->eh_frame;
+	int err;
+
+	err = state->current_type == UNWIND_USER_TYPE_FP ? eh_step_frame_pointer(walk) :
+							   eh_step(walk);
+	update_state(state, walk);
+	return err;
+}
+
+unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
+				 unsigned int room)
+{
+	unsigned int taken = eh_run(state->eh_frame, ips, room);
+
+	update_state(state, state->eh_frame);
+	return taken;
 }
 
 void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames, int reason)

@@ -13,7 +13,7 @@ FUZZ_FLAGS ?= -seed=1 -runs=100000
 
 UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
-PORTABLE := $(patsubst %.o,$(UNWINDER)/%.c,$(filter-out control.o mapping.o task.o,$(obj-y)))
+PORTABLE := $(portable:%.o=$(UNWINDER)/%.c)
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c)
 ARCH_H := $(TOP)/include/linux/unwind_eh_frame_arch.h
 
