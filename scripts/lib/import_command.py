@@ -6,6 +6,7 @@ patch whose lines it touches, or else the first patch to that file.
 """
 
 import argparse
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +16,9 @@ from absorb import absorb
 from project import File, Files, Refusal
 from repository import Repository
 from tree import Tree, checksum
+
+# As git am finds it.
+END_OF_MESSAGE = re.compile(r"^(?:---$|--- \S|diff -|Index: )", re.MULTILINE)
 
 
 def pristine(tree: Tree, name: str) -> File | None:
@@ -52,7 +56,7 @@ def rewritten_patches(old: list[Files], new: list[Files]) -> dict[Path, File]:
             diff = repository.git("diff", "--cached", "--stat=72", "--patch", before)
             if not diff:
                 raise Refusal(f"that would leave patches/{patch.name} empty")
-            message = patch.read_text().split("\n---\n")[0]
+            message = END_OF_MESSAGE.split(patch.read_text())[0].rstrip()
             texts[patch] = File(f"{message}\n---\n{diff}".encode())
     return texts
 
