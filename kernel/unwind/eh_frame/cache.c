@@ -141,38 +141,41 @@ static struct eh_cached_row *range_bucket(struct eh_cache *cache, u64 ip)
 	return eh_cache_bucket(cache, ip / EH_GRANULE);
 }
 
-static bool take_row(struct eh_walk *walk, const union eh_payload *data, u32 id, u32 checked_id)
+static u32 find_range(struct eh_cache *cache, u64 ip, union eh_payload *data)
 {
-	walk->packed = data->row;
-	return checked_id ? id == checked_id : eh_cache_is_current(walk, id);
-}
-
-bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id)
-{
-	const struct eh_cached_row *entry;
-	union eh_payload data;
-	u64 ip = walk->ip;
+	const struct eh_cached_row *entry = range_bucket(cache, ip);
 	u32 id;
 	int i;
 
-	if (!walk->cache)
-		return false;
-	if (!walk->exact)
-		return eh_cache_read_call(walk->cache, ip, &data, &id) &&
-		       take_row(walk, &data, id, checked_id);
-
-	entry = range_bucket(walk->cache, ip);
 	for (i = 0; i < EH_CACHE_PROBES; i++, entry++) {
 		u64 key = READ_ONCE(entry->key);
 
 		if (!key)
 			break;
+		/* The rows of an object that has gone can overlap those of its successor. */
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
-		    eh_cache_read(entry, key, &data, &id) && take_row(walk, &data, id, checked_id))
-			return true;
+		    eh_cache_read(entry, key, data, &id) && eh_cache_is_live(cache, id))
+			return id;
 	}
-	return false;
+	return 0;
+}
+
+u32 eh_cache_find_row(struct eh_walk *walk)
+{
+	union eh_payload data __uninitialized;
+	u32 id = 0;
+
+	if (!walk->cache)
+		return 0;
+	if (walk->exact)
+		id = find_range(walk->cache, walk->ip, &data);
+	else if (!eh_cache_read_call(walk->cache, walk->ip, &data, &id))
+		return 0;
+
+	if (id)
+		walk->packed = data.row;
+	return id;
 }
 
 /* A lookup stops at the first entry with its key, so never go past that one. */

@@ -110,11 +110,12 @@ void eh_cache_open_stack(struct eh_walk *walk, u64 sp);
 /**
  * eh_cache_find_row() - look for the row for @walk->ip
  * @walk: the walk
- * @checked_id: the id of its object, if that has been checked in this walk; or 0
  *
- * Return: true if @walk->packed is now that row.
+ * The row goes to @walk->packed. It is good only if its object is still mapped.
+ *
+ * Return: the id of that object, or 0 if there is no row.
  */
-bool eh_cache_find_row(struct eh_walk *walk, u32 checked_id);
+u32 eh_cache_find_row(struct eh_walk *walk);
 
 /**
  * eh_cache_add_row() - keep @walk->packed as the row for @walk->ip

@@ -59,14 +59,6 @@ static bool find_memo(struct eh_walk *walk)
 	return false;
 }
 
-/* Now that the object has been checked, rows that could not be trusted can be. */
-static bool find_again(struct eh_walk *walk)
-{
-	if (!walk->cache)
-		return find_memo(walk);
-	return walk->object_was_old && eh_cache_find_row(walk, walk->object.id);
-}
-
 static void keep_row(struct eh_walk *walk, bool from_tables, int cost)
 {
 	if (!walk->cache) {
@@ -109,6 +101,7 @@ static void miss(struct eh_walk *walk)
 int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 {
 	int err;
+	u32 id;
 
 	walk->ip = ip;
 	walk->exact = exact;
@@ -118,7 +111,8 @@ int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 	if (!walk->ip || walk->ip >= EH_KEY_LIMIT)
 		return walk->ip || exact ? -ENOEXEC : -ENODATA;
 
-	if (eh_cache_find_row(walk, 0)) {
+	id = eh_cache_find_row(walk);
+	if (id && eh_cache_is_current(walk, id)) {
 		walk->hits++;
 		return 0;
 	}
@@ -127,9 +121,10 @@ int eh_lookup(struct eh_walk *walk, u64 ip, bool exact)
 	if (err && !eh_object_holds(&walk->object, walk->ip))
 		return err;
 
+	/* An object that has kept its id is still in place, and so are its rows. */
 	if (err)
 		fail(walk, err);
-	else if (find_again(walk))
+	else if (id ? id == walk->object.id : find_memo(walk))
 		walk->hits++;
 	else
 		miss(walk);

@@ -26,16 +26,20 @@ static bool is_readable(const struct vm_area_struct *vma)
 	return (vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP)) == VM_READ;
 }
 
-static struct eh_file file_of(const struct vm_area_struct *vma)
+static void name_file(const struct vm_area_struct *vma, struct eh_file *file)
 {
 	const struct inode *inode;
 
 	/* The vDSO has no file, but its vm_special_mapping names it as well. */
-	if (!vma->vm_file)
-		return (struct eh_file){ .sb = vma->vm_ops ? vma->vm_private_data : NULL };
+	if (!vma->vm_file) {
+		*file = (struct eh_file){ .sb = vma->vm_ops ? vma->vm_private_data : NULL };
+		return;
+	}
 
 	inode = file_inode(vma->vm_file);
-	return (struct eh_file){ inode->i_sb, inode->i_ino, inode->i_generation };
+	file->sb = inode->i_sb;
+	file->ino = inode->i_ino;
+	file->generation = inode->i_generation;
 }
 
 /* A write through a mapping, or in the same clock tick, leaves ctime as it is. */
@@ -52,11 +56,14 @@ static bool may_change_unseen(struct inode *inode, const struct timespec64 *ctim
 	return timespec64_equal(&now, ctime);
 }
 
-/* On overlayfs the file that is mapped is not the one that was executed. */
 static bool is_program(const struct vm_area_struct *vma)
 {
 	struct file *exe;
 
+	if (likely(!(vma->vm_file->f_mode & FMODE_BACKING)))
+		return vma->vm_file == rcu_access_pointer(vma->vm_mm->exe_file);
+
+	/* On overlayfs the file that is mapped is not the one that was executed. */
 	guard(rcu)();
 	exe = rcu_dereference(vma->vm_mm->exe_file);
 	return exe && file_inode(exe) == file_user_inode(vma->vm_file);
@@ -79,19 +86,14 @@ static u32 describe_file(const struct vm_area_struct *vma, struct eh_mapping *ma
 	return flags;
 }
 
-static int describe(const struct vm_area_struct *vma, struct eh_mapping *map)
+static void describe(const struct vm_area_struct *vma, struct eh_mapping *map)
 {
 	u32 flags = 0;
-
-	if (!vma)
-		return -EFAULT;
 
 	map->start = vma->vm_start;
 	map->end = vma->vm_end;
 	map->offset = (u64)vma_start_pgoff(vma) << PAGE_SHIFT;
-	map->file = file_of(vma);
-	map->ctime = 0;
-	map->size = 0;
+	name_file(vma, &map->file);
 
 	if (is_readable(vma))
 		flags |= EH_MAP_READ;
@@ -100,38 +102,48 @@ static int describe(const struct vm_area_struct *vma, struct eh_mapping *map)
 	if (vma->vm_flags & VM_WRITE || READ_ONCE(vma->anon_vma))
 		flags |= EH_MAP_UNSTABLE;
 
-	if (vma->vm_file)
+	if (vma->vm_file) {
 		flags |= describe_file(vma, map);
-	else if (vma_is_anonymous(vma))
-		flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+	} else {
+		map->ctime = 0;
+		map->size = 0;
+		if (vma_is_anonymous(vma))
+			flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+	}
 	map->flags = flags;
-	return 0;
+}
+
+static struct vm_area_struct *find_locked(struct mm_struct *mm, u64 addr, enum eh_side side)
+{
+	struct vm_area_struct *prev;
+
+	if (side == EH_AT)
+		return vma_lookup(mm, addr);
+	if (side == EH_ABOVE)
+		return find_vma(mm, addr);
+	find_vma_prev(mm, addr, &prev);
+	return prev;
 }
 
 int eh_mapping_find(u64 addr, enum eh_side side, struct eh_mapping *map)
 {
 	struct mm_struct *mm = current->mm;
-	struct vm_area_struct *vma;
-	int err;
+	struct vm_area_struct *vma = side == EH_AT ? lock_vma_under_rcu(mm, addr) : NULL;
+	/* That also fails when the mapping is there but contended. */
+	bool lock_mm = !vma;
 
-	vma = side == EH_AT ? lock_vma_under_rcu(mm, addr) : NULL;
-	if (vma) {
-		err = describe(vma, map);
-		vma_end_read(vma);
-		return err;
+	if (unlikely(lock_mm)) {
+		if (mmap_read_lock_killable(mm))
+			return -EINTR;
+		vma = find_locked(mm, addr, side);
 	}
-
-	if (mmap_read_lock_killable(mm))
-		return -EINTR;
-	if (side == EH_AT)
-		vma = vma_lookup(mm, addr);
-	else if (side == EH_ABOVE)
-		vma = find_vma(mm, addr);
+	if (vma)
+		describe(vma, map);
+	if (unlikely(lock_mm))
+		mmap_read_unlock(mm);
 	else
-		find_vma_prev(mm, addr, &vma);
-	err = describe(vma, map);
-	mmap_read_unlock(mm);
-	return err;
+		vma_end_read(vma);
+	return vma ? 0 : -EFAULT;
 }
 
 static bool may_fault(struct vm_area_struct *vma, const struct eh_file *own)
@@ -146,7 +158,7 @@ static bool may_fault(struct vm_area_struct *vma, const struct eh_file *own)
 	if (vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
 		return false;
 
-	file = file_of(vma);
+	name_file(vma, &file);
 	return own && file.sb && eh_same_file(&file, own);
 }
 
@@ -192,8 +204,9 @@ struct file *eh_mapping_get_file(const struct eh_mapping *map)
 		return ERR_PTR(-EINTR);
 	vma = vma_lookup(mm, map->start);
 	if (vma) {
-		struct eh_file found = file_of(vma);
+		struct eh_file found;
 
+		name_file(vma, &found);
 		if (eh_same_file(&found, &map->file))
 			file = vma->vm_file ? get_file(vma->vm_file) : ERR_PTR(-ENOENT);
 	}

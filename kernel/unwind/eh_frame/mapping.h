@@ -26,7 +26,7 @@ struct eh_file {
 #define EH_MAP_READ	BIT(0)	/* readable, and not device memory */
 #define EH_MAP_EXEC	BIT(1)
 #define EH_MAP_MEMORY	BIT(2)	/* anonymous, shmem or hugetlb */
-#define EH_MAP_PROGRAM	BIT(3)	/* of the file that was executed */
+#define EH_MAP_PROGRAM	BIT(3)	/* a part of the program, as exec mapped it */
 #define EH_MAP_UNSTABLE	BIT(4)	/* its identity does not vouch for its bytes */
 
 /**

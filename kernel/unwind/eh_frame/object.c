@@ -125,7 +125,6 @@ int eh_object_find(struct eh_walk *walk, u64 addr)
 		return 0;
 
 	answer = eh_cache_find_object(walk, addr);
-	walk->object_was_old = false;
 	if (answer == EH_CACHE_CURRENT)
 		return 0;
 
@@ -137,7 +136,6 @@ int eh_object_find(struct eh_walk *walk, u64 addr)
 
 	if (answer == EH_CACHE_OLD && still_holds(walk, &map)) {
 		eh_cache_renew_object(walk);
-		walk->object_was_old = true;
 		return 0;
 	}
 	object->map = map;

@@ -125,8 +125,8 @@ int eh_read_block(struct eh_walk *walk, u64 addr, u64 block[EH_BLOCK_SIZE / 8])
 
 bool eh_bisect(const struct eh_walk *walk, u64 addr, u32 count, s32 key, u32 *index, s32 pair[2])
 {
-	const s32 __user *first = (const s32 __user *)(unsigned long)addr;
-	size_t size = (size_t)count * 2 * sizeof(s32), at = 0, half;
+	const s32 __user *first = (const s32 __user *)(unsigned long)addr, *at;
+	size_t size = (size_t)count * 2 * sizeof(s32), left, half;
 	s32 found;
 
 	if (!eh_in_window(&walk->object.window, addr) ||
@@ -135,17 +135,17 @@ bool eh_bisect(const struct eh_walk *walk, u64 addr, u32 count, s32 key, u32 *in
 
 	pagefault_disable();
 	scoped_user_read_access_size(first, size, fault) {
-		for (; count > 1; count -= half) {
-			half = count / 2;
-			unsafe_get_user(found, first + 2 * (at + half), fault);
+		for (at = first, left = count; left > 1; left -= half) {
+			half = left / 2;
+			unsafe_get_user(found, at + 2 * half, fault);
 			if (found <= key)
-				at += half;
+				at += 2 * half;
 		}
-		unsafe_get_user(pair[0], first + 2 * at, fault);
-		unsafe_get_user(pair[1], first + 2 * at + 1, fault);
+		unsafe_get_user(pair[0], at, fault);
+		unsafe_get_user(pair[1], at + 1, fault);
+		*index = (at - first) / 2;
 	}
 	pagefault_enable();
-	*index = at;
 	return true;
 fault:
 	pagefault_enable();

@@ -121,7 +121,7 @@ int eh_read_block(struct eh_walk *walk, u64 addr, u64 block[EH_BLOCK_SIZE / 8]);
  * @index: the last pair that starts at or below @key, or else 0
  * @pair: that pair
  *
- * Opening user access once makes this a third of the cost of separate reads.
+ * Opening user access once makes this far cheaper than separate reads.
  *
  * Return: false if a page is missing or has yet to be checked.
  */

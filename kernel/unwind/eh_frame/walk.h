@@ -40,7 +40,6 @@ struct eh_memo {
  * @hits: rows that came from the cache
  * @misses: rows that did not
  * @nr_memos: how many rows have been put in @memo
- * @object_was_old: @object's stamp was out of date when it was looked up
  * @object: the object that was last looked up
  * @row: the row for @ip, if @packed is EH_PACKED_GENERAL
  * @index: the index of unsorted tables, when there is no cache to hold it
@@ -63,7 +62,6 @@ struct eh_walk {
 	unsigned int hits;
 	unsigned int misses;
 	unsigned int nr_memos;
-	bool object_was_old;
 	struct eh_object object;
 	struct eh_row row;
 	struct eh_index_chunk *index;
