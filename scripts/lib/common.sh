@@ -109,7 +109,7 @@ scratch_dir()
 # read_list FILE...: the lines that are neither empty nor comments.
 read_list()
 {
-	sed -e 's/[[:space:]]*#.*//' -e '/^$/d' "$@"
+	sed -e 's/[[:space:]]*\(#.*\)\?$//' -e '/^$/d' "$@"
 }
 
 # Every few seconds, shows the time so far and the last line of stdin.
