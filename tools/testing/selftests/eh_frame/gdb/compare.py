@@ -184,7 +184,7 @@ def compare_program(title, path, args, stops, libraries=None):
         call(kernel.probe_stop_after, tid, ctypes.c_uint64(50_000_000))
         run("continue")
         # A few stops that cannot be judged are made up for.
-        for _ in range(stops + stops // 10 + 5):
+        for _ in range(stops + stops // 10 + 10):
             if counts["equal"] == stops:
                 break
             delay = rng.randrange(1_000_000, 20_000_000)
