@@ -58,6 +58,17 @@ TEST_F(each, the_fde_has_the_last_word)
 	EXPECT_EQ(-ENOENT, walk(FUNC + 32));
 }
 
+/* The search ends at the first entry even for an address below it. */
+TEST_F(each, a_bad_first_fde_does_not_spoil_code_below_it)
+{
+	*image_byte(&img, image_fde(&img, FUNC, 64, NO_CODE) + 4) = 1;
+	img.entries[0] = img.entries[1];
+	img.nr_entries = 1;
+	load();
+	EXPECT_EQ(-EINVAL, walk(FUNC));
+	EXPECT_EQ(-ENOENT, walk(FUNC - 1));
+}
+
 /* All but the last entry are zeros, which stand for an address below the text. */
 static int walk_table_of(u32 count)
 {
