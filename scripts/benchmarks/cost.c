@@ -26,7 +26,7 @@
 #define PATHS		16
 #define ROUNDS		100
 #define LIBRARIES	500
-#define SPAWNS		300
+#define SPAWNS		100
 
 static struct hop pool[NR_FRAMES], paths[PATHS][NR_FRAMES + 1];
 static int pool_size = NR_FRAMES;
