@@ -94,6 +94,12 @@ static int read_entry(struct eh_walk *walk, u32 index, struct entry *entry)
 	       read_field(walk, 2 * index + 1, &entry->fde);
 }
 
+/* Both searches go by this, so they agree even on entries that wrap around. */
+static s64 distance(const struct eh_walk *walk, u64 addr)
+{
+	return sign_extend64(addr - walk->object.table.base, 8 * walk->abi->word_size - 1);
+}
+
 /* Find the last entry that starts at or before @pc, or else the first. */
 static noinline int find_entry(struct eh_walk *walk, u64 pc, struct entry *entry)
 {
@@ -107,7 +113,7 @@ static noinline int find_entry(struct eh_walk *walk, u64 pc, struct entry *entry
 		err = read_field(walk, 2 * (index + half), &start);
 		if (err)
 			return err;
-		if (start <= pc)
+		if (distance(walk, start) <= distance(walk, pc))
 			index += half;
 	}
 	return read_entry(walk, index, entry);
@@ -117,7 +123,7 @@ static noinline int find_entry(struct eh_walk *walk, u64 pc, struct entry *entry
 static bool find_usual_entry(struct eh_walk *walk, u64 pc, struct entry *entry)
 {
 	const struct eh_table *table = &walk->object.table;
-	s64 offset = pc - table->base;
+	s64 offset = distance(walk, pc);
 	s32 pair[2];
 
 	if (table->encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || offset != (s32)offset ||

@@ -69,6 +69,27 @@ TEST_F(each, a_bad_first_fde_does_not_spoil_code_below_it)
 	EXPECT_EQ(-ENOENT, walk(FUNC - 1));
 }
 
+/* Found by the fuzzer: the two searches disagreed on an entry that wraps around. */
+TEST_F(each, entries_are_ordered_by_their_distance_from_the_table)
+{
+	static const u8 sizes[] = { DW_EH_PE_sdata4, DW_EH_PE_sdata8 };
+	size_t i, j;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		NEW_IMAGE();
+		img.table_encoding = DW_EH_PE_datarel | sizes[i];
+		image_fde(&img, FUNC, 64, NO_CODE);
+		image_fde(&img, FUNC + 64, 64, NO_CODE);
+		load();
+		img.at = img.hdr + 12;
+		for (j = 0; j < 2; j++) {
+			image_pointer(&img, img.table_encoding, -PAGE_SIZE);
+			image_pointer(&img, img.table_encoding, img.entries[j].fde);
+		}
+		EXPECT_EQ(0, step(FUNC + 64));
+	}
+}
+
 /* All but the last entry are zeros, which stand for an address below the text. */
 static int walk_table_of(u32 count)
 {
