@@ -94,7 +94,7 @@ fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
 coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
 	LLVM_PROFILE_FILE=$<.profraw $< -runs=0 $(CORPUS) $(OUTPUT)/seeds 2>$<.log
 	llvm-profdata merge $<.profraw -o $<.profdata
-	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex='^[^/]*$$|testing/'
+	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex='testing/eh_frame/[^/]*$$'
 
 clean:
 	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \
