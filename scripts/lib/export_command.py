@@ -20,7 +20,7 @@ from tree import Tree
 
 
 def parse(text: str) -> EmailMessage:
-    message = email.parser.Parser(policy=email.policy.default).parsestr(text)
+    message = email.parser.Parser(EmailMessage, policy=email.policy.default).parsestr(text)
     assert isinstance(message, EmailMessage)
     return message
 
