@@ -45,7 +45,7 @@ expect()
 	(cd "$scratch/$number" && "${words[@]}")
 	case $? in
 	0) echo "ok $number $name" ;;
-	"$KSFT_SKIP") echo "ok $number $name # SKIP not installed" ;;
+	"$KSFT_SKIP") echo "ok $number $name # SKIP cannot run here" ;;
 	*) echo "not ok $number $name"; failed=1 ;;
 	esac
 	rm -rf "${scratch:?}/$number"

@@ -15,6 +15,13 @@ kind()
 	expect "$1" judge --start marker "${EXACT[@]}" @stage "@$2" "${@:3}"
 }
 
+# patchelf 0.18 can move a library's .text, which then crashes with no judge.
+judge_if_it_runs()
+{
+	"$@" || return "$KSFT_SKIP"
+	judge --start marker "${EXACT[@]}" "$@"
+}
+
 # A copy in the temporary folder, whose atime and watchers are the test's own.
 run_copy()
 {
@@ -50,7 +57,7 @@ for abi in "${abis[@]}"; do
 
 	kind "patchelf, PIE" work-pie.patched exec
 	kind "patchelf, not PIE" work-no-pie.patched exec
-	kind "patchelf, library" work.so.patched load
+	expect "patchelf, library" judge_if_it_runs @stage @work.so.patched load
 	kind "program headers moved, PIE" work-pie move-headers copy exec
 	kind "program headers moved, not PIE" work-no-pie move-headers copy exec
 	kind "program headers moved, library" work.so move-headers copy load

@@ -11,6 +11,7 @@ package main
 import "C"
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -29,13 +30,22 @@ func goCallers() (callers []uintptr) {
 	return append(callers, all[count-1])
 }
 
+// From Go 1.21 on, a callback's frame record leads straight to the Go code
+// that called C.
+func callbacksHideC() bool {
+	var minor int
+
+	fmt.Sscanf(runtime.Version(), "go1.%d", &minor)
+	return minor >= 21
+}
+
 func sample() {
 	var want C.struct_chain
 
 	for _, address := range goCallers() {
 		C.chain_add(&want, C.uint64_t(address))
 	}
-	if !C.check_stack(&want) {
+	if !C.check_stack(&want, C.bool(callbacksHideC())) {
 		os.Exit(1)
 	}
 }
