@@ -28,6 +28,9 @@
 /* For arm64, clang 14 describes no epilogue, and a prologue only at its end. */
 #if defined(__aarch64__) && CLANG_MAJOR < 15
 #define CLANG_ERRORS "--min-exact 85"
+#elif defined(__aarch64__)
+/* clang 19 can put a prologue's rows ahead of the instructions that it schedules first. */
+#define CLANG_ERRORS "--max-misses 3"
 #else
 #define CLANG_ERRORS ""
 #endif
