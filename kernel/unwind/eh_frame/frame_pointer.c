@@ -40,6 +40,17 @@ static bool may_switch_stack(const struct eh_walk *walk, u64 end)
 	return walk->record_end == walk->regs.val[walk->abi->sp] && end <= walk->lowest_sp;
 }
 
+/*
+ * No record can overlap its caller's. Where C calls Go, one is made under
+ * another, with the saved frame pointer in the place of a return address.
+ */
+static u64 skip_half_record(struct eh_walk *walk, u64 fp)
+{
+	u64 next;
+
+	return !eh_read_word(walk, fp, &next) && next == fp + walk->abi->word_size ? next : fp;
+}
+
 int eh_step_frame_pointer(struct eh_walk *walk)
 {
 	const struct eh_abi *abi = walk->abi;
@@ -55,6 +66,7 @@ int eh_step_frame_pointer(struct eh_walk *walk)
 	if (fp & (abi->word_size - 1))
 		return -ERANGE;
 
+	fp = skip_half_record(walk, fp);
 	err = eh_read_word(walk, fp + abi->word_size, &ra);
 	if (err)
 		return err == -EFAULT ? -ERANGE : err;

@@ -211,6 +211,17 @@ TEST_F(each, a_frame_pointer_is_doubted)
 	EXPECT_EQ(1, chain.count);
 }
 
+/* As in Go's crosscall2(). */
+TEST_F(each, a_record_one_word_under_another_is_passed_over)
+{
+	load_bare(CODE(RECORD));
+	regs.val[abi->fp] -= word;
+	poke(SP + 32 - word, SP + 32);
+	EXPECT_EQ(-ENODATA, walk(BARE));
+	EXPECT_EQ(3, chain.count);
+	EXPECT_EQ(img.text + SECOND + 8, chain.ips[1]);
+}
+
 TEST_F(each, frame_records_may_not_form_a_loop)
 {
 	load_bare(CODE(RECORD));

@@ -11,7 +11,6 @@ package main
 import "C"
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -30,22 +29,13 @@ func goCallers() (callers []uintptr) {
 	return append(callers, all[count-1])
 }
 
-// From Go 1.21 on, a callback's frame record leads straight to the Go code
-// that called C.
-func callbacksHideC() bool {
-	var minor int
-
-	fmt.Sscanf(runtime.Version(), "go1.%d", &minor)
-	return minor >= 21
-}
-
 func sample() {
 	var want C.struct_chain
 
 	for _, address := range goCallers() {
 		C.chain_add(&want, C.uint64_t(address))
 	}
-	if !C.check_stack(&want, C.bool(callbacksHideC())) {
+	if !C.check_stack(&want) {
 		os.Exit(1)
 	}
 }

@@ -5,8 +5,6 @@
 #include "lib/shadow.h"
 #include "sample.h"
 
-#define INNERMOST_C_FRAMES 3
-
 void back_in_go(void);
 
 /*
@@ -16,14 +14,14 @@ void back_in_go(void);
 static bool ends_where_go_begins(const struct chain *got, struct chain c_callers)
 {
 #ifdef __aarch64__
-	c_callers.nr = INNERMOST_C_FRAMES;
+	c_callers.nr = 3;
 	return chain_starts_with(got, &c_callers) && got->nr == c_callers.nr + 1;
 #else
 	return false;
 #endif
 }
 
-SHADOWED bool check_stack(const struct chain *go_callers, bool hides_c)
+SHADOWED bool check_stack(const struct chain *go_callers)
 {
 	SHADOW_FRAME();
 	struct chain got, c_callers;
@@ -32,8 +30,6 @@ SHADOWED bool check_stack(const struct chain *go_callers, bool hides_c)
 	if (events_open_syscall(&events, 0, SHADOW_SYSCALL) ||
 	    !shadow_sample(&events, &got, &c_callers))
 		err(1, "no sample");
-	if (hides_c)
-		c_callers.nr = INNERMOST_C_FRAMES;
 	if (chain_includes(&got, &c_callers) && chain_includes(&got, go_callers) &&
 	    got.ip[got.nr - 1] == go_callers->ip[go_callers->nr - 1])
 		return true;

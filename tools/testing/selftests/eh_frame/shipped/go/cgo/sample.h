@@ -4,11 +4,8 @@
 
 #include "lib/chain.h"
 
-/*
- * Does a sample hold every C caller, and @go_callers, and end with their last?
- * With @hides_c, only the C callers since Go last called C are wanted.
- */
-bool check_stack(const struct chain *go_callers, bool hides_c);
+/* Does a sample hold every C caller, and @go_callers, and end with their last? */
+bool check_stack(const struct chain *go_callers);
 
 /* Calls back_in_go() from under two C frames. */
 void call_go(void);
