@@ -53,8 +53,8 @@
 #define EH_BUDGET_SLICE		(16 * 1024)
 
 #define EH_COST_OP		1	/* one byte of common CFI instructions */
-#define EH_COST_SLOW_OP		3	/* any other CFI instruction */
-#define EH_COST_EXPR_OP		4
+#define EH_COST_SLOW_OP		4	/* any other CFI instruction */
+#define EH_COST_EXPR_OP		5
 #define EH_COST_LOAD		3	/* one word outside the straight path */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* one header, CIE or FDE */
