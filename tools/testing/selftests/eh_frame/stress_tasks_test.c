@@ -76,9 +76,12 @@ STRESS_TEST(sigkill_during_walks)
 	ASSERT_TRUE(laps != MAP_FAILED);
 	make_slow_route(&self->route, 8192);
 	ASSERT_LE(0, walk_marks());
-	for (unsigned int round = 0; round < rounds(4, 200); round++) {
+	for (unsigned int round = 0; round < 200; round++) {
 		struct child child;
 
+		/* Only some kills land in a walk, so go on until one has. */
+		if (round >= rounds(4, 200) && counter_read("end_killed") > killed)
+			break;
 		*laps = 0;
 		ASSERT_EQ(0, child_start(&child, walk_for_ever, &self->route));
 		child_release(&child);
