@@ -112,7 +112,8 @@ static void race(struct __test_metadata *_metadata, FIXTURE_DATA(stress) * self,
 
 	ASSERT_EQ(0, maps_read(&maps, 0));
 	ASSERT_EQ(0, meddler_start(&meddler, work, &self->object));
-	for (round = 0; race_is_on(&meddler, round, total); round++) {
+	/* Only some walks meet a change, so go on for longer if none has. */
+	for (round = 0; race_is_on(&meddler, round, spoiled ? total : 10 * total); round++) {
 		if (round % 100 == 0 || round % 100 == 80)
 			eh_frame_use_cache(round % 100);
 		ASSERT_TRUE(sample_is_sane(self, &maps, &spoiled));
