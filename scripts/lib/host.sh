@@ -15,7 +15,7 @@ host_make()
 	# make cannot take a space in the checkout's path, so it builds a copy.
 	mkdir -p "$sources"
 	(cd "$project" && rsync -rlR --checksum --delete arch include kernel \
-		tools/testing/eh_frame "$sources") || exit
+		tools/testing/{eh_frame,selftests/eh_frame/lib} "$sources") || exit
 	make -s -C "$sources/tools/testing/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
 		KERNEL_TREE="$tree" OUTPUT="$host_build" "$@"
 )

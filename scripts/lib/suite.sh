@@ -6,6 +6,9 @@
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# The kernel's ktap_helpers.sh numbers the tests of one process. A suite joins
+# the results of subshells, programs and guests, and may run with no Linux tree,
+# so its lines have no numbers and no plan.
 pass()
 {
 	echo "ok - $*"
@@ -106,6 +109,15 @@ run_selftests()
 	done
 	shift
 	(cd "$output" && guest_tap "${options[@]}" -- "$project/scripts/guest/selftests" "$@")
+}
+
+# need_seed: checks EH_FRAME_SEED, or picks one, and exports it.
+need_seed()
+{
+	export EH_FRAME_SEED=${EH_FRAME_SEED:-$((SRANDOM % 999999999 + 1))}
+	[[ $EH_FRAME_SEED =~ ^[1-9][0-9]{0,9}$ ]] && ((EH_FRAME_SEED < 1 << 32)) && return
+	say "the seed must be a number from 1 to $(((1 << 32) - 1)), not '$EH_FRAME_SEED'"
+	exit 2
 }
 
 # long_form_only NAME: ends a suite that has no short form.
