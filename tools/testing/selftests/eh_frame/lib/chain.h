@@ -27,8 +27,14 @@ int chain_find(const struct chain *chain, u64 ip);
 /* Does @chain hold all of @part in order, perhaps with other frames between? */
 bool chain_includes(const struct chain *chain, const struct chain *part);
 
-/* Is the last address in the entry point of the calling program? */
-bool chain_ends_at_entry(const struct chain *chain);
+/*
+ * A stack of the first thread of @pid (0 for the caller) is whole if it ends at
+ * an entry point: the program's, or that of the ELF object that holds the last
+ * address, such as the dynamic loader. The caller's own entry point is known
+ * without a system call.
+ */
+bool chain_is_whole(const struct chain *chain, pid_t pid);
+#define chain_ends_at_entry(chain) chain_is_whole(chain, 0)
 
 /* As TAP comments, named after the mappings of @pid (0 for the caller). */
 void chain_print(const char *title, const struct chain *chain, pid_t pid);

@@ -35,7 +35,7 @@ static enum verdict judge(const struct descent *descent)
 	if (!descent->sampled)
 		return STACK_NOT_SAMPLED;
 	if (chain_starts_with(got, want))
-		return chain_ends_at_entry(got) ? STACK_WHOLE : STACK_SHORT;
+		return chain_is_whole(got, 0) ? STACK_WHOLE : STACK_SHORT;
 	return chain_starts_with(want, got) ? STACK_SHORT : STACK_FALSE;
 }
 

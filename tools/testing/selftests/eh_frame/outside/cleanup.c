@@ -34,7 +34,7 @@ static SHADOWED void compare_chains(void)
 	to_chain(addresses, backtrace(addresses, CHAIN_MAX), &want);
 	chain_print("kernel", &got, 0);
 	chain_print("libgcc", &want, 0);
-	exit(!chain_equal(&got, &want) || !chain_ends_at_entry(&got));
+	exit(!chain_equal(&got, &want) || !chain_is_whole(&got, 0));
 }
 
 #ifdef __aarch64__
