@@ -97,6 +97,11 @@ include $(KERNEL_TREE)/tools/testing/selftests/lib.mk
 $(OUTPUT)/bin:
 	$(Q)mkdir -p $@
 
+# Scripts print their results with the kernel's own helpers, which they find in bin/.
+all: $(OUTPUT)/bin/ktap_helpers.sh $(OUTPUT)/bin/ksft.py
+$(OUTPUT)/bin/%: $(KERNEL_TREE)/tools/testing/selftests/kselftest/%
+	$(Q)install -D -m 644 $< $@
+
 # NAME comes from NAME.c, the library, and any more prerequisites it is given.
 $(OUTPUT)/%: %.c $(LIB_HEADERS) $(call lib,$(ABI))
 	$(call msg,CC,,$@)

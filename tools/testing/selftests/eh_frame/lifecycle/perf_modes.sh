@@ -1,13 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Stock perf gets whole stacks when it attaches to a process, when it records
+# Stock perf gets exact stacks when it attaches to a process, when it records
 # the whole system, and when it has no privileges.
 # shellcheck disable=SC2317 # the modes are called by name
 
 set -u
 
-readonly KSFT_SKIP=4
+# shellcheck source=/dev/null
+. "$(dirname "$0")/bin/ktap_helpers.sh"
+
 readonly MIN_SAMPLES=20
 readonly RECORD=(perf record --quiet --no-buildid --no-bpf-event --event cpu-clock:u
 	--freq 499 --call-graph "fp,defer" --output perf.data)
@@ -15,13 +17,13 @@ readonly PARANOID=/proc/sys/kernel/perf_event_paranoid
 
 skip_all()
 {
-	echo "1..0 # SKIP $1"
-	exit $KSFT_SKIP
+	ktap_skip_all "$1"
+	exit "$KSFT_SKIP"
 }
 
 # Every sample in spin_leaf() must have exactly the stack that the source shows.
 # The two frames in libc have no name unless its symbols are installed.
-all_stacks_whole()
+all_stacks_exact()
 {
 	perf script --force --input perf.data --fields ip,sym |
 		awk -v RS= -v least=$MIN_SAMPLES '
@@ -33,13 +35,13 @@ all_stacks_whole()
 		stack !~ /^ spin_leaf/ { next }
 		{ samples++ }
 		stack ~ /^ spin_leaf spin_inner spin_outer main [^ ]+ [^ ]+ _start$/ {
-			whole++
+			exact++
 			next
 		}
-		!shown++ { print "# not whole:" stack }
+		!shown++ { print "# not exact:" stack }
 		END {
-			printf "# %d of %d stacks are whole\n", whole, samples
-			exit samples < least || whole < samples
+			printf "# %d of %d stacks are exact\n", exact, samples
+			exit samples < least || exact < samples
 		}'
 }
 
@@ -76,7 +78,13 @@ unprivileged()
 		"${RECORD[@]}" --user-callchains -- ./spin 5000 > /dev/null
 }
 
-echo "TAP version 13"
+records_exact_stacks()
+{
+	rm -f perf.data
+	"$1" && all_stacks_exact
+}
+
+ktap_print_header
 [ "$(id -u)" = 0 ] || skip_all "needs root"
 command -v perf setpriv > /dev/null || skip_all "needs perf and setpriv"
 
@@ -90,16 +98,8 @@ chown 65534 "$work" && cd "$work" || exit
 # The upstream default: a user may sample only their own user space.
 echo 2 > $PARANOID
 
-number=0
-failed=0
-echo "1..3"
+ktap_set_plan 3
 for mode in attached system_wide unprivileged; do
-	rm -f perf.data
-	if $mode && all_stacks_whole; then
-		echo "ok $((++number)) $mode"
-	else
-		echo "not ok $((++number)) $mode"
-		failed=1
-	fi
+	ktap_test_result "$mode" records_exact_stacks "$mode"
 done
-exit $failed
+ktap_finished
