@@ -30,27 +30,45 @@ objects()
 	return 0
 }
 
+# is_built TREE OUTPUT PATH: of an object, or a folder with a slash at its end.
+# Any Makefile above it may list it, as in "obj-y += folder/file.o".
 is_built()
 {
-	local tree=$1 output=$2 path=$3 folder=${3%/*} makefile
+	local tree=$1 output=$2 path=$3 folder=${3%/} makefile
 
-	while [[ $folder == */* || $path == "$3" ]]; do
+	[[ ! $path =~ ^(arch/)?[^/]+/$ ]] || return 0
+	while [[ $folder == */* ]]; do
+		folder=${folder%/*}
 		makefile=$tree/$folder/Kbuild
 		[[ -f $makefile ]] || makefile=$tree/$folder/Makefile
-		listed "$output" "$makefile" "${path#"$folder"/}" || return
-		path=$folder/ folder=${folder%/*}
+		if [[ -f $makefile ]] && listed "$output" "$makefile" "${path#"$folder"/}"; then
+			is_built "$tree" "$output" "$folder/"
+			return
+		fi
 	done
-	[[ $folder == arch || $path == "$folder/" ]] ||
-		listed "$output" "$tree/$folder/Makefile" "${path#"$folder"/}"
+	return 1
 }
 
 # listed OUTPUT MAKEFILE ENTRY
 listed()
 {
+	local entries
+
 	# shellcheck disable=SC2016 # make's own variables
-	make -s -f "$1/.config" -f "$2" -f - srctree="$tree" src="${2%/*}" list \
-		<<<'list:; @echo $(foreach name,$(filter %-y,$(.VARIABLES)),$($(name)))' \
-		2>/dev/null | grep -qwF -- "$3"
+	entries=$(make -s -f "$1/.config" -f "$2" -f - srctree="$tree" src="${2%/*}" list \
+		  <<<'list:; @echo $(foreach name,$(filter %-y,$(.VARIABLES)),$($(name)))' 2>/dev/null)
+	[[ " $entries " == *" $3 "* ]]
+}
+
+# without_warning COMMAND...: shows a build's output, and fails if the build
+# fails or warns.
+without_warning()
+{
+	local said status=0
+
+	said=$("$@" 2>&1) || status=$?
+	echo "$said"
+	((status == 0)) && ! grep -i warning <<<"$said"
 }
 
 # compile FILES [MAKE_ARG...]: compiles FILES, a list, for $arch with the release
@@ -69,4 +87,13 @@ compile()
 	# Warnings show only when a file is compiled.
 	(cd "$output" && rm -f "${targets[@]}")
 	kbuild "$tree" "$output" "$@" "${targets[@]}" 2>&1
+}
+
+# compiles_with OPTIONS [MAKE_ARG...]: the project's files, and those that it
+# patches, compile for $arch without a warning. OPTIONS is like 'SMP=n NR_CPUS=1'.
+compiles_with()
+{
+	need_toolchain
+	without_warning compile "$(own_files; patched_files)" "${@:2}" \
+		< <(xargs -rn1 printf 'CONFIG_%s\n' <<<"$1")
 }
