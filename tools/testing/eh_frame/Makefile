@@ -15,6 +15,7 @@ UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
 PORTABLE := $(portable:%.o=$(UNWINDER)/%.c)
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c)
+WRITER := image.c tools/testing/selftests/eh_frame/lib/image.c
 ARCH_H := $(TOP)/include/linux/unwind_eh_frame_arch.h
 
 # The unwinder's limits.h, elf.h and dwarf.h must not hide the system's.
@@ -62,17 +63,17 @@ $(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(ARCH_H) $(wildcard $(UNWINDER)/*.
 	@ln -sf $(abspath $(ARCH_H)) $(@D)/linux/
 	@touch $@
 
-$(TESTS): $(OUTPUT)/%: $(call objects,checked,image.c load.c unit/process.c unit/%.c)
+$(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) load.c unit/process.c unit/%.c)
 	$(checked) $^ -o $@
-$(OUTPUT)/compare_libdw: $(call objects,plain,image.c load.c $(wildcard compare*.c))
+$(OUTPUT)/compare_libdw: $(call objects,plain,$(WRITER) load.c $(wildcard compare*.c))
 	$(plain) $^ -ldw -lelf -o $@
 $(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
 	$(own) -no-pie $^ -ldl -o $@
-$(OUTPUT)/fuzz_seeds: $(call objects,fuzz,image.c fuzz_seeds.c)
+$(OUTPUT)/fuzz_seeds: $(call objects,fuzz,$(WRITER) fuzz_seeds.c)
 	$(fuzz) $^ -o $@
-$(OUTPUT)/fuzzer: $(call objects,fuzz,image.c fuzz.c)
+$(OUTPUT)/fuzzer: $(call objects,fuzz,$(WRITER) fuzz.c)
 	$(fuzz) -fsanitize=fuzzer $^ -o $@
-$(OUTPUT)/fuzzer_coverage: $(call objects,coverage,image.c fuzz.c)
+$(OUTPUT)/fuzzer_coverage: $(call objects,coverage,$(WRITER) fuzz.c)
 	$(coverage) -fsanitize=fuzzer $^ -o $@
 
 $(OUTPUT)/seeds: $(OUTPUT)/fuzz_seeds

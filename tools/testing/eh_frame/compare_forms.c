@@ -39,7 +39,7 @@ static bool agree(struct image *img, const char *name, unsigned long rows)
 static bool form_agrees(const struct eh_abi *abi, enum image_kind kind, struct cie cie,
 			u8 table_encoding)
 {
-	struct image img = { .abi = abi, .kind = kind, .base = BASE };
+	struct image img = { .abi = image_abi_of(abi), .kind = kind, .base = BASE };
 	char name[128];
 	int i;
 
@@ -76,6 +76,7 @@ static bool version_3(const struct eh_abi *abi, struct cie cie)
 static bool wide_lengths(const struct eh_abi *abi, struct cie cie)
 {
 	cie.wide = true;
+	cie.wide_id = true;
 	return cie_agrees(abi, cie);
 }
 
@@ -155,7 +156,8 @@ static void put_random_register_rule(struct image *img)
 		DW_CFA_expression, DW_CFA_val_expression, DW_CFA_undefined, DW_CFA_same_value,
 		DW_CFA_restore_extended, DW_CFA_restore, DW_CFA_offset, DW_CFA_offset,
 	};
-	u8 op = ops[random() % ARRAY_SIZE(ops)], reg = random() % (img->abi->nr_regs + 16);
+	u8 op = ops[random() % ARRAY_SIZE(ops)];
+	u8 reg = random() % (abi_of_image(img)->nr_regs + 16);
 
 	/* libdw keeps arm64's signing state in this column. */
 	reg += reg == 34;
@@ -171,7 +173,7 @@ static void put_random_register_rule(struct image *img)
 
 static void put_random_cfa_rule(struct image *img)
 {
-	u8 reg = random() % img->abi->ip, n = random() % 128;
+	u8 reg = random() % abi_of_image(img)->ip, n = random() % 128;
 
 	switch (random() % 5) {
 	case 0:
@@ -205,7 +207,7 @@ static void put_random_row(struct image *img, int *depth)
 	}
 	while (random() % 3)
 		put_random_register_rule(img);
-	if (img->abi->signs_ra)
+	if (abi_of_image(img)->signs_ra)
 		image_put(img, DW_CFA_AARCH64_negate_ra_state, 1);
 	image_code(img, advances[random() % ARRAY_SIZE(advances)]);
 }
@@ -213,8 +215,8 @@ static void put_random_row(struct image *img, int *depth)
 static bool random_instructions(const struct eh_abi *abi, struct cie cie)
 {
 	struct image img = {
-		.abi = abi, .max_fdes = RANDOM_FDES, .frames_size = 512 * RANDOM_FDES,
-		.text_size = 128 * RANDOM_FDES,
+		.abi = image_abi_of(abi), .max_fdes = RANDOM_FDES,
+		.frames_size = 512 * RANDOM_FDES, .text_size = 128 * RANDOM_FDES,
 	};
 	int i, row, depth;
 

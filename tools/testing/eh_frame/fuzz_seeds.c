@@ -26,7 +26,7 @@ struct seed {
 
 static void write_functions(struct image *img)
 {
-	const struct eh_abi *abi = img->abi;
+	const struct eh_abi *abi = abi_of_image(img);
 	u8 word = abi->word_size, sp = abi->sp, fp = abi->fp;
 	struct cie cie = img->cie;
 
@@ -93,7 +93,8 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 
 	memset(seed, 0, sizeof(*seed));
 	*img = (struct image){
-		.abi = all_abis[abi], .kind = kind, .base = SCENE_BASE, .max_fdes = 7,
+		.abi = image_abi_of(all_abis[abi]), .kind = kind,
+		.base = SCENE_BASE, .max_fdes = 7,
 		.frames_size = 640,
 	};
 	image_begin(img);
@@ -105,7 +106,7 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 
 	scene->abi = abi;
 	for (i = 0; i < EH_NR_REGS; i++)
-		scene->regs[i] = i == img->abi->lr ? img->text + PLAIN + 8 : STACK;
+		scene->regs[i] = i == abi_of_image(img)->lr ? img->text + PLAIN + 8 : STACK;
 	scene->areas[0] = segment(img, img->base, img->hdr, 0);
 	scene->areas[1] = segment(img, img->hdr, img->text, 0);
 	scene->areas[2] = segment(img, img->text, img->text + img->text_size, EH_MAP_EXEC);
@@ -124,7 +125,7 @@ static void finish(struct seed *seed)
 	FILE *out;
 
 	image_end(img);
-	snprintf(name, sizeof(name), "%s-%u", abi_name(img->abi), number++);
+	snprintf(name, sizeof(name), "%s-%u", abi_name(abi_of_image(img)), number++);
 	out = fopen(name, "w");
 	if (!out || !fwrite(&seed->scene, sizeof(seed->scene), 1, out) ||
 	    !fwrite(img->file, img->size, 1, out) || fseek(out, -img->size % PAGE_SIZE, SEEK_CUR) ||
@@ -198,7 +199,7 @@ static void write_expression(unsigned int abi, u8 op, unsigned int nops, bool en
 	image_code(img, ops);
 	while (nops--)
 		image_put(img, DW_OP_nop, 1);
-	image_code(img, CODE(DW_OP_bregx, img->abi->ip, endless ? 0 : 0x40));
+	image_code(img, CODE(DW_OP_bregx, abi_of_image(img)->ip, endless ? 0 : 0x40));
 	image_fde_end(img);
 	seed.scene.rounds[0].ip = img->text + EXTRA + 8;
 	finish(&seed);

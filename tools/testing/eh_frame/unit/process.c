@@ -35,7 +35,7 @@ void new_image(struct image spec)
 {
 	image_free(&img);
 	img = spec;
-	img.abi = abi;
+	img.abi = image_abi_of(abi);
 	image_begin(&img);
 	image_fde(&img, ROOT, 16, CODE(DW_CFA_undefined, ra));
 }

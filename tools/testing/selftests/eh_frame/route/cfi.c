@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cfi.h"
+#include "lib/image.h"
 
 static u8 *extend(struct bytes *bytes, size_t size)
 {
@@ -29,9 +30,9 @@ void put_u32(struct bytes *bytes, u32 value)
 
 void put_uleb(struct bytes *bytes, u64 value)
 {
-	for (; value >= 0x80; value >>= 7)
-		PUT(bytes, value | 0x80);
-	PUT(bytes, value);
+	u8 encoded[MAX_LEB128_SIZE];
+
+	put(bytes, encoded, encode_leb128(encoded, value, false));
 }
 
 void put_repeated(struct bytes *bytes, const struct bytes *part, size_t times)

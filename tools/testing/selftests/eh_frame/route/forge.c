@@ -6,170 +6,92 @@
 #include <unistd.h>
 
 #include "forge.h"
+#include "lib/image.h"
 
-#define PE_UDATA4		0x03
-#define PE_PCREL_SDATA4		0x1b
-#define PE_DATAREL_SDATA4	0x3b
-#define TABLE_HEADER		12
+/* More than the header of any CIE or FDE that is written here. */
+#define RECORD_HEADER 32
 
 /* Prime, so that multiples of it visit every spare byte of code once. */
 #define SCATTER 1000003ULL
 
-static size_t page_align(size_t size)
+static const u8 hop_in_call[] = {
+	CFA_DEF_CFA, COLUMN_SP, HOP_FRAME, CFA_OFFSET | COLUMN_RA, 1, CFA_OFFSET | COLUMN_FP, 2,
+};
+
+/* Zeroes are nops, so a record is padded by moving its end. */
+static void pad_record(struct image *img, u32 length)
 {
-	return roundup(size, getpagesize());
+	img->at = MAX(img->at, img->record + sizeof(length) + length);
+	image_fde_end(img);
 }
 
-static void store(const struct object *object, size_t offset, const void *data, size_t size)
-{
-	if (pwrite(object->fd, data, size, offset) != (ssize_t)size)
-		err(1, "pwrite");
-}
-
-static void end_record(struct bytes *records, size_t start, u32 length)
-{
-	pad_to(records, start + sizeof(length) + length, CFA_NOP);
-	length = records->size - start - sizeof(length);
-	memcpy(records->data + start, &length, sizeof(length));
-}
-
-static void put_cie(struct bytes *records, u32 length)
-{
-	put_u32(records, 0);
-	put_u32(records, 0);
-	PUT(records, 1, 'z', 'R', 0, 1, -WORD & 0x7f, COLUMN_RA, 1, PE_PCREL_SDATA4);
-	PUT(records, CFA_DEF_CFA, COLUMN_SP, HOP_FRAME);
-	PUT(records, CFA_OFFSET | COLUMN_RA, 1, CFA_OFFSET | COLUMN_FP, 2);
-	end_record(records, 0, length);
-}
-
-static void put_fde(struct bytes *records, const struct object *object, size_t code,
-		    size_t size, const struct blueprint *blueprint)
-{
-	size_t start = records->size;
-
-	put_u32(records, 0);
-	put_u32(records, records->size);
-	put_u32(records, code - (object->records + records->size));
-	put_u32(records, size);
-	PUT(records, 0);
-	put(records, blueprint->rules.data, blueprint->rules.size);
-	end_record(records, start, blueprint->fde_length);
-}
-
-static void store_tables(struct object *object, const struct blueprint *blueprint,
-			 unsigned int hops)
+static void put_records(struct image *img, const struct blueprint *blueprint, unsigned int hops)
 {
 	unsigned int fdes = blueprint->one_fde ? 1 : hops, spares = blueprint->spare_fdes;
-	unsigned int listed = fdes + blueprint->empty_fdes;
-	unsigned int entries = MAX(listed, blueprint->table_entries);
-	size_t covered = hops / fdes * HOP_STRIDE, code[listed], fde[listed];
-	struct bytes records = {}, table = {};
-	const struct blueprint plain = {};
+	struct code rules = { blueprint->rules.data, blueprint->rules.size };
+	size_t covered = hops / fdes * HOP_STRIDE;
 
-	put_cie(&records, blueprint->cie_length);
+	image_cie(img, image_default_cie(img->abi));
+	pad_record(img, blueprint->cie_length);
 	for (unsigned int i = 0; i < spares; i++)
-		put_fde(&records, object, object->code + hops * HOP_STRIDE + i * SCATTER % spares,
-			1, &plain);
-	for (unsigned int i = 0; i < listed; i++) {
-		code[i] = object->code + MIN(i, fdes - 1) * covered;
-		fde[i] = object->records + records.size;
-		put_fde(&records, object, code[i], i < fdes ? covered : 0, blueprint);
+		image_fde(img, hops * HOP_STRIDE + i * SCATTER % spares, 1, NO_CODE);
+	for (unsigned int i = 0; i < fdes + blueprint->empty_fdes; i++) {
+		image_fde(img, MIN(i, fdes - 1) * covered, i < fdes ? covered : 0, rules);
+		pad_record(img, blueprint->fde_length);
 	}
-	put_u32(&records, 0);
-	object->records_size = records.size;
-	object->table = object->records + page_align(records.size);
-
-	/* An entry of zeroes names the table itself, which sorts after all code. */
-	PUT(&table, 1, PE_PCREL_SDATA4, PE_UDATA4, PE_DATAREL_SDATA4);
-	put_u32(&table, object->records - (object->table + table.size));
-	put_u32(&table, entries);
-	for (unsigned int i = 0; i < listed; i++) {
-		put_u32(&table, code[i] - object->table);
-		put_u32(&table, fde[i] - object->table);
-	}
-	object->table_size = TABLE_HEADER + 8UL * entries;
-	object->size = object->table + page_align(object->table_size);
-
-	store(object, object->records, records.data, records.size);
-	store(object, object->table, table.data, table.size);
-	bytes_free(&records);
-	bytes_free(&table);
 }
 
-static struct elf_segment segment(u32 type, u32 flags, size_t start, size_t size)
+static void store(const struct object *object, const struct image *img, size_t start, size_t end)
 {
-	return (struct elf_segment) {
-		.p_type = type, .p_flags = flags, .p_offset = start, .p_vaddr = start,
-		.p_filesz = size, .p_memsz = size, .p_align = getpagesize(),
-	};
-}
-
-static void store_program_headers(const struct object *object, struct elf_header *header,
-				  bool headerless)
-{
-	const struct elf_segment real[] = {
-		segment(PT_LOAD, PF_R | PF_X, 0, object->records),
-		segment(PT_LOAD, PF_R, object->records, object->size - object->records),
-		segment(headerless ? PT_NULL : PT_GNU_EH_FRAME, PF_R, object->table,
-			object->table_size),
-	};
-
-	store(object, header->e_phoff + header->e_phnum * sizeof(*real) - sizeof(real),
-	      real, sizeof(real));
-}
-
-/* As in a real file, these follow all that is mapped. */
-static void store_section_headers(const struct object *object, struct elf_header *header,
-				  unsigned int count)
-{
-	static const char names[32] = "\0.eh_frame\0.shstrtab";
-	const struct elf_section real[] = {
-		{ .sh_name = 1, .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC,
-		  .sh_addr = object->records, .sh_offset = object->records,
-		  .sh_size = object->records_size, .sh_addralign = 4 },
-		{ .sh_name = 11, .sh_type = SHT_STRTAB, .sh_offset = object->size,
-		  .sh_size = sizeof(names), .sh_addralign = 1 },
-	};
-	struct bytes tail = {};
-
-	header->e_shoff = object->size + sizeof(names);
-	header->e_shnum = MAX(count, 3);
-	header->e_shstrndx = header->e_shnum - 1;
-	put(&tail, names, sizeof(names));
-	pad_to(&tail, tail.size + header->e_shnum * sizeof(*real) - sizeof(real), 0);
-	put(&tail, real, sizeof(real));
-	store(object, object->size, tail.data, tail.size);
-	bytes_free(&tail);
+	if (pwrite(object->fd, img->file + start, end - start, start) != (ssize_t)(end - start))
+		err(1, "pwrite");
 }
 
 void object_create(struct object *object, const struct blueprint *blueprint)
 {
-	unsigned int hops = blueprint->hops ?: 1;
-	struct elf_header header = __ehdr_start;
-	struct bytes code = {};
+	const struct image_abi abi = {
+		.machine = __ehdr_start.e_machine,
+		.word_size = WORD,
+		.page_size = getpagesize(),
+		.ra = COLUMN_RA,
+		.insns = { hop_in_call, sizeof(hop_in_call) },
+	};
+	unsigned int hops = blueprint->hops ?: 1, spares = blueprint->spare_fdes;
+	unsigned int fdes = (blueprint->one_fde ? 1 : hops) + blueprint->empty_fdes;
+	struct image img = {
+		.abi = &abi,
+		.kind = blueprint->headerless ? WITHOUT_HEADER : WITH_TABLE,
+		.text_first = true,
+		.shared = true,
+		.gap = blueprint->gap * abi.page_size,
+		.max_fdes = fdes + spares,
+		.spare_entries = MAX(blueprint->table_entries, fdes + spares) - (fdes + spares),
+		.frames_size = (1 + fdes + spares) * RECORD_HEADER + blueprint->cie_length +
+			       fdes * MAX(blueprint->rules.size, blueprint->fde_length),
+		.text_size = hops * HOP_STRIDE + spares,
+		.phnum = blueprint->program_headers,
+		.shnum = blueprint->section_headers,
+	};
 
-	header.e_type = ET_DYN;
-	header.e_entry = 0;
-	header.e_phoff = sizeof(header);
-	header.e_phnum = MAX(blueprint->program_headers, 3);
+	image_begin(&img);
+	for (unsigned int i = 0; i < hops; i++)
+		memcpy(image_byte(&img, img.text + i * HOP_STRIDE), hop_a, HOP_SIZE);
+	put_records(&img, blueprint, hops);
+	image_end(&img);
 
-	for (unsigned int i = 1; i <= hops; i++) {
-		put(&code, hop_a, HOP_SIZE);
-		pad_to(&code, i * HOP_STRIDE, 0);
-	}
-	*object = (struct object) { .fd = memfd_create("forged", MFD_CLOEXEC) };
-	object->code = page_align(header.e_phoff + header.e_phnum * sizeof(struct elf_segment));
-	object->gap = blueprint->gap;
-	object->code += object->gap * getpagesize();
-	object->records = object->code + page_align(code.size + blueprint->spare_fdes);
-	store(object, object->code, code.data, code.size);
-	bytes_free(&code);
-
-	store_tables(object, blueprint, hops);
-	store_program_headers(object, &header, blueprint->headerless);
-	store_section_headers(object, &header, blueprint->section_headers);
-	store(object, 0, &header, sizeof(header));
+	*object = (struct object) {
+		.fd = memfd_create("forged", MFD_CLOEXEC),
+		.gap = blueprint->gap,
+		.code = img.text,
+		.records = img.frames,
+		.records_size = img.frames_end - img.frames,
+		.table = img.hdr,
+		.table_size = img.hdr_end - img.hdr,
+		.size = img.end,
+	};
+	store(object, &img, 0, img.hdr_end - 8 * img.spare_entries);
+	store(object, &img, img.end, img.size);
+	image_free(&img);
 	object_map(object);
 }
 
