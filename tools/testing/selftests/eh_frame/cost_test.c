@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The dearest walks that a process can cause with its own tables. Costs are
+ * The costliest walks that a process can cause with its own tables. Costs are
  * guest instructions, which a clock counts under QEMU's -icount shift=0.
  */
 #include <time.h>
@@ -8,7 +8,7 @@
 #include "../../../../kernel/unwind/eh_frame/limits.h"
 #include "kselftest_harness.h"
 #include "lib/controls.h"
-#include "route/forge.h"
+#include "route/alter.h"
 #include "route/watch.h"
 
 #define MOST_INSTRUCTIONS 10000000
@@ -31,6 +31,7 @@ FIXTURE_VARIANT(cost) {
 	int flags;
 	unsigned int stride;
 	bool cold;	/* no page of the tables is mapped yet */
+	bool framed;	/* so the walk goes on when the budget has run out */
 };
 
 static struct bytes pattern_of(const FIXTURE_VARIANT(cost) * shape)
@@ -50,11 +51,16 @@ static struct bytes pattern_of(const FIXTURE_VARIANT(cost) * shape)
 }
 
 static void add_object(struct route *route, const struct blueprint *blueprint, bool cold,
-		       unsigned int times)
+		       bool framed, unsigned int times)
 {
 	struct object object;
 
 	object_create(&object, blueprint);
+	if (framed)
+		object_keep_frame_pointer(&object, blueprint->hops ?: 1);
+	/* Otherwise the header is found with no search. */
+	if (blueprint->gap)
+		object_displace_code(&object);
 	close(object.fd);
 	if (!cold) {
 		madvise(object.base, getpagesize(), MADV_POPULATE_READ);
@@ -74,7 +80,7 @@ static void rules(struct route *route, const FIXTURE_VARIANT(cost) * shape)
 		if (column != COLUMN_SP && column != COLUMN_RA)
 			PUT(&blueprint.rules, CFA_OFFSET | column, 2);
 	put_repeated(&blueprint.rules, &pattern, (EH_MAX_FDE_SIZE - 256) / pattern.size);
-	add_object(route, &blueprint, shape->cold, 1);
+	add_object(route, &blueprint, shape->cold, shape->framed, 1);
 }
 
 /* Fills @start with @pattern to the greatest length, and ends with the right CFA. */
@@ -85,7 +91,7 @@ static void add_expression(struct route *route, struct bytes *start, const struc
 	put_repeated(start, pattern, (EH_MAX_EXPR_SIZE - 32) / pattern->size);
 	PUT(start, OP_BREG0 + COLUMN_SP, HOP_FRAME);
 	put_cfa_expression(&blueprint.rules, start);
-	add_object(route, &blueprint, false, DEPTH);
+	add_object(route, &blueprint, false, false, DEPTH);
 }
 
 static void expression(struct route *route, const FIXTURE_VARIANT(cost) * shape)
@@ -131,7 +137,7 @@ static void every_register(struct route *route, const FIXTURE_VARIANT(cost) * sh
 		if (column != COLUMN_SP && column != COLUMN_RA)
 			put_rule_expression(&blueprint.rules, CFA_VAL_EXPRESSION, column, &code);
 	}
-	add_object(route, &blueprint, false, DEPTH);
+	add_object(route, &blueprint, false, false, DEPTH);
 }
 
 static void objects(struct route *route, const FIXTURE_VARIANT(cost) * shape)
@@ -139,12 +145,12 @@ static void objects(struct route *route, const FIXTURE_VARIANT(cost) * shape)
 	unsigned int count = shape->blueprint.gap ? 60 : DEPTH;
 
 	for (unsigned int i = 0; i < count; i++)
-		add_object(route, &shape->blueprint, shape->cold, 1);
+		add_object(route, &shape->blueprint, shape->cold, shape->framed, 1);
 }
 
 static void one_object(struct route *route, const FIXTURE_VARIANT(cost) * shape)
 {
-	add_object(route, &shape->blueprint, shape->cold, 1);
+	add_object(route, &shape->blueprint, shape->cold, shape->framed, 1);
 }
 
 /* Frame-pointer code in anonymous mappings, each of which is searched around. */
@@ -285,8 +291,13 @@ FIXTURE_VARIANT_ADD(cost, objects_program_headers) {
 	objects, .blueprint.program_headers = EH_MAX_PHDRS,
 };
 
+FIXTURE_VARIANT_ADD(cost, objects_with_frame_pointers) {
+	objects, .blueprint.program_headers = EH_MAX_PHDRS, .cold = true, .framed = true,
+};
+
 FIXTURE_VARIANT_ADD(cost, objects_neighbours) {
-	objects, .blueprint.gap = EH_MAX_NEIGHBOURS - 1,
+	objects,
+	.blueprint = { .gap = EH_MAX_NEIGHBOURS - 1, .program_headers = DISPLACED_HEADERS },
 };
 
 FIXTURE_VARIANT_ADD(cost, objects_empty_fdes) {

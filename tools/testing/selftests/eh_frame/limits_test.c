@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Both sides of each limit. At it the stack is whole. Past it the walk ends
- * for the right reason, and keeps the frames so far.
+ * for the right reason, and keeps the frames so far, unless the code keeps
+ * frame pointers: then the stack is whole on both sides.
  */
 #include "../../../../kernel/unwind/eh_frame/limits.h"
 #include "kselftest_harness.h"
 #include "lib/controls.h"
-#include "route/forge.h"
+#include "route/alter.h"
 #include "route/watch.h"
 
 static void program_headers(struct blueprint *blueprint, unsigned int n)
@@ -81,10 +82,14 @@ static void empty_fdes(struct blueprint *blueprint, unsigned int n)
 	blueprint->empty_fdes = n;
 }
 
-/* The mapping with the headers is the nth below the code. */
+/*
+ * The mapping with the headers is the nth below the code. Mappings are searched
+ * only if the code's file offset does not lead to it, so the code is displaced.
+ */
 static void neighbours(struct blueprint *blueprint, unsigned int n)
 {
 	blueprint->gap = n - 1;
+	blueprint->program_headers = DISPLACED_HEADERS;
 }
 
 FIXTURE(limit) {
@@ -97,6 +102,7 @@ FIXTURE_VARIANT(limit) {
 	void (*draw)(struct blueprint *blueprint, unsigned int n);
 	unsigned int limit;
 	const char *reason;
+	void (*alter)(const struct object *object);
 };
 
 FIXTURE_VARIANT_ADD(limit, program_headers) {
@@ -144,7 +150,7 @@ FIXTURE_VARIANT_ADD(limit, empty_fdes) {
 };
 
 FIXTURE_VARIANT_ADD(limit, neighbours) {
-	neighbours, EH_MAX_NEIGHBOURS, "no_table",
+	neighbours, EH_MAX_NEIGHBOURS, "no_table", object_displace_code,
 };
 
 FIXTURE_SETUP(limit)
@@ -173,20 +179,39 @@ static void check_walks(struct __test_metadata *_metadata, FIXTURE_DATA(limit) *
 	}
 }
 
+static void create(struct object *object, const FIXTURE_VARIANT(limit) * variant, unsigned int n,
+		   bool framed)
+{
+	struct blueprint blueprint = {};
+
+	variant->draw(&blueprint, n);
+	object_create(object, &blueprint);
+	if (framed)
+		object_keep_frame_pointer(object, 1);
+	if (variant->alter)
+		variant->alter(object);
+}
+
 TEST_F_TIMEOUT(limit, both_sides, PATIENCE)
 {
-	struct blueprint at = {}, past = {};
 	struct object object;
 
-	variant->draw(&at, variant->limit);
-	object_create(&object, &at);
+	create(&object, variant, variant->limit, false);
 	route_through(&self->route, &object);
 	check_walks(_metadata, self, "outermost", self->route.hops + 1);
 
-	variant->draw(&past, variant->limit + 1);
-	object_create(&object, &past);
+	create(&object, variant, variant->limit + 1, false);
 	route_through(&self->route, &object);
 	check_walks(_metadata, self, variant->reason, FRAMES_BEFORE_OBJECT);
+}
+
+TEST_F_TIMEOUT(limit, does_not_stop_frame_pointers, PATIENCE)
+{
+	struct object object;
+
+	create(&object, variant, variant->limit + 1, true);
+	route_through_framed(&self->route, &object, 3);
+	check_walks(_metadata, self, "outermost", self->route.hops + 1);
 }
 
 /* The limits on a whole walk, or on a process. */
@@ -221,6 +246,16 @@ WALK_TEST(chain_length)
 	route_add(route, hop_a, 1);
 	route_end_mark(route);
 	check_walks(_metadata, &self->rig, "full", FULL_CHAIN);
+}
+
+WALK_TEST(header_at_the_implied_address_is_found_past_any_number_of_mappings)
+{
+	const struct blueprint blueprint = { .gap = 4 * EH_MAX_NEIGHBOURS };
+	struct object object;
+
+	object_create(&object, &blueprint);
+	route_through(&self->rig.route, &object);
+	check_walks(_metadata, &self->rig, "outermost", self->rig.route.hops + 1);
 }
 
 /* An expression is run for each frame, cached or not, so depth decides the cost. */
