@@ -5,6 +5,7 @@
 
 ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
 	       stress_tables stress_stacks stress_tasks limits cost memory
+ROUTE_TESTS += stall mapping erofs fallback large_static outermost
 LIMITS := ../../../../kernel/unwind/eh_frame/limits.h
 ROUTE_HEADERS := $(wildcard route/*.h route/*.inc) $(LIMITS)
 ROUTE_OBJECTS := $(addsuffix .o,$(basename $(wildcard route/*.c route/*.S)))
@@ -24,6 +25,19 @@ TEST_PROGS += leak_test.sh
 TEST_GEN_PROGS += $(ROUTE_TESTS:%=%_test)
 $(ROUTE_TESTS:%=$(OUTPUT)/%_test): $(call route_inputs,$(ABI))
 
+LDLIBS += $(route_link)
+$(OUTPUT)/large_static_%: private route_link := -static -Wl,--no-eh-frame-hdr
+
+# An image with one file, which route/device.c overwrites. Its tests skip without it.
+ifneq ($(shell command -v mkfs.erofs),)
+all: $(OUTPUT)/bin/$(ABI)/blank.erofs
+endif
+$(OUTPUT)/bin/$(ABI)/blank.erofs:
+	$(call msg,MKFS,,$@)
+	$(Q)mkdir -p $(@D) $(OUTPUT)/obj/blank
+	$(Q)yes 'blank object...' | head -c 524288 >$(OUTPUT)/obj/blank/object
+	$(Q)mkfs.erofs --quiet --all-root -T0 -Enoinline_data $@ $(OUTPUT)/obj/blank
+
 ifneq ($(filter i386,$(ABIS)),)
 TEST_GEN_PROGS += $(ROUTE_TESTS:%=%_i386_test)
 
@@ -31,9 +45,11 @@ TEST_GEN_PROGS += $(ROUTE_TESTS:%=%_i386_test)
 $(ROUTE_TESTS:%=$(OUTPUT)/%_i386_test): $(OUTPUT)/%_i386_test: %_test.c \
 		$(call route_inputs,i386) $(call lib,i386)
 	$(call msg,CC,i386,$@)
-	$(Q)$(call compiler,i386,gcc) $(TARGET_FLAGS) $(filter %.c %.o %.a,$^) -pthread -o $@ || \
+	$(Q)$(call compiler,i386,gcc) $(TARGET_FLAGS) $(filter %.c %.o %.a,$^) $(route_link) \
+		-pthread -o $@ || \
 		{ $(call optional,$(call compiler,i386,gcc)) && \
-		  printf '#!/bin/sh\necho "1..0 # SKIP no i386 toolchain"\nexit 4\n' >$@ && \
+		  printf '%s\n' '#!/bin/sh' '. "$$(dirname "$$0")/bin/ktap_helpers.sh"' \
+			'ktap_skip_all "no i386 toolchain"' 'exit "$$KSFT_SKIP"' >$@ && \
 		  chmod +x $@; }
 endif
 
