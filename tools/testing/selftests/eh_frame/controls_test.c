@@ -4,7 +4,8 @@
 
 #include "kselftest_harness.h"
 #include "lib/controls.h"
-#include "route/forge.h"
+#include "lib/seed.h"
+#include "route/alter.h"
 #include "route/instance.h"
 #include "route/watch.h"
 
@@ -105,6 +106,29 @@ CONTROLS_TEST(counts_cache_misses_and_then_hits)
 	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
 }
 
+CONTROLS_TEST(counts_fast_steps_unless_steps_are_traced)
+{
+	u64 traced = 0;
+	int steps;
+
+	route_init_abc(&self->route, 30);
+	route_end_mark(&self->route);
+	ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
+	/* A walk may leave its first and its last step to the general path. */
+	EXPECT_LE(30, counted(self, "steps_fast"));
+	EXPECT_GE(32, counted(self, "steps_fast"));
+
+	steps = count_steps();
+	ASSERT_LE(0, steps);
+	EXPECT_EQ(0, counted(self, "steps_fast"));
+	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
+	ASSERT_EQ(sizeof(traced), read(steps, &traced, sizeof(traced)));
+	EXPECT_EQ(self->sample.chain.nr, traced);
+
+	close(steps);
+	EXPECT_LE(30, counted(self, "steps_fast"));
+}
+
 /* More rows than the cache holds, of plain and general form, in seeded orders. */
 CONTROLS_TEST(cached_and_uncached_walks_agree)
 {
@@ -122,7 +146,7 @@ CONTROLS_TEST(cached_and_uncached_walks_agree)
 			    HOP_FRAME - WORD);
 		object_create(&objects[i], &blueprint);
 	}
-	srandom(1);
+	seed_random();
 	for (unsigned int round = 0; round < rounds(60, 1000); round++) {
 		route_free(&self->route);
 		route_init(&self->route);
@@ -181,6 +205,29 @@ CONTROLS_TEST(tracepoint_gives_each_step)
 	}
 }
 
+CONTROLS_TEST(tracepoint_gives_both_tries_at_a_bad_table)
+{
+	struct blueprint blueprint = {};
+	const char *outcome, *text;
+	struct object object;
+
+	PUT(&blueprint.rules, CFA_RESERVED);
+	object_create(&object, &blueprint);
+	object_keep_frame_pointer(&object, 1);
+	route_through_framed(&self->route, &object, 1);
+	text = trace_route(&self->route, &self->marks, &self->sample, &outcome);
+	ASSERT_FALSE(!text);
+	EXPECT_STREQ("outermost", outcome ?: "(not one walk)");
+	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
+	EXPECT_EQ(self->sample.chain.nr + 1, occurrences(text, "unwind_user_step:"));
+
+	text = strstr(text, "method=eh_frame result=bad_table");
+	ASSERT_FALSE(!text);
+	text = strstr(text + 1, "method=");
+	ASSERT_FALSE(!text);
+	EXPECT_EQ(text, strstr(text, "method=frame_pointer result=ok"));
+}
+
 /* EH_FRAME_DEBUG_KERNEL says whether the prints must be built in, or must not be. */
 CONTROLS_TEST(prints_each_method_only_in_a_debug_kernel)
 {
@@ -194,13 +241,16 @@ CONTROLS_TEST(prints_each_method_only_in_a_debug_kernel)
 		ASSERT_EQ(!strcmp(debug, "1"), built_in);
 	ASSERT_EQ(0, instance_write(NULL, "tracing_on", "1"));
 	close(open(TRACEFS "/trace", O_WRONLY | O_TRUNC));
+	/* The second walk has its rows in the cache, and so goes through the fast loop. */
+	ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 	ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 
 	text = instance_read(NULL, "trace");
 	ASSERT_FALSE(!text);
-	ASSERT_EQ(built_in ? ARRAY_SIZE(by_table) : 0, occurrences(text, "USE "));
-	for (size_t i = 0; built_in && i < ARRAY_SIZE(by_table); i++) {
-		const char *expected = by_table[i] ? "USE EH_FRAME" : "USE FRAME POINTER";
+	ASSERT_EQ(built_in ? 2 * ARRAY_SIZE(by_table) : 0, occurrences(text, "USE "));
+	for (size_t i = 0; built_in && i < 2 * ARRAY_SIZE(by_table); i++) {
+		const char *expected = by_table[i % ARRAY_SIZE(by_table)] ? "USE EH_FRAME" :
+									    "USE FRAME POINTER";
 
 		text = strstr(text + 1, "USE ");
 		EXPECT_EQ(0, strncmp(text, expected, strlen(expected)))
@@ -208,7 +258,7 @@ CONTROLS_TEST(prints_each_method_only_in_a_debug_kernel)
 	}
 }
 
-/* Each way to end a walk. limits_test has "limit" and "budget", and stress_test "killed". */
+/* Each way to end a walk. limits_test has "limit" and "budget", and stress_tasks_test "killed". */
 FIXTURE(ending) {
 	struct events marks;
 };

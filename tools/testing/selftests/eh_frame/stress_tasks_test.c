@@ -271,6 +271,7 @@ TEST(switches_flipped_during_walks)
 	struct sample sample;
 	struct route route;
 
+	seed_random();
 	route_init_abc(&route, 20);
 	route_end_mark(&route);
 	route_chain(&route, leaf_syscall_top, &expected);

@@ -2,9 +2,11 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "controls.h"
+#include "events.h"
 
 long long counter_read(const char *name)
 {
@@ -54,4 +56,15 @@ int eh_frame_enable(bool on)
 int eh_frame_use_cache(bool on)
 {
 	return write_text(USE_CACHE_PATH, on ? "Y" : "N");
+}
+
+int count_steps(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = tracepoint_id("unwind_user/unwind_user_step"),
+	};
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -17,6 +17,13 @@ int write_text(const char *path, const char *text);
 int eh_frame_enable(bool on);
 int eh_frame_use_cache(bool on);
 
+/*
+ * Turns the tracepoint unwind_user_step on, which keeps all walks out of the fast
+ * loop. Returns a perf event that counts the calling thread's steps, or -1.
+ * Closing it turns the tracepoint off.
+ */
+int count_steps(void);
+
 /* The number that a file starts with, or -1. */
 long long read_number(const char *path);
 

@@ -113,7 +113,7 @@ bool route_allows(const struct route *route, const void *leaf_end, const struct 
 			return chain_is(got, &expected);
 		}
 	}
-	if (chain_ends_at_entry(got))
+	if (chain_is_whole(got, 0))
 		return true;
 	chain_print("neither on the route nor whole", got, 0);
 	return false;

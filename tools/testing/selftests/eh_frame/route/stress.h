@@ -3,6 +3,11 @@
  * The fixture of the stress tests. While a test runs, a timer causes walks at
  * any instruction, and a witness process checks its own stack through its own
  * mapping of the test's object. Afterwards the kernel must not have warned.
+ *
+ * A step with a cached row is taken by the fast loop, unless the tracepoint
+ * unwind_user_step is on: then every step takes the general path. Every other
+ * test turns it on. Which ones do flips with the word size, so that the two ABIs
+ * of x86 run each test both ways, and with the seed's lowest bit.
  */
 #ifndef EH_FRAME_ROUTE_STRESS_H
 #define EH_FRAME_ROUTE_STRESS_H
@@ -14,6 +19,7 @@
 #include "kselftest_harness.h"
 #include "lib/controls.h"
 #include "lib/maps.h"
+#include "lib/seed.h"
 #include "watch.h"
 
 #define TAINTED "/proc/sys/kernel/tainted"
@@ -25,8 +31,19 @@ FIXTURE(stress) {
 	struct sample sample;
 	struct child witness;
 	int timer, done[2];
-	long long tainted;
+	/* The event that has the step tracepoint on, or -1. */
+	int traced_steps;
+	long long tainted, steps, fast_steps;
 };
+
+static bool takes_general_path(const struct __test_metadata *test, unsigned int seed)
+{
+	unsigned int turn = seed + (WORD == 4);
+
+	for (const struct __test_metadata *t = test->fixture->tests; t != test; t = t->next)
+		turn++;
+	return turn % 2;
+}
 
 static int witness(void *arg)
 {
@@ -34,6 +51,8 @@ static int witness(void *arg)
 	struct pollfd done = { .fd = self->done[0], .events = POLLIN };
 	bool whole = !events_open_syscall(&self->marks, 0, MARK);
 
+	/* However soon the test ends, the last walk is to find its rows in the cache. */
+	whole = whole && route_is_whole(&self->route, &self->marks);
 	while (whole && !poll(&done, 1, 20))
 		whole = route_is_whole(&self->route, &self->marks);
 	return !(whole && route_is_whole(&self->route, &self->marks));
@@ -49,7 +68,14 @@ FIXTURE_SETUP(stress)
 	    CFA_DEF_CFA_EXPRESSION, 4, OP_BREG0 + COLUMN_SP, 0, OP_LIT0 + HOP_FRAME, OP_PLUS);
 	object_create(&self->object, &blueprint);
 	route_through(&self->route, &self->object);
-	srandom(1);
+
+	self->traced_steps = -1;
+	if (takes_general_path(_metadata, seed_random())) {
+		self->traced_steps = count_steps();
+		ASSERT_LE(0, self->traced_steps);
+	}
+	self->steps = counter_read("steps_eh_frame");
+	self->fast_steps = counter_read("steps_fast");
 
 	self->tainted = read_number(TAINTED);
 	ASSERT_EQ(0, pipe(self->done));
@@ -65,10 +91,19 @@ FIXTURE_SETUP(stress)
 
 FIXTURE_TEARDOWN(stress)
 {
+	long long steps, fast_steps;
+
 	eh_frame_use_cache(true);
 	EXPECT_EQ(1, write(self->done[1], "", 1));
 	EXPECT_EQ(0, child_wait(&self->witness));
 	EXPECT_EQ(self->tainted, read_number(TAINTED));
+
+	steps = counter_read("steps_eh_frame") - self->steps;
+	fast_steps = counter_read("steps_fast") - self->fast_steps;
+	TH_LOG("%lld of %lld steps were fast", fast_steps, steps);
+	EXPECT_LE(0, self->fast_steps);
+	EXPECT_LT(0, steps);
+	EXPECT_EQ(self->traced_steps < 0, fast_steps > 0);
 }
 
 #define STRESS_TEST(name) TEST_F_TIMEOUT(stress, name, 4 * PATIENCE)
