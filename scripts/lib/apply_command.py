@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Put the project into a Linux tree, or bring it up to date there.
 
-A tree that cannot be patched is left as it was.
+A tree that cannot be patched is left as it was. After an interruption,
+run the command again, or with --remove.
 """
 
 import argparse
 from pathlib import Path
 
+import change
 import project
-from tree import Tree, checksum
+from project import checksum
+from tree import Tree
 
 
 def main() -> None:
@@ -22,7 +25,7 @@ def main() -> None:
                         help="take the project out again")
     args = parser.parse_args()
 
-    tree = Tree(args.tree)
+    tree = Tree(args.tree, read_only=args.check, force=args.force)
     originals = {} if args.remove else tree.originals()
     own = {} if args.remove else project.own_files()
     files = {} if args.remove else own | project.history(originals)[-1]
@@ -41,7 +44,7 @@ def main() -> None:
         return
 
     sums = {name: checksum(file) for name, file in files.items()}
-    tree.change(wanted | tree.record(sums, originals))
+    change.make(tree.top, wanted | tree.record(sums, originals))
     if changing:
         project.say(f"files changed in {args.tree}: {len(changing)}")
 

@@ -70,7 +70,7 @@ def main() -> None:
     if folder.exists() and any(folder.iterdir()):
         raise Refusal(f"{folder} is not empty")
 
-    originals = Tree(project.stock_tree()).originals()
+    originals = Tree(project.stock_tree(), read_only=True).originals()
     with tempfile.TemporaryDirectory() as temporary:
         repository = Repository(Path(temporary), originals)
         count = commit_all(repository)

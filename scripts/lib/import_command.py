@@ -11,24 +11,30 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import change
 import project
 from absorb import absorb
-from project import File, Files, Refusal
+from project import File, Files, Refusal, checksum
 from repository import Repository
-from tree import Tree, checksum
+from tree import Tree, check_version
 
 # As git am finds it.
 END_OF_MESSAGE = re.compile(r"^(?:---$|--- \S|diff -|Index: )", re.MULTILINE)
 
 
-def pristine(tree: Tree, name: str) -> File | None:
+def pristine(tree: Tree, stock: Path | None, name: str) -> File | None:
     """Linux's version of a file that the tree keeps no original of."""
-    if not (tree.top / ".git").exists():
-        return project.read(project.stock_tree() / name)
+    if stock:
+        return project.read(stock / name)
     result = subprocess.run(["git", "show", f"HEAD:{name}"], cwd=tree.top,
                             capture_output=True)
     file = tree.read(name)
     return file._replace(data=result.stdout) if file and not result.returncode else None
+
+
+def is_own(name: str) -> bool:
+    """Whether a file that Linux lacks is kept as it is, and not in a patch."""
+    return Path(name).parts[0] in project.OWN_FOLDERS and name not in project.patched_names()
 
 
 def edit_history(history: list[Files], name: str, file: File, into: int) -> None:
@@ -36,9 +42,15 @@ def edit_history(history: list[Files], name: str, file: File, into: int) -> None
               if name in project.touched(patch)]
     if not into and not owners:
         raise Refusal(f"no patch edits {name} yet: choose one with --into")
-    versions = [files[name].data.splitlines(True) for files in history]
-    absorb(versions, file.data.splitlines(True), into or owners[0])
-    for files, lines in zip(history, versions):
+    if name not in history[-1]:
+        for files in history[into:]:
+            files[name] = file
+        return
+    # A file that a patch creates has no earlier versions.
+    born = sum(name not in files for files in history)
+    versions = [files[name].data.splitlines(True) for files in history[born:]]
+    absorb(versions, file.data.splitlines(True), max((into or owners[0]) - born, 0))
+    for files, lines in zip(history[born:], versions):
         files[name] = files[name]._replace(data=b"".join(lines))
 
 
@@ -49,9 +61,9 @@ def rewritten_patches(old: list[Files], new: list[Files]) -> dict[Path, File]:
         for i, patch in enumerate(project.patches(), 1):
             before = repository.git("write-tree").strip()
             repository.add(new[i])
-            if all(new[i - 1][name] == old[i - 1][name] and new[i][name] == old[i][name]
-                   for name in new[i]
-                   if new[i][name] != new[i - 1][name] or name in project.touched(patch)):
+            names = [name for name in new[i] if new[i][name] != new[i - 1].get(name)]
+            if all(new[j].get(name) == old[j].get(name)
+                   for name in names + project.touched(patch) for j in (i - 1, i)):
                 continue
             diff = repository.git("diff", "--cached", "--stat=72", "--patch", before)
             if not diff:
@@ -79,7 +91,11 @@ def main() -> None:
                         help="put edits in this patch (as '0003'), unless they "
                         "touch a later one's lines")
     args = parser.parse_intermixed_args()
-    tree, into = Tree(args.tree), patch_number(args.into)
+    into = patch_number(args.into)
+    check_version(args.tree)
+    # This comes before the tree is locked, as it can run scripts/apply on it.
+    stock = project.stock_tree() if args.files and not (args.tree / ".git").exists() else None
+    tree = Tree(args.tree)
     if not tree.written:
         raise Refusal(f"the project is not in {args.tree}; see scripts/apply")
 
@@ -88,10 +104,11 @@ def main() -> None:
     for name in added:
         if not tree.read(name) or Path(name).is_absolute() or ".." in Path(name).parts:
             raise Refusal(f"{name} is not a file's path in {args.tree}")
-        if file := pristine(tree, name):
+        if file := pristine(tree, stock, name):
             originals[name] = file
-        elif Path(name).parts[0] not in project.OWN_FOLDERS:
-            raise Refusal(f"{name} is in none of " + ", ".join(project.OWN_FOLDERS))
+        elif not into and not is_own(name):
+            raise Refusal(f"{name} is in none of {', '.join(project.OWN_FOLDERS)}: "
+                          "choose a patch to create it with --into")
 
     old = project.history(originals)
     ours = project.own_files() | old[-1]
@@ -106,7 +123,7 @@ def main() -> None:
             continue
         if name not in added and (name not in ours or checksum(ours[name]) != tree.written[name]):
             raise Refusal(f"{name} has changed both here and in {args.tree}")
-        if name not in originals:
+        if name not in originals and is_own(name):
             changes[project.ROOT / name] = file
         elif file:
             edit_history(new, name, file, into)
@@ -119,13 +136,14 @@ def main() -> None:
             project.write(path, file)
         else:
             path.unlink()
+            change.prune(project.ROOT, [str(path.relative_to(project.ROOT))])
         print("updated" if file else "removed", path.relative_to(project.ROOT))
     if not changes:
         project.say("nothing to import; name any file that the project does not touch yet")
     sums = {name: sum for name, sum in tree.written.items() if name not in edited}
     sums |= {name: checksum(file) for name, file in edited.items() if file}
     kept = {name: file for name in tree.written if (file := tree.original(name))}
-    tree.change(tree.record(sums, originals | kept))
+    change.make(tree.top, tree.record(sums, originals | kept))
 
 
 project.run_main(main)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The project as a change to Linux: its own files, and its patches."""
 
+import hashlib
 import re
 import subprocess
 import sys
@@ -28,6 +29,10 @@ class File(NamedTuple):
 
 # By path from the top of a Linux tree.
 Files = dict[str, File]
+
+
+def checksum(file: File) -> str:
+    return hashlib.sha256(file.data).hexdigest()
 
 
 def read(path: Path) -> File | None:

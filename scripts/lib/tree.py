@@ -5,39 +5,68 @@
 .eh-frame/original/ Linux's version of each file that was patched.
 """
 
-import hashlib
+import fcntl
 import json
+import os
 import re
-import shutil
-import signal
-from collections.abc import Mapping
 from pathlib import Path
 
+import change
 import project
-from project import File, Files, Refusal
+from project import File, Files, Refusal, checksum
 
 RECORD = ".eh-frame/files.json"
 ORIGINAL = ".eh-frame/original/"
 
 
-def checksum(file: File) -> str:
-    return hashlib.sha256(file.data).hexdigest()
+def check_version(top: Path) -> None:
+    makefile = project.read(top / "Makefile") or File(b"")
+    match = re.search(rb"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$",
+                      makefile.data, re.MULTILINE)
+    if not match:
+        raise Refusal(f"{top} is not a Linux source tree")
+    series = b".".join(match.groups()).decode()
+    if series != project.LINUX_SERIES:
+        raise Refusal(f"{top} is Linux {series}, not {project.LINUX_SERIES}")
+
+
+def lock(top: Path) -> None:
+    """Held until this process ends, in whatever way.
+
+    The lock is on the folder itself, so it leaves no file in the tree.
+    """
+    folder = os.open(top, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        project.say(f"waiting for another command that works on {top}")
+        fcntl.flock(folder, fcntl.LOCK_EX)
+
+
+def read_record(path: Path) -> dict[str, str]:
+    file = project.read(path)
+    try:
+        record = json.loads(file.data) if file else {}
+    except ValueError as error:
+        raise Refusal(f"{path} is damaged: {error}")
+    if not isinstance(record, dict):
+        raise Refusal(f"{path} is damaged: it is no table of checksums")
+    return record
 
 
 class Tree:
-    def __init__(self, top: Path) -> None:
-        makefile = project.read(top / "Makefile") or File(b"")
-        match = re.search(rb"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$",
-                          makefile.data, re.MULTILINE)
-        if not match:
-            raise Refusal(f"{top} is not a Linux source tree")
-        series = b".".join(match.groups()).decode()
-        if series != project.LINUX_SERIES:
-            raise Refusal(f"{top} is Linux {series}, "
-                          f"not {project.LINUX_SERIES}")
+    def __init__(self, top: Path, read_only: bool = False, force: bool = False) -> None:
+        """Lock the tree, and undo any change to it that was interrupted."""
+        check_version(top)
+        lock(top)
+        if change.is_unfinished(top):
+            if read_only:
+                raise Refusal(f"a change to {top} was interrupted; run scripts/apply on it")
+            project.say(f"undoing a change to {top} that was interrupted")
+        if not read_only:
+            change.undo(top, force)
         self.top = top
-        record = self.read(RECORD)
-        self.written: dict[str, str] = json.loads(record.data) if record else {}
+        self.written = read_record(top / RECORD)
 
     def read(self, name: str) -> File | None:
         return project.read(self.top / name)
@@ -68,44 +97,3 @@ class Tree:
         changes[".eh-frame/.gitignore"] = File(b"*\n") if sums else None
         changes[RECORD] = File(text.encode()) if sums else None
         return changes
-
-    def change(self, wanted: Mapping[str, File | None]) -> list[str]:
-        """Write or remove files: all of them, or none.
-
-        A file that is already right keeps its mtime, so make leaves it alone.
-        """
-        names = [name for name in wanted if self.read(name) != wanted[name]]
-        stage = self.top / ".eh-frame-stage"
-        moves: list[tuple[Path, Path]] = []
-
-        def move(source: Path, target: Path) -> None:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(target)
-            moves.append((source, target))
-
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        try:
-            for name in names:
-                if (self.top / name).is_file():
-                    move(self.top / name, stage / "old" / name)
-                if file := wanted[name]:
-                    project.write(stage / "new", file)
-                    move(stage / "new", self.top / name)
-        except OSError:
-            for source, target in reversed(moves):
-                target.rename(source)
-            raise
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
-            for name in names:
-                self.prune(name)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return names
-
-    def prune(self, name: str) -> None:
-        """Remove the folders that a file has left empty."""
-        for folder in Path(name).parents[:-1]:
-            try:
-                (self.top / folder).rmdir()
-            except OSError:
-                return
