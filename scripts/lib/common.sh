@@ -7,6 +7,8 @@
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 cache=$(realpath -m "${EH_FRAME_CACHE:-$HOME/.cache/linux-eh-frame}")
 export EH_FRAME_CACHE=$cache
+# A relative path must outlast a change of folder.
+[[ ! ${EH_FRAME_TREE-} || $EH_FRAME_TREE == /* ]] || export EH_FRAME_TREE=$PWD/$EH_FRAME_TREE
 export PYTHONDONTWRITEBYTECODE=1
 
 linux_series=7.3

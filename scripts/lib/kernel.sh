@@ -10,10 +10,23 @@ kernel_image()
 	echo "$cache/kernels/$1-$2"
 }
 
+# unpack_linux FILE DIR: FILE is a tarball, or Debian's package of one.
 unpack_linux()
 {
-	dpkg-deb --fsys-tarfile "$1" | tar -xO "./usr/src/linux-source-$linux_series.tar.xz" |
-		tar -xvJ -C "$2" --strip-components=1 --no-same-owner
+	if [[ $1 == *.deb ]]; then
+		dpkg-deb --fsys-tarfile "$1" | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
+			tar -xvJ -C "$2" --no-same-owner
+	else
+		tar -xvf "$1" -C "$2" --no-same-owner
+	fi
+}
+
+# without_mirror REASON: says how to go on without Debian's source package.
+without_mirror()
+{
+	say "$1"
+	die "get a Linux $linux_series tarball, as from https://cdn.kernel.org/pub/linux/kernel/v${linux_series%.*}.x/," \
+	    "and give it to 'scripts/run --tree FILE', or to any command in EH_FRAME_TREE"
 }
 
 download_linux()
@@ -22,8 +35,11 @@ download_linux()
 
 	open_apt x86_64
 	mkdir -p "$cache/downloads" && cd "$cache/downloads" || exit
+	private_apt --print-uris download "$package" &>/dev/null ||
+		without_mirror "Debian's mirror no longer has $package"
 	# apt resumes a partial file, and checks it against the signed index.
-	step "downloading $package" "$cache/downloads/log" private_apt download "$package"
+	(step "downloading $package" "$cache/downloads/log" private_apt download "$package") ||
+		without_mirror "if trying again does not help, $package may have left the mirror"
 	file=$(printf '%s\n' "$package"_*.deb | sort -V | tail -n 1)
 	step "unpacking $file" "$cache/downloads/log" unpack_linux "$file" "$1"
 )
@@ -33,32 +49,78 @@ copy_linux()
 	step "copying $1" "$cache/src/log" rsync -av --no-owner --no-group --exclude=/.git "$1/" "$2"
 }
 
+# check_linux TREE NAME: the project must fit TREE, which the user knows as NAME.
+check_linux()
+{
+	local said
+
+	said=$("$project/scripts/apply" --check "$1" 2>&1) || die "${said//"$1"/"$2"}"
+	[[ ! -e $1/.config ]] || die "$2 is not clean; run 'make mrproper' in it"
+}
+
+# tree_origin: checks $EH_FRAME_TREE, and prints what tells it from another.
+tree_origin()
+{
+	local path
+
+	path=$(realpath -m "$EH_FRAME_TREE")
+	[[ $path/ != "$cache"/@(src|build|kernels)/* ]] ||
+		die "$path is in the part of the cache that it would replace; move it elsewhere"
+	if [[ -d $path ]]; then
+		check_linux "$path" "$path"
+		echo "$path"
+	elif [[ -f $path ]]; then
+		stat -c '%n %s %Y' "$path"
+	else
+		die "there is no folder or tarball '$EH_FRAME_TREE'"
+	fi
+}
+
+# fetch_linux DIR: puts a pristine tree in or below DIR, and prints its top.
+fetch_linux()
+{
+	local top=$1 entries
+
+	if [[ ! ${EH_FRAME_TREE-} ]]; then
+		download_linux "$top" || exit
+	elif [[ -d $EH_FRAME_TREE ]]; then
+		copy_linux "$EH_FRAME_TREE" "$top"
+	else
+		(step "unpacking $EH_FRAME_TREE" "$cache/src/log" unpack_linux "$EH_FRAME_TREE" "$top") ||
+			die "$EH_FRAME_TREE is not a tarball, or is damaged"
+	fi
+	entries=("$top"/*)
+	[[ ${#entries[@]} != 1 || ! -d ${entries[0]} || -L ${entries[0]} ]] || top=${entries[0]}
+	if [[ ${EH_FRAME_TREE-} ]]; then
+		check_linux "$top" "$EH_FRAME_TREE"
+		"$project/scripts/apply" --remove --force "$top" >&2 || exit
+	fi
+	echo "$top"
+}
+
 # stock_tree: prints the pristine tree: Debian's, or a copy of $EH_FRAME_TREE.
 stock_tree()
 (
-	local tree=$cache/src/stock origin
+	local tree=$cache/src/stock origin='' top
 
 	[[ $cache != *[[:space:]:]* ]] ||
 		die "kbuild cannot work in '$cache'; set EH_FRAME_CACHE to a path with no space or colon"
 	lock source
-	if [[ ${EH_FRAME_TREE-} ]]; then
-		origin=$(realpath -m "$EH_FRAME_TREE")
-		"$project/scripts/apply" --check "$origin" || exit
-		[[ ! -e $origin/.config ]] || die "$origin is not clean; run 'make mrproper' in it"
-		[[ $origin == "$(cat "$cache/src/origin" 2>/dev/null)" ]] ||
-			rm -rf "$cache"/{src,build,kernels}
-	fi
-	if [[ ! -d $tree ]]; then
-		rm -rf "$tree.new"
+	[[ ! ${EH_FRAME_TREE-} ]] || origin=$(tree_origin) || exit
+	if [[ ! -d $tree || ($origin && $origin != "$(cat "$cache/src/origin" 2>/dev/null)") ]]; then
+		rm -rf "$tree".{new,old}
 		mkdir -p "$tree.new"
-		if [[ ${origin-} ]]; then
-			copy_linux "$origin" "$tree.new"
-			"$project/scripts/apply" --remove --force "$tree.new" >&2 || exit
-		else
-			download_linux "$tree.new" || exit
+		if ! top=$(fetch_linux "$tree.new"); then
+			rm -rf "$tree.new"
+			exit 1
 		fi
-		echo "${origin-}" >"$cache/src/origin"
-		mv "$tree.new" "$tree"
+		# What was made from another tree goes only now that the new one is known to be good.
+		[[ ! -d $tree ]] || mv "$tree" "$tree.old"
+		[[ $origin == "$(cat "$cache/src/origin" 2>/dev/null)" ]] ||
+			rm -rf "$cache"/{src/patched{,.new},build,kernels}
+		echo "$origin" >"$cache/src/origin"
+		mv "$top" "$tree"
+		rm -rf "$tree".{new,old}
 	fi
 	echo "$tree"
 )
