@@ -13,6 +13,19 @@ escape()
 	echo "${1//,/,,}"
 }
 
+# Sets $tethered to the words that start a child which the kernel ends when this
+# shell dies. No trap could do that after SIGKILL. The test of the parent covers
+# a death that comes before the request. On a terminal QEMU gets the signal that
+# lets it restore the settings.
+tether_children()
+{
+	local signal=KILL
+
+	[[ $terminal ]] && signal=TERM
+	# shellcheck disable=SC2016 # for the inner shell
+	tethered=(setpriv --pdeathsig "$signal" sh -c '[ "$PPID" = "$0" ] && exec "$@"' "$$")
+}
+
 add_machine()
 {
 	local console threads=single
@@ -63,19 +76,22 @@ add_ports()
 
 start_guest()
 {
+	local follow
+
 	if [[ $terminal ]]; then
 		"${qemu[@]}" <&0 2>"$scratch/qemu" &
 		guest=$!
 		return
 	fi
 	mkfifo "$scratch/stdin"
-	cat <&0 >"$scratch/stdin" 2>/dev/null &
+	"${tethered[@]}" cat <&0 >"$scratch/stdin" 2>/dev/null &
 	feeder=$!
 	"${qemu[@]}" <"$scratch/stdin" >"$scratch/qemu" 2>&1 &
 	guest=$!
-	tail -c +1 -f -s 0.1 --pid="$guest" "$scratch/stdout" &
+	follow=("${tethered[@]}" env --default-signal=PIPE tail -c +1 -f -s 0.1 --pid="$guest")
+	"${follow[@]}" "$scratch/stdout" &
 	copiers+=($!)
-	tail -c +1 -f -s 0.1 --pid="$guest" "$scratch/stderr" >&2 &
+	"${follow[@]}" "$scratch/stderr" >&2 &
 	copiers+=($!)
 }
 
@@ -86,17 +102,19 @@ stop_guest()
 	for pid in ${guest-} ${feeder-}; do
 		kill "$pid" 2>/dev/null || true
 	done
-	for pid in ${guest-} "${copiers[@]}"; do
-		wait "$pid" 2>/dev/null || true
+	[[ ! ${guest-} ]] || wait "$guest" 2>/dev/null || true
+	for pid in "${copiers[@]}"; do
+		wait "$pid" 2>/dev/null || copy_status=$?
 	done
-	guest='' feeder=''
+	guest='' feeder='' copiers=()
 }
 
-# Returns when the guest has ended, or with $fault set.
+# Returns when the guest has ended, when its output has nowhere to go, or with
+# $fault set.
 watch_guest()
 {
 	# The first sign of life takes a boot.
-	local start=$SECONDS heard=$SECONDS patience=300
+	local start=$SECONDS heard=$SECONDS patience=300 pid
 
 	while kill -0 "$guest" 2>/dev/null; do
 		if [[ -s $scratch/heartbeat ]]; then
@@ -109,6 +127,9 @@ watch_guest()
 			fault="the guest hangs: no sign of life for $patience s"
 		fi
 		[[ $fault ]] && return
+		for pid in "${copiers[@]}"; do
+			kill -0 "$pid" 2>/dev/null || return 0
+		done
 		sleep 0.25
 	done
 	guest=''
@@ -117,11 +138,14 @@ watch_guest()
 # The command's status counts only if the kernel's log is clean.
 verdict()
 {
-	local log=$cache/logs/${scratch##*/}.log first
+	local log=$cache/logs/${scratch##*/}.log first broken_pipe=141
 
 	touch "$scratch/console"
 	first=$(grep -aEm1 "$complaints" "$scratch/console" | tr -d '\r') || true
 	[[ -z $first ]] || fault="the guest's kernel reported: $first"
+	[[ $fault || -s $scratch/status || $copy_status != "$broken_pipe" ]] || exit "$broken_pipe"
+	[[ $fault ]] || ((!copy_status || copy_status == broken_pipe)) ||
+		fault="the command's output could not be written"
 	[[ $fault || -s $scratch/status ]] || fault="the guest stopped before the command ended"
 	[[ $fault ]] || exit "$(<"$scratch/status")"
 
