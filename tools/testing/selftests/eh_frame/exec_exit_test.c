@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples in kernel entries that never return to the program that made them. */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "kselftest_harness.h"
@@ -94,6 +95,40 @@ ENTRY_TEST(failed_execve_has_the_old_stack)
 	EXPECT_TRUE(next_is(self, leaf_syscall_top));
 }
 
+static void *run_route_in_thread(void *route)
+{
+	route_run(route);
+	return NULL;
+}
+
+static int start_thread(void *route)
+{
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, run_route_in_thread, route))
+		pthread_join(thread, NULL);
+	return KSFT_FAIL;
+}
+
+/* The thread takes the leader's ID, and a record must have the ID of its sample. */
+ENTRY_TEST(execve_in_a_second_thread_has_the_old_stack)
+{
+	struct perf_event_attr attr;
+	int cpu = sched_getcpu();
+
+	end_in_exec(&self->route, "/bin/true");
+	ASSERT_EQ(0, run_on_cpu(cpu));
+	ASSERT_EQ(0, child_start(&self->child, start_thread, &self->route));
+	attr_tracepoint(&attr, "sched/sched_prepare_exec");
+	attr.inherit = 1;
+	attr.sample_id_all = 1;
+	ASSERT_EQ(0, events_open(&self->events, &attr, self->child.pid, cpu, 64));
+	child_release(&self->child);
+	ASSERT_EQ(0, child_wait(&self->child));
+	EXPECT_TRUE(next_is(self, leaf_syscall_top));
+	EXPECT_NE(self->child.pid, self->sample.tid);
+}
+
 ENTRY_TEST(new_image_does_not_inherit_the_old_stack)
 {
 	end_in_exec(&self->route, "/bin/true");
@@ -174,7 +209,7 @@ ENTRY_TEST(sleeper_that_is_killed_has_its_stack)
 	ASSERT_TRUE(wait_until_paused(self->child.pid));
 	ASSERT_EQ(0, kill(self->child.pid, SIGKILL));
 	ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&self->child)));
-	EXPECT_TRUE(next_is_in_syscall(self));
+	EXPECT_TRUE(next_is(self, leaf_syscall_top));
 }
 
 ENTRY_TEST(delivery_of_a_fatal_signal_has_its_stack)

@@ -6,9 +6,6 @@
 
 #define FIRST "eh_frame_first"
 #define SECOND "eh_frame_second"
-#define OPTION "options/userstack_deferred"
-#define REQUEST "<user stack deferred> cookie="
-#define STACK "<user stack> cookie="
 #define OLD_STACK "<user stack trace>"
 #define OLD_DEPTH 8
 
@@ -23,11 +20,12 @@ FIXTURE_SETUP(ftrace)
 	route_init_abc(&self->route, 40);
 	route_end_mark(&self->route);
 	ASSERT_EQ(0, instance_create(FIRST, getpid()));
-	ASSERT_EQ(0, instance_write(FIRST, OPTION, "1"));
+	ASSERT_EQ(0, instance_write(FIRST, DEFER_OPTION, "1"));
 }
 
 FIXTURE_TEARDOWN_PARENT(ftrace)
 {
+	instance_write(NULL, DEFER_OPTION, "0");
 	instance_remove(FIRST);
 	instance_remove(SECOND);
 }
@@ -39,47 +37,6 @@ static const char *read_trace(FIXTURE_DATA(ftrace) * self, const char *instance)
 	free(self->trace);
 	self->trace = instance_read(instance, "trace");
 	return self->trace ?: "";
-}
-
-/* Adds the lines " => <address>" after the line at @text. */
-static void parse_stack(const char *text, struct chain *chain)
-{
-	unsigned long long address;
-
-	while (text && (text = strchr(text, '\n'))) {
-		char line[64];
-
-		snprintf(line, sizeof(line), "%.*s", (int)strcspn(text + 1, "\n"), text + 1);
-		if (sscanf(line, " => <%llx>", &address) != 1)
-			break;
-		chain_add(chain, address);
-		text++;
-	}
-}
-
-/* Finds the stack for request number @index by its cookie. */
-static void stack_of(const char *trace, unsigned int index, struct chain *chain)
-{
-	const char *request = strstr(trace, REQUEST);
-	unsigned long long cookie;
-
-	chain->nr = 0;
-	while (request && index--)
-		request = strstr(request + 1, REQUEST);
-	if (!request)
-		return;
-	cookie = strtoull(request + strlen(REQUEST), NULL, 16);
-	for (; (trace = strstr(trace, STACK)); trace++)
-		if (strtoull(trace + strlen(STACK), NULL, 16) == cookie)
-			parse_stack(trace, chain);
-}
-
-static bool stack_is(const char *trace, unsigned int index, const struct route *route)
-{
-	struct chain got;
-
-	stack_of(trace, index, &got);
-	return route_is(route, leaf_syscall_top, &got);
 }
 
 FTRACE_TEST(ties_each_event_to_its_whole_stack)
@@ -95,8 +52,8 @@ FTRACE_TEST(ties_each_event_to_its_whole_stack)
 
 	trace = read_trace(self, FIRST);
 	EXPECT_EQ(2, occurrences(trace, "sys_enter:"));
-	EXPECT_EQ(2, occurrences(trace, REQUEST));
-	EXPECT_EQ(2, occurrences(trace, STACK));
+	EXPECT_EQ(2, occurrences(trace, REQUEST_ENTRY));
+	EXPECT_EQ(2, occurrences(trace, STACK_ENTRY));
 	EXPECT_TRUE(stack_is(trace, 0, &self->route));
 	EXPECT_TRUE(stack_is(trace, 1, &other));
 }
@@ -128,8 +85,8 @@ FTRACE_TEST(events_of_one_entry_share_one_stack)
 	route_run(&self->route);
 
 	trace = read_trace(self, FIRST);
-	EXPECT_EQ(3, occurrences(trace, REQUEST));
-	EXPECT_EQ(1, occurrences(trace, STACK));
+	EXPECT_EQ(3, occurrences(trace, REQUEST_ENTRY));
+	EXPECT_EQ(1, occurrences(trace, STACK_ENTRY));
 	for (int i = 0; i < 3; i++)
 		EXPECT_TRUE(stack_is(trace, i, &self->route));
 }
@@ -142,19 +99,50 @@ FTRACE_TEST(is_set_for_each_instance)
 	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
 	ASSERT_EQ(0, instance_trace_syscall(SECOND, MARK));
 	route_run(&self->route);
-	ASSERT_EQ(0, instance_write(SECOND, OPTION, "1"));
+	ASSERT_EQ(0, instance_write(SECOND, DEFER_OPTION, "1"));
 	route_run(&self->route);
-	ASSERT_EQ(0, instance_write(FIRST, OPTION, "0"));
+	ASSERT_EQ(0, instance_write(FIRST, DEFER_OPTION, "0"));
 	route_run(&self->route);
 
 	for (int i = 0; i < 2; i++) {
 		trace = read_trace(self, i ? SECOND : FIRST);
 		EXPECT_EQ(3, occurrences(trace, "sys_enter:"));
-		EXPECT_EQ(2, occurrences(trace, REQUEST));
-		EXPECT_EQ(2, occurrences(trace, STACK));
+		EXPECT_EQ(2, occurrences(trace, REQUEST_ENTRY));
+		EXPECT_EQ(2, occurrences(trace, STACK_ENTRY));
 		EXPECT_TRUE(stack_is(trace, 0, &self->route));
 		EXPECT_TRUE(stack_is(trace, 1, &self->route));
 	}
+}
+
+FTRACE_TEST(new_instance_inherits_it)
+{
+	ASSERT_EQ(0, instance_write(NULL, DEFER_OPTION, "1"));
+	ASSERT_EQ(0, instance_create(SECOND, getpid()));
+	ASSERT_EQ(0, instance_write(NULL, DEFER_OPTION, "0"));
+	ASSERT_EQ(0, instance_trace_syscall(SECOND, MARK));
+	route_run(&self->route);
+
+	EXPECT_TRUE(stack_is(read_trace(self, SECOND), 0, &self->route));
+	EXPECT_EQ(0, instance_remove(SECOND));
+}
+
+/* The buffer is off by the time that there is a stack to write. */
+FTRACE_TEST(stack_at_traceoff_is_in_a_second_instance)
+{
+	char trigger[64], *both;
+
+	ASSERT_EQ(0, instance_create(SECOND, getpid()));
+	ASSERT_EQ(0, instance_write(SECOND, DEFER_OPTION, "1"));
+	ASSERT_EQ(0, instance_trace_syscall(SECOND, MARK));
+	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
+	snprintf(trigger, sizeof(trigger), "traceoff if id == %d", MARK);
+	ASSERT_EQ(0, instance_write(FIRST, "events/raw_syscalls/sys_exit/trigger", trigger));
+	route_run(&self->route);
+
+	EXPECT_EQ(1, occurrences(read_trace(self, FIRST), REQUEST_ENTRY));
+	EXPECT_EQ(0, occurrences(self->trace, STACK_ENTRY));
+	ASSERT_LT(0, asprintf(&both, "%s%s", self->trace, instance_read(SECOND, "trace")));
+	EXPECT_TRUE(stack_is(both, 0, &self->route));
 }
 
 FTRACE_TEST(leaves_out_stacks_that_others_asked_for)
@@ -164,7 +152,7 @@ FTRACE_TEST(leaves_out_stacks_that_others_asked_for)
 	ASSERT_EQ(0, instance_trace_syscall(FIRST, SYS_kill));
 	ASSERT_EQ(0, events_open_syscall(&marks, 0, MARK));
 	EXPECT_TRUE(route_is_whole(&self->route, &marks));
-	EXPECT_EQ(0, occurrences(read_trace(self, FIRST), STACK));
+	EXPECT_EQ(0, occurrences(read_trace(self, FIRST), STACK_ENTRY));
 
 	ASSERT_EQ(0, instance_trace_syscall(FIRST, MARK));
 	EXPECT_TRUE(route_is_whole(&self->route, &marks));
@@ -181,7 +169,7 @@ FTRACE_TEST(own_tracepoints_do_not_loop)
 
 	trace = read_trace(self, FIRST);
 	EXPECT_EQ(1, occurrences(trace, "unwind_user_walk:"));
-	EXPECT_EQ(1, occurrences(trace, STACK));
+	EXPECT_EQ(1, occurrences(trace, STACK_ENTRY));
 	EXPECT_TRUE(stack_is(trace, 0, &self->route));
 }
 
@@ -222,14 +210,14 @@ FTRACE_TEST(request_does_not_outlive_its_instance)
 	pause_route(&self->route);
 	trace_child(_metadata, self, SYS_rt_sigsuspend);
 	ASSERT_TRUE(wait_until_paused(self->child.pid));
-	EXPECT_EQ(1, occurrences(read_trace(self, FIRST), REQUEST));
+	EXPECT_EQ(1, occurrences(read_trace(self, FIRST), REQUEST_ENTRY));
 	ASSERT_EQ(0, instance_remove(FIRST));
 
 	ASSERT_EQ(0, instance_create(SECOND, self->child.pid));
-	ASSERT_EQ(0, instance_write(SECOND, OPTION, "1"));
+	ASSERT_EQ(0, instance_write(SECOND, DEFER_OPTION, "1"));
 	ASSERT_EQ(0, kill(self->child.pid, SIGKILL));
 	ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&self->child)));
-	EXPECT_EQ(0, occurrences(read_trace(self, SECOND), STACK));
+	EXPECT_EQ(0, occurrences(read_trace(self, SECOND), STACK_ENTRY));
 }
 
 /* This one passes on a kernel without the unwinder, by design. */

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples taken during or after the unwind of their own kernel entry. */
+#include <sched.h>
+
 #include "kselftest_harness.h"
 #include "lib/controls.h"
 #include "route/forge.h"
+#include "route/instance.h"
 #include "route/watch.h"
+
+#define INSTANCE "eh_frame_late"
 
 FIXTURE(late) {
 	struct route route;
@@ -20,6 +25,7 @@ FIXTURE_SETUP(late)
 
 FIXTURE_TEARDOWN(late)
 {
+	instance_remove(INSTANCE);
 	events_close(&self->events);
 	route_free(&self->route);
 }
@@ -72,6 +78,105 @@ LATE_TEST(sample_after_the_unwind_keeps_to_max_stack)
 	expected.nr = 40;
 	EXPECT_TRUE(chain_is(&self->sample.chain, &expected));
 }
+
+#ifdef __aarch64__
+/* To a chain in the sample itself, perf would add the link register as a second caller. */
+LATE_TEST(sample_with_the_link_register_gets_a_record)
+{
+	const int link_register = 30;
+
+	signal(SIGUSR1, handler);
+	route_end_syscall(&self->route, SYS_kill, getpid(), SIGUSR1, 0);
+	attr_tracepoint(&self->attr, "signal/signal_generate");
+	self->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	self->attr.sample_regs_user = 1ULL << link_register;
+	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 64));
+	self->attr.config = tracepoint_id("signal/signal_deliver");
+	ASSERT_LE(0, events_add(&self->events, &self->attr, 0, -1));
+	route_run(&self->route);
+	events_stop(&self->events);
+
+	for (int i = 0; i < 2; i++) {
+		ASSERT_TRUE(events_next(&self->events, &self->sample));
+		EXPECT_EQ(CHAIN_DEFERRED, self->sample.source);
+		EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
+	}
+}
+#else
+/* This fires after the last task work, if another task has used the FPU meanwhile. */
+#define LAST_EVENT "x86_fpu/x86_fpu_regs_activated"
+
+static int spin(void *unused)
+{
+	for (;;)
+		;
+	return 0;
+}
+
+/* Runs @nap, which sleeps while another task runs, and straight after it the MARK. */
+static void nap_then_mark(struct __test_metadata *_metadata, FIXTURE_DATA(late) * self,
+			  struct route *nap)
+{
+	static const long time[] = { 0, 50000000 };
+	struct child spinner;
+
+	route_init_abc(nap, 7);
+	route_end_syscall(nap, SYS_nanosleep, (long)time, 0, 0);
+	ASSERT_EQ(0, run_on_cpu(sched_getcpu()));
+	ASSERT_EQ(0, child_start(&spinner, spin, NULL));
+	child_release(&spinner);
+	route_run(nap);
+	route_run(&self->route);
+	events_stop(&self->events);
+	kill(spinner.pid, SIGKILL);
+	child_wait(&spinner);
+}
+
+static unsigned int samples_of(FIXTURE_DATA(late) * self, const struct route *route)
+{
+	unsigned int found = 0;
+	struct chain expected;
+
+	route_chain(route, leaf_syscall_top, &expected);
+	while (events_next(&self->events, &self->sample))
+		found += chain_equal(&self->sample.chain, &expected);
+	return found;
+}
+
+LATE_TEST(request_after_the_last_task_work_has_its_own_stack)
+{
+	struct route nap;
+
+	attr_tracepoint(&self->attr, LAST_EVENT);
+	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 64));
+	nap_then_mark(_metadata, self, &nap);
+	EXPECT_LE(1, samples_of(self, &nap));
+}
+
+LATE_TEST(request_after_the_last_task_work_leaves_no_stale_stack)
+{
+	struct chain expected, got;
+	unsigned int found = 0;
+	struct route nap;
+	char *trace;
+
+	ASSERT_EQ(0, instance_create(INSTANCE, getpid()));
+	ASSERT_EQ(0, instance_write(INSTANCE, DEFER_OPTION, "1"));
+	ASSERT_EQ(0, instance_write(INSTANCE, "events/" LAST_EVENT "/enable", "1"));
+	ASSERT_EQ(0, events_open_syscall(&self->events, 0, -1));
+	nap_then_mark(_metadata, self, &nap);
+	EXPECT_EQ(1, samples_of(self, &self->route));
+
+	trace = instance_read(INSTANCE, "trace");
+	ASSERT_FALSE(!trace);
+	route_chain(&nap, leaf_syscall_top, &expected);
+	for (unsigned int i = occurrences(trace, REQUEST_ENTRY); i--;) {
+		stack_of(trace, i, &got);
+		found += chain_equal(&got, &expected);
+	}
+	EXPECT_LE(1, found);
+}
+#endif
 
 LATE_TEST(no_sample_of_a_fast_profile_lacks_its_stack)
 {

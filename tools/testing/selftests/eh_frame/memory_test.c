@@ -13,6 +13,7 @@
 
 #define GROUP "/sys/fs/cgroup/eh_frame_memory"
 #define MOST_BYTES (64 << 10)
+#define THREAD_BYTES (4 << 10)
 #define ROUTES 20
 #define ROUTE_DEPTH 200
 
@@ -107,10 +108,7 @@ static long long charged(void)
 
 FIXTURE_SETUP(memory)
 {
-	cpu_set_t one_cpu = {};
-
-	CPU_SET(sched_getcpu(), &one_cpu);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
+	ASSERT_EQ(0, run_on_cpu(sched_getcpu()));
 	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	self->turn = mmap(NULL, sizeof(*self->turn), PROT_READ | PROT_WRITE,
 			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -189,6 +187,20 @@ MEMORY_TEST(is_64_kib_for_10000_threads)
 	check_first_walks(_metadata, self, 10000);
 }
 
+MEMORY_TEST(core_charges_4_kib_for_each_thread)
+{
+	const unsigned int threads = 100;
+	long long added;
+
+	start(_metadata, self, threads);
+	added = -charged();
+	warm_core(_metadata, self);
+	added += charged();
+	TH_LOG("%lld bytes for %u threads", added, threads);
+	EXPECT_LE(threads * THREAD_BYTES - SLACK, added);
+	EXPECT_GE(threads * THREAD_BYTES + 2 * SLACK, added);
+}
+
 MEMORY_TEST(is_none_until_sampled_and_is_freed_at_exit)
 {
 	long long before;
@@ -210,19 +222,31 @@ MEMORY_TEST(is_none_until_sampled_and_is_freed_at_exit)
 	EXPECT_GT(MOST_BYTES / 2, charged());
 }
 
-MEMORY_TEST(full_cgroup_neither_kills_nor_cuts_stacks)
+static void check_full_cgroup(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self)
 {
 	long long whole;
 	char limit[32];
 
-	start(_metadata, self, 1);
-	warm_core(_metadata, self);
 	snprintf(limit, sizeof(limit), "%lld", charged());
 	ASSERT_EQ(0, write_text(GROUP "/memory.max", limit));
+	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_ENABLE, 0));
 	whole = counter_read("end_outermost");
 	ASSERT_TRUE(take_turn(self));
-	EXPECT_EQ(ROUTES, counter_read("end_outermost") - whole);
+	EXPECT_EQ(self->threads - 1 + ROUTES, counter_read("end_outermost") - whole);
 	EXPECT_GE(atoll(limit), charged());
+}
+
+MEMORY_TEST(full_cgroup_neither_kills_nor_cuts_stacks)
+{
+	start(_metadata, self, 1);
+	warm_core(_metadata, self);
+	check_full_cgroup(_metadata, self);
+}
+
+MEMORY_TEST(full_cgroup_has_stacks_of_threads_never_sampled_before)
+{
+	start(_metadata, self, 20);
+	check_full_cgroup(_metadata, self);
 }
 
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 # NAME_test is the native one, and NAME_i386_test the other on x86.
 
 ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
+	       ftrace_smp registers session \
 	       stress_tables stress_stacks stress_tasks limits cost memory
 ROUTE_TESTS += stall mapping erofs fallback large_static outermost
 LIMITS := ../../../../kernel/unwind/eh_frame/limits.h

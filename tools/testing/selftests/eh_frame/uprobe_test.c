@@ -2,8 +2,10 @@
 /* Stacks at uprobes, under pending return probes, and inside their trampolines. */
 #include <linux/hw_breakpoint.h>
 #include <setjmp.h>
+#include <sys/auxv.h>
 
 #include "kselftest_harness.h"
+#include "lib/controls.h"
 #include "lib/maps.h"
 #include "route/watch.h"
 
@@ -144,6 +146,50 @@ PROBE_TEST(passes_return_probes_by_frame_pointer)
 	ASSERT_LE(0, plant_probe(hop_bare, true));
 	check_whole(_metadata, self);
 }
+
+#ifdef __aarch64__
+/* Like hop_bare, but it signs its return address, which a probe has replaced by then. */
+extern const char hop_signed[], hop_signed_return[];
+asm(".pushsection .text\n"
+"hop_signed:\n"
+"	nop\n"
+"	paciasp\n"
+"	stp	x29, x30, [sp, #-16]!\n"
+"	mov	x29, sp\n"
+"	ldr	x1, [x0], #8\n"
+"	blr	x1\n"
+"hop_signed_return:\n"
+"	ldp	x29, x30, [sp], #16\n"
+"	autiasp\n"
+"	ret\n"
+".popsection");
+
+PROBE_TEST(core_walk_passes_a_signed_return_probe)
+{
+	struct chain expected = { 2, { (uintptr_t)leaf_syscall_top,
+				       (uintptr_t)hop_signed_return } };
+	bool sampled;
+
+	if (!(getauxval(AT_HWCAP) & HWCAP_PACA))
+		SKIP(return, "no pointer authentication");
+
+	/* The leaf has no frame record, so frame pointers miss the last hop. */
+	route_init(&self->route);
+	route_add(&self->route, hop_framed, 2);
+	route_callers(&self->route, self->route.hops, &expected);
+	route_add(&self->route, hop_signed, 1);
+	route_add(&self->route, hop_framed, 1);
+	route_end_mark(&self->route);
+	ASSERT_LE(0, plant_probe(hop_signed, true));
+	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
+
+	ASSERT_EQ(0, eh_frame_enable(false));
+	sampled = route_sample(&self->route, &self->events, &self->sample);
+	ASSERT_EQ(0, eh_frame_enable(true));
+	ASSERT_TRUE(sampled);
+	EXPECT_TRUE(chain_is(&self->sample.chain, &expected));
+}
+#endif
 
 static jmp_buf landing;
 static struct route doomed;

@@ -19,7 +19,7 @@
 
 #define DEFAULT_PAGES 64
 
-void event_attr_defer(struct perf_event_attr *attr, bool defer)
+void event_attr_defer_parts(struct perf_event_attr *attr, bool request, bool output)
 {
 	char *bitfields = (char *)attr + offsetof(struct perf_event_attr, read_format) +
 			  sizeof(attr->read_format);
@@ -27,9 +27,16 @@ void event_attr_defer(struct perf_event_attr *attr, bool defer)
 
 	memcpy(&flags, bitfields, sizeof(flags));
 	flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
-	if (defer)
-		flags |= ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
+	if (request)
+		flags |= ATTR_DEFER_CALLCHAIN;
+	if (output)
+		flags |= ATTR_DEFER_OUTPUT;
 	memcpy(bitfields, &flags, sizeof(flags));
+}
+
+void event_attr_defer(struct perf_event_attr *attr, bool defer)
+{
+	event_attr_defer_parts(attr, defer, defer);
 }
 
 void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config)
@@ -66,7 +73,11 @@ int events_open(struct events *events, const struct perf_event_attr *attr,
 	int fd = open_event(attr, pid, cpu);
 	void *ring;
 
-	*events = (struct events) { .fd = -1, .sample_type = attr->sample_type };
+	*events = (struct events) {
+		.fd = -1,
+		.sample_type = attr->sample_type,
+		.records_have_tid = attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TID),
+	};
 	if (fd < 0)
 		return -1;
 	ring = mmap(NULL, (pages + 1UL) * getpagesize(), PROT_READ | PROT_WRITE,
@@ -98,6 +109,11 @@ int events_open_tracee(struct events *events, pid_t tid)
 
 	event_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	return events_open(events, &attr, tid, -1, DEFAULT_PAGES);
+}
+
+int event_enable_if(int fd, const char *filter)
+{
+	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ?: ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 int events_open_syscall(struct events *events, pid_t tid, long nr)
@@ -207,7 +223,16 @@ static void take_chain(const struct events *events, u64 at, struct chain *chain)
 		chain_add(chain, take(events, &at));
 }
 
-/* Like perf, this looks only at the records after the sample. */
+/* The thread of the deferred record whose chain is at @at. */
+static u32 deferred_tid(const struct events *events, u64 at)
+{
+	u64 nr = take(events, &at);
+
+	at += nr * sizeof(u64);
+	return take(events, &at) >> 32;
+}
+
+/* Like perf, this looks only at the records after the sample, and of the same thread. */
 static bool find_deferred(const struct events *events, u64 next, u64 head,
 			  struct sample *sample)
 {
@@ -216,6 +241,8 @@ static bool find_deferred(const struct events *events, u64 next, u64 head,
 	while (next < head) {
 		if (take_record(events, &next, &at) != RECORD_CALLCHAIN_DEFERRED ||
 		    take(events, &at) != sample->cookie)
+			continue;
+		if (events->records_have_tid && deferred_tid(events, at) != sample->tid)
 			continue;
 		take_chain(events, at, &sample->chain);
 		sample->source = CHAIN_DEFERRED;

@@ -15,7 +15,7 @@ struct events {
 	int fd;
 	struct perf_event_mmap_page *page;
 	u64 sample_type;
-	bool stopped;
+	bool records_have_tid, stopped;
 	/* What events_next() has passed so far. */
 	u64 lost, deferred_records;
 };
@@ -37,6 +37,12 @@ struct sample {
 /* Period 1, enabled, deferred user callchains and no kernel ones. */
 void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config);
 void event_attr_defer(struct perf_event_attr *attr, bool defer);
+
+/* perf has every event make requests, and only one write the records. */
+void event_attr_defer_parts(struct perf_event_attr *attr, bool request, bool output);
+
+/* Gives a tracepoint event that was opened disabled its filter, and enables it. */
+int event_enable_if(int fd, const char *filter);
 
 /* The config of a PERF_TYPE_TRACEPOINT such as "raw_syscalls/sys_enter". */
 int tracepoint_id(const char *name);

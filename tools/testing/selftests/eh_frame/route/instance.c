@@ -32,6 +32,14 @@ int instance_remove(const char *name)
 	return rmdir(path_of(name, "", path));
 }
 
+int instance_clear(const char *name)
+{
+	char path[PATH_MAX];
+	FILE *stream = fopen(path_of(name, "trace", path), "we");
+
+	return stream ? fclose(stream) : -1;
+}
+
 int instance_write(const char *name, const char *file, const char *text)
 {
 	char path[PATH_MAX];
@@ -73,4 +81,43 @@ unsigned int occurrences(const char *text, const char *part)
 		count++;
 	}
 	return count;
+}
+
+void parse_stack(const char *text, struct chain *chain)
+{
+	unsigned long long address;
+
+	while (text && (text = strchr(text, '\n'))) {
+		char line[64];
+
+		snprintf(line, sizeof(line), "%.*s", (int)strcspn(text + 1, "\n"), text + 1);
+		if (sscanf(line, " => <%llx>", &address) != 1)
+			break;
+		chain_add(chain, address);
+		text++;
+	}
+}
+
+void stack_of(const char *trace, unsigned int index, struct chain *chain)
+{
+	const char *request = strstr(trace, REQUEST_ENTRY);
+	unsigned long long cookie;
+
+	chain->nr = 0;
+	while (request && index--)
+		request = strstr(request + 1, REQUEST_ENTRY);
+	if (!request)
+		return;
+	cookie = strtoull(request + strlen(REQUEST_ENTRY), NULL, 16);
+	for (; (trace = strstr(trace, STACK_ENTRY)); trace++)
+		if (strtoull(trace + strlen(STACK_ENTRY), NULL, 16) == cookie)
+			parse_stack(trace, chain);
+}
+
+bool stack_is(const char *trace, unsigned int index, const struct route *route)
+{
+	struct chain got;
+
+	stack_of(trace, index, &got);
+	return route_is(route, leaf_syscall_top, &got);
 }

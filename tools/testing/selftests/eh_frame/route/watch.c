@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,6 +175,35 @@ bool wait_until_paused(pid_t pid)
 		usleep(2000);
 	}
 	return true;
+}
+
+int run_on_cpu(int cpu)
+{
+	cpu_set_t set = {};
+
+	CPU_SET(cpu, &set);
+	return sched_setaffinity(0, sizeof(set), &set);
+}
+
+int other_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	if (sched_getaffinity(0, sizeof(set), &set))
+		return -1;
+	for (int other = 0; other < CPU_SETSIZE; other++)
+		if (other != cpu && CPU_ISSET(other, &set))
+			return other;
+	return -1;
+}
+
+void migrate_route(struct route *route, int cpu)
+{
+	static cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	route_end_syscall(route, SYS_sched_setaffinity, 0, sizeof(set), (long)&set);
 }
 
 unsigned int rounds(unsigned int normal, unsigned int long_form)

@@ -46,6 +46,15 @@ int child_wait(const struct child *child);
 void pause_route(struct route *route);
 bool wait_until_paused(pid_t pid);
 
+/* Binds the calling thread, and the tasks that it starts from now on, to @cpu. */
+int run_on_cpu(int cpu);
+
+/* A CPU that the caller may run on, and that is not @cpu. */
+int other_cpu(int cpu);
+
+/* Ends @route in a system call that returns on @cpu. */
+void migrate_route(struct route *route, int cpu);
+
 /* @normal, or @long_form if EH_FRAME_LONG is set. */
 unsigned int rounds(unsigned int normal, unsigned int long_form);
 
