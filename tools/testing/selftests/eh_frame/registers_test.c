@@ -139,10 +139,7 @@ static int stop_on_route(void *route)
 	return ptrace(PTRACE_TRACEME, 0, NULL, NULL) ?: run_route(route);
 }
 
-/*
- * Lets the child stop at its signal, and moves it to the start of a leaf, where
- * the stack fits as well. The signal then kills it.
- */
+/* Lets the child stop at its signal, and moves it to another leaf. The signal then kills it. */
 static void move_child(struct __test_metadata *_metadata, FIXTURE_DATA(registers) * self)
 {
 	struct user_regs_struct regs;
@@ -177,7 +174,8 @@ REGISTERS_TEST(sample_after_a_ptrace_stop_shows_where_the_task_was_sent)
 	ASSERT_LE(0, events_add(&self->events, &self->attr, self->child.pid, -1));
 	move_child(_metadata, self);
 	EXPECT_TRUE(next_is(self, leaf_syscall_top));
-	EXPECT_TRUE(next_is(self, leaf_load));
+	ASSERT_TRUE(events_next(&self->events, &self->sample));
+	EXPECT_EQ(0, chain_find(&self->sample.chain, (uintptr_t)leaf_load));
 }
 
 TEST_HARNESS_MAIN
