@@ -181,15 +181,24 @@ LATE_TEST(request_after_the_last_task_work_leaves_no_stale_stack)
 LATE_TEST(no_sample_of_a_fast_profile_lacks_its_stack)
 {
 	unsigned int samples = 0, late = 0, wanted = rounds(2000, 40000);
+	int timer;
 
 	ASSERT_LE(0, walk_marks());
-	attr_timer(&self->attr, 4000);
+
+	/* Another event writes the records, as the call that stops the timer can be sampled. */
+	event_attr_init(&self->attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 256));
+	attr_timer(&self->attr, 4000);
+	event_attr_defer_parts(&self->attr, true, false);
+	timer = events_add(&self->events, &self->attr, 0, -1);
+	ASSERT_LE(0, timer);
 	while (!self->events.stopped) {
 		for (int i = 0; i < 50; i++)
 			route_run(&self->route);
-		if (samples >= wanted)
+		if (samples >= wanted) {
+			close(timer);
 			events_stop(&self->events);
+		}
 		while (events_next(&self->events, &self->sample)) {
 			ASSERT_NE(CHAIN_MISSING, self->sample.source);
 			ASSERT_TRUE(route_allows(&self->route, leaf_syscall_end,

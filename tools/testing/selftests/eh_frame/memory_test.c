@@ -249,4 +249,24 @@ MEMORY_TEST(full_cgroup_has_stacks_of_threads_never_sampled_before)
 	check_full_cgroup(_metadata, self);
 }
 
+/* Such a sample takes its stack from the core's page, for which there is no room. */
+MEMORY_TEST(full_cgroup_has_stacks_of_samples_after_the_unwind)
+{
+	struct perf_event_attr attr;
+	unsigned int late = 0;
+	struct sample sample;
+	struct events timer;
+
+	start(_metadata, self, 1);
+	check_full_cgroup(_metadata, self);
+	attr_timer(&attr, 3989);
+	ASSERT_EQ(0, events_open(&timer, &attr, self->child.pid, -1, 1024));
+	for (int turns = 0; turns < 1000 && late < 5; turns++) {
+		ASSERT_TRUE(take_turn(self));
+		while (events_next(&timer, &sample))
+			late += sample.source == CHAIN_INLINE;
+	}
+	EXPECT_LE(5, late);
+}
+
 TEST_HARNESS_MAIN
