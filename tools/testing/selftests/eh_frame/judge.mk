@@ -2,5 +2,9 @@
 
 TEST_GEN_PROGS_EXTENDED += step_judge
 
-$(OUTPUT)/step_judge: $(addprefix judge/,calls.c tracee.c verdict.c $(ABI).c) \
-		      $(wildcard judge/*.h)
+$(OUTPUT)/step_judge: $(addprefix judge/,calls.c detour.c known.c site.c tracee.c verdict.c \
+			$(ABI).c) $(wildcard judge/*.h)
+
+# Which of clang's errors judge/known.c allows depends on its version.
+$(OUTPUT)/step_judge: private CFLAGS += \
+	-DCLANG_MAJOR=$(or $(firstword $(subst ., ,$(shell clang -dumpversion 2>/dev/null))),0)

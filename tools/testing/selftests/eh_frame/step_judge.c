@@ -22,11 +22,17 @@ static const char usage[] =
 	"  --only TEXT       judge only code in files whose path holds TEXT\n"
 	"  --steps N         kill the command after N judged instructions\n"
 	"  --min-steps N     fail with fewer judged instructions (default 1)\n"
-	"  --min-exact P     fail below P percent exact (default 99)\n"
-	"  --max-misses N    instead, fail if more than N are not exact\n"
-	"  --max-invented P  fail if over P percent invent a caller (default 100)\n"
+	"  --min-exact P     fail below P percent exact (default 99, or 0 with the next)\n"
+	"  --max-misses N    fail if more than N are not exact, and have no excuse\n"
+	"  --max-invented P  fail if over P percent invent a caller (default 0)\n"
+	"  --compare         also walk each instruction with kernel.unwind_eh_frame=0,\n"
+	"                    and fail if that chain stays true for longer\n"
+	"  --missing-tables  excuse a chain that is short, or skips a caller, at code\n"
+	"                    that has no FDE\n"
 	"  --strict TEXT     fail on any miss in a file whose name starts with TEXT\n"
-	"  --show N          print both chains at the first N places that miss\n"
+	"  --show N          print the chains at the first N places that miss\n"
+	"  --show-excused    among those, count the places that have an excuse\n"
+	"The places in judge/known.c, where tables are wrong, always have an excuse.\n"
 	"Each SIGWINCH switches its thread's stepping off or on: see judge/marker.h.\n"
 	"Exit status: 0 passed, 1 failed, 2 could not run.\n";
 
@@ -41,14 +47,17 @@ static const struct option long_options[] = {
 	{ "min-exact", required_argument, NULL, 'e' },
 	{ "max-misses", required_argument, NULL, 'm' },
 	{ "max-invented", required_argument, NULL, 'i' },
+	{ "compare", no_argument, NULL, 'c' },
+	{ "missing-tables", no_argument, NULL, 't' },
 	{ "strict", required_argument, NULL, 'S' },
 	{ "show", required_argument, NULL, 'v' },
+	{ "show-excused", no_argument, NULL, 'V' },
 	{}
 };
 
 static struct trace_options options;
 static const char *strict;
-static double min_steps = 1, min_exact = 99, max_misses = -1, max_invented = 100;
+static double min_steps = 1, min_exact = -1, max_misses = -1, max_invented;
 
 static void ATTRIBUTE(__noreturn__) bad_usage(void)
 {
@@ -103,13 +112,21 @@ static void set_option(int option)
 		break;
 	case 'e':
 		min_exact = number(optarg);
-		max_misses = -1;
 		break;
 	case 'm':
 		max_misses = number(optarg);
 		break;
 	case 'i':
 		max_invented = number(optarg);
+		break;
+	case 'c':
+		options.compare = true;
+		break;
+	case 't':
+		verdict_excuse_missing_tables();
+		break;
+	case 'V':
+		verdict_show_excused();
 		break;
 	case 'S':
 		strict = optarg;
@@ -124,13 +141,20 @@ static void set_option(int option)
 
 static bool good_enough(void)
 {
-	double steps = verdict_steps(), exact = verdict_count(EXACT);
+	struct totals totals = verdict_totals();
+	double steps = totals.steps;
 
 	if (strict && verdict_misses_in(strict))
 		return false;
-	if (steps < min_steps || 100.0 * verdict_count(INVENTED) > max_invented * steps)
+	if (steps < min_steps || totals.verdicts[ABSENT] || totals.worse ||
+	    100.0 * totals.invented > max_invented * steps)
 		return false;
-	return max_misses >= 0 ? steps - exact <= max_misses : 100 * exact >= min_exact * steps;
+	/* A step that a signal cuts into is walked only once, but most must be compared. */
+	if (options.compare && totals.compared < steps / 2)
+		return false;
+	if (max_misses >= 0 && totals.misses > max_misses)
+		return false;
+	return 100.0 * totals.verdicts[EXACT] >= min_exact * steps;
 }
 
 /* Tracer and tracee take turns, which is quickest on one CPU. */
@@ -152,6 +176,8 @@ int main(int argc, char **argv)
 		set_option(option);
 	if (optind == argc)
 		bad_usage();
+	if (min_exact < 0)
+		min_exact = max_misses < 0 ? 99 : 0;
 	stay_on_cpu();
 	ran = trace_command(argv + optind, &options);
 	verdict_print();

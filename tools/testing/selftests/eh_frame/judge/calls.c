@@ -156,8 +156,13 @@ void calls_chain(const struct calls *calls, u64 ip, struct chain *chain)
 	chain->nr = 0;
 	chain_add(chain, ip);
 	for (unsigned int i = calls->current.depth; i; i--) {
-		/* A return address of zero marks a root, as in arm64's makecontext(). */
-		if (calls->current.frames[i - 1].to.ip)
-			chain_add(chain, calls->current.frames[i - 1].to.ip);
+		const struct frame *frame = &calls->current.frames[i - 1];
+
+		/*
+		 * A return address of zero marks a root, as in arm64's makecontext().
+		 * A signal at zero is that of a call through a null pointer.
+		 */
+		if (frame->to.ip || frame->interrupted)
+			chain_add(chain, frame->to.ip);
 	}
 }

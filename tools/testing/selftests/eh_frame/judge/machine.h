@@ -7,6 +7,13 @@
 
 #include "lib/base.h"
 
+/* An arm64 frame record can be anywhere in its frame. */
+#ifdef __aarch64__
+#define FRAME_RECORD_GIVES_SP false
+#else
+#define FRAME_RECORD_GIVES_SP true
+#endif
+
 enum insn_kind {
 	INSN_OTHER,
 	INSN_CALL,
@@ -18,6 +25,7 @@ enum insn_kind {
 /* A stopped thread. */
 struct state {
 	u64 ip, sp;
+	const char *abi;
 	unsigned int word_size;
 	/* Of the instruction at ip. */
 	enum insn_kind kind;
@@ -34,5 +42,12 @@ struct return_point machine_return_point(pid_t tid, const struct state *state);
 /* @text with a breakpoint in place of its first instruction. */
 long machine_breakpoint(long text);
 int machine_set_ip(pid_t tid, u64 ip);
+
+/* The address of a no-op in the word @text, which is at @address. 0 if it has none. */
+u64 machine_find_nop(u64 address, long text);
+
+/* Sends one thread at a time to @ip, and later gives it its registers back. */
+void machine_divert(pid_t tid, u64 ip);
+void machine_restore(pid_t tid);
 
 #endif

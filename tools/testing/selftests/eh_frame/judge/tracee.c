@@ -13,17 +13,12 @@
 #include <unistd.h>
 
 #include "calls.h"
+#include "detour.h"
 #include "lib/events.h"
 #include "lib/maps.h"
 #include "marker.h"
 #include "tracee.h"
 #include "verdict.h"
-
-#define ENTRY_SIZE 64
-
-/* The same in 32- and 64-bit headers */
-#define ELF_TYPE_OFFSET 16
-#define ELF_ENTRY_OFFSET 24
 
 struct tracee {
 	struct tracee *next;
@@ -33,6 +28,9 @@ struct tracee {
 	/* At the last stop, and the kernel's chain for that, once it has come. */
 	struct state state;
 	struct chain got;
+	/* Its chain there with the unwinder off, and the no-op that is run to get it. */
+	struct chain frame_pointers;
+	u64 nop;
 	bool stepping;
 	/* Nothing keeps the kernel from giving a chain for the last stop. */
 	bool chain_due;
@@ -94,6 +92,7 @@ static void start_stepping(struct tracee *tracee)
 		err(2, "perf_event_open");
 	machine_read(tracee->tid, &tracee->state);
 	tracee->got.nr = 0;
+	tracee->frame_pointers.nr = 0;
 	tracee->stepping = true;
 	tracee->chain_due = false;
 }
@@ -126,13 +125,14 @@ static void on_exec(struct tracee *tracee)
 
 	stop_stepping(tracee);
 	memset(&tracee->calls, 0, sizeof(tracee->calls));
+	tracee->nop = 0;
 	machine_read(tid, &tracee->state);
-	tracee->entry = read_entry(tid, tracee->state.word_size);
 	if (options->start == START_EXEC) {
 		start_stepping(tracee);
 		/* The first trap only reports the end of the system call. */
 		tracee->state.kind = INSN_OTHER;
 	} else if (options->start == START_ENTRY) {
+		tracee->entry = read_entry(tid, tracee->state.word_size);
 		tracee->entry_text = ptrace(PTRACE_PEEKTEXT, tid, tracee->entry, NULL);
 		if (ptrace(PTRACE_POKETEXT, tid, tracee->entry,
 			   machine_breakpoint(tracee->entry_text)))
@@ -160,7 +160,6 @@ static void on_birth(struct tracee *parent)
 		child = tracee_add(tid);
 		waitpid(tid, NULL, __WALL);
 	}
-	child->entry = parent->entry;
 	if (parent->stepping) {
 		start_stepping(child);
 		if (child->state.sp == parent->state.sp)
@@ -184,37 +183,11 @@ static bool is_judged(const struct tracee *tracee)
 	return map && strstr(map->path, options->only);
 }
 
-/* The entry point of the object around @ip: `ld.so PROGRAM` has two. */
-static u64 object_entry(const struct tracee *tracee, u64 ip)
-{
-	const struct mapping *map;
-	struct maps maps = {};
-	u64 entry = 0;
-
-	maps_read(&maps, tracee->tid);
-	map = maps_find(&maps, ip);
-	while (map && map > maps.all && !strcmp(map[-1].path, map->path))
-		map--;
-	if (map) {
-		u16 type = ptrace(PTRACE_PEEKDATA, tracee->tid, map->start + ELF_TYPE_OFFSET, NULL);
-
-		entry = ptrace(PTRACE_PEEKDATA, tracee->tid, map->start + ELF_ENTRY_OFFSET, NULL);
-		if (tracee->state.word_size == 4)
-			entry = (u32)entry;
-		if (type == ET_DYN)
-			entry += map->start;
-	}
-	maps_free(&maps);
-	return entry;
-}
-
 static bool is_whole(const struct tracee *tracee, const struct chain *chain)
 {
-	u64 last = chain->ip[chain->nr - 1];
-
 	if (options->marker_frames)
 		return chain->nr == options->marker_frames;
-	return last - tracee->entry < ENTRY_SIZE || last - object_entry(tracee, last) < ENTRY_SIZE;
+	return chain_is_whole(chain, tracee->tid);
 }
 
 /* A stack that is taken on trust must at least be whole. */
@@ -249,8 +222,15 @@ static void judge(struct tracee *tracee, const struct state *now, bool stepped)
 			adopt(tracee);
 	} else if ((tracee->got.nr || (tracee->chain_due && stepped)) && is_judged(tracee)) {
 		calls_chain(&tracee->calls, tracee->state.ip, &want);
-		verdict_add(tracee->tid, tracee->got.nr ? &tracee->got : NULL, &want);
+		verdict_add(&(struct step) {
+			.tid = tracee->tid,
+			.abi = tracee->state.abi,
+			.want = &want,
+			.got = &tracee->got,
+			.frame_pointers = &tracee->frame_pointers,
+		});
 	}
+	tracee->frame_pointers.nr = 0;
 	tracee->got = early;
 }
 
@@ -296,6 +276,22 @@ static void on_marker(struct tracee *tracee)
 	}
 }
 
+/* False if the thread has another wait status to deal with, which is put in @status. */
+static bool walk_frame_pointers(struct tracee *tracee, int *status)
+{
+	if (!options->compare || !tracee->stepping || tracee->adopting ||
+	    *status != W_STOPCODE(SIGTRAP) || !is_judged(tracee))
+		return true;
+	if (!tracee->nop)
+		tracee->nop = detour_find_nop(tracee->tid);
+	/* The unwinder is about to be off for them too. */
+	for (struct tracee *other = tracees; other; other = other->next)
+		if (other != tracee && other->stepping)
+			detour_wait_for(other->tid);
+	return detour_walk(tracee->tid, &tracee->events, tracee->state.ip, tracee->nop,
+			   &tracee->frame_pointers, status);
+}
+
 static void on_stop(struct tracee *tracee, int status)
 {
 	int signal = WSTOPSIG(status), event = status >> 16;
@@ -310,7 +306,23 @@ static void on_stop(struct tracee *tracee, int status)
 		on_step(tracee, signal);
 	else if (signal == SIGTRAP && tracee->before_entry)
 		on_entry(tracee);
-	resume(tracee, signal == SIGTRAP || signal == STEP_MARKER_SIGNAL ? 0 : signal);
+}
+
+/* Returns the last wait status: that of the thread's end, or of a stop that is over. */
+static int on_status(struct tracee *tracee, int status)
+{
+	while (WIFSTOPPED(status)) {
+		int signal = WSTOPSIG(status);
+		bool is_ours = signal == SIGTRAP || signal == STEP_MARKER_SIGNAL;
+
+		on_stop(tracee, status);
+		if (walk_frame_pointers(tracee, &status)) {
+			resume(tracee, is_ours ? 0 : signal);
+			return status;
+		}
+	}
+	tracee_remove(tracee);
+	return status;
 }
 
 static pid_t launch(char **argv)
@@ -344,16 +356,11 @@ bool trace_command(char **argv, const struct trace_options *how)
 	       (tid = waitpid(-1, &status, __WALL)) > 0) {
 		struct tracee *tracee = tracee_find(tid);
 
-		if (WIFSTOPPED(status)) {
-			if (tracee)
-				on_stop(tracee, status);
-			else	/* It waits for its parent's stop. */
-				tracee_add(tid);
-			continue;
-		}
 		if (tracee)
-			tracee_remove(tracee);
-		if (tid == pid && status) {
+			status = on_status(tracee, status);
+		else if (WIFSTOPPED(status))	/* It waits for its parent's stop. */
+			tracee_add(tid);
+		if (tid == pid && status && !WIFSTOPPED(status)) {
 			printf("# %s: wait status %#x\n", argv[0], status);
 			failed = true;
 		}

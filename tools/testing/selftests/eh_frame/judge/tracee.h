@@ -17,6 +17,8 @@ struct trace_options {
 	/* The length of a whole chain at a marker, if its root is no entry point. */
 	unsigned int marker_frames;
 	bool follow;
+	/* Also walk each judged instruction with the unwinder off. */
+	bool compare;
 	/* Step from the start, but judge only after the first marker. */
 	bool after_marker;
 	/* Judge only code in files whose path holds this, if it is set. */

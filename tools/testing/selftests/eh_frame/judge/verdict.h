@@ -14,11 +14,33 @@ enum verdict {
 	NR_VERDICTS
 };
 
-/* Prints both chains for the first miss at each of @places addresses. */
+/* One instruction of thread @tid. The kernel's chains are empty if it gave none. */
+struct step {
+	pid_t tid;
+	const char *abi;
+	const struct chain *want, *got;
+	/* With the unwinder off. */
+	const struct chain *frame_pointers;
+};
+
+struct totals {
+	unsigned long steps, verdicts[NR_VERDICTS];
+	/* The steps that were also walked with the unwinder off. */
+	unsigned long compared;
+	/* Misses that nothing excuses: all of them, and those of two kinds. */
+	unsigned long misses, invented, worse;
+};
+
+/* Prints the chains for the first miss at each of @places places that has no excuse. */
 void verdict_show(unsigned int places);
 
-/* Judges @got, which may be NULL, for the instruction at @want's first address. */
-void verdict_add(pid_t tid, const struct chain *got, const struct chain *want);
+/* Prints them at the places that have an excuse too. */
+void verdict_show_excused(void);
+
+/* Excuses a chain that is short, or skips a caller, at code that no FDE covers. */
+void verdict_excuse_missing_tables(void);
+
+void verdict_add(const struct step *step);
 
 /*
  * A jump such as longjmp()'s has arrived at @destination. Its last instructions
@@ -26,8 +48,8 @@ void verdict_add(pid_t tid, const struct chain *got, const struct chain *want);
  */
 void verdict_arrived(const struct chain *destination);
 
-unsigned long verdict_count(enum verdict verdict);
-/* The misses in objects whose name starts with @prefix. */
+struct totals verdict_totals(void);
+/* The misses, excused or not, in objects whose name starts with @prefix. */
 unsigned long verdict_misses_in(const char *prefix);
 unsigned long verdict_steps(void);
 void verdict_print(void);

@@ -7,7 +7,14 @@
 
 #include "machine.h"
 
-#define USER32_CS 0x23
+#define USER32_CS	0x23
+#define NOP		0x90
+#define CALL		0xe8
+#define JUMP		0xe9
+/* Of either, with its 32-bit displacement */
+#define BRANCH_SIZE	5
+/* pause; lfence */
+#define SPECULATION_TRAP "\xf3\x90\x0f\xae\xe8"
 
 static bool is_prefix(u8 byte, unsigned int word_size)
 {
@@ -28,7 +35,7 @@ static enum insn_kind decode(u64 text, unsigned int word_size)
 	second = text >> 8;
 
 	switch ((u8)text) {
-	case 0xe8:
+	case CALL:
 		/* A call of the next instruction only fetches its address. */
 		return (u32)(text >> 8) ? INSN_CALL : INSN_OTHER;
 	case 0xc2:
@@ -59,16 +66,35 @@ static u64 read_text(pid_t tid, u64 ip)
 	       (u64)ptrace(PTRACE_PEEKTEXT, tid, ip - ip % 8 + 8, NULL) << (64 - shift);
 }
 
+/*
+ * A retpoline or a return thunk makes a call only to mislead the branch
+ * predictor. Its return address leads to a trap, and is overwritten or dropped
+ * before the return, so it is no caller. lld's PLT entries jump to a shared trap.
+ */
+static bool never_returns(pid_t tid, u64 ip)
+{
+	u64 next = ip + BRANCH_SIZE, text = read_text(tid, next);
+
+	if ((u8)text == JUMP)
+		text = read_text(tid, next + BRANCH_SIZE + (int)(text >> 8));
+	return !memcmp(&text, SPECULATION_TRAP, strlen(SPECULATION_TRAP));
+}
+
 int machine_read(pid_t tid, struct state *state)
 {
 	struct user_regs_struct regs;
+	u64 text;
 
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs))
 		return -1;
 	state->ip = regs.rip;
 	state->sp = regs.rsp;
+	state->abi = regs.cs == USER32_CS ? "i386" : "x86_64";
 	state->word_size = regs.cs == USER32_CS ? 4 : 8;
-	state->kind = decode(read_text(tid, regs.rip), state->word_size);
+	text = read_text(tid, regs.rip);
+	state->kind = decode(text, state->word_size);
+	if ((u8)text == CALL && never_returns(tid, regs.rip))
+		state->kind = INSN_OTHER;
 	return 0;
 }
 
@@ -90,4 +116,27 @@ long machine_breakpoint(long text)
 int machine_set_ip(pid_t tid, u64 ip)
 {
 	return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rip), ip);
+}
+
+u64 machine_find_nop(u64 address, long text)
+{
+	const char *nop = memchr(&text, NOP, sizeof(text));
+
+	return nop ? address + (nop - (char *)&text) : 0;
+}
+
+static struct user_regs_struct diverted;
+
+void machine_divert(pid_t tid, u64 ip)
+{
+	ptrace(PTRACE_GETREGS, tid, NULL, &diverted);
+	machine_set_ip(tid, ip);
+	/* The kernel would move ip back to restart a system call that was interrupted. */
+	if ((long)diverted.orig_rax >= 0)
+		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.orig_rax), -1L);
+}
+
+void machine_restore(pid_t tid)
+{
+	ptrace(PTRACE_SETREGS, tid, NULL, &diverted);
 }

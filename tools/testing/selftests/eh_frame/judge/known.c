@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A place is found by its symbol or by its instructions, and never by its
+ * address, so that it is still found when a library is rebuilt.
+ * docs/toolchain-errors.md has a line for each name here.
+ */
+#include <fnmatch.h>
+#include <stddef.h>
+
+#include "known.h"
+
+#define NOT_FALSE	(MISS_SHORT | MISS_SKIPPED)
+#define ANY_CHAIN	(NOT_FALSE | MISS_INVENTED)
+
+struct known {
+	/* The ABI, object and symbol are shell patterns, with ksh's alternatives. */
+	const char *name, *abi, *object;
+	unsigned int misses;
+	/* One of these two. Code is bytes in hex, in which a dot stands for any digit. */
+	const char *symbol, *code;
+	/* The addresses that miss, from the start of either. A symbol's default is all. */
+	int first, last;
+	/* The row is also wrong while a function that is called from here runs. */
+	bool in_callees;
+	/* Of those addresses, only the ones that no FDE covers. */
+	bool without_fde;
+};
+
+#define LIBGCC(for_abi, function, from, to) {					\
+	"libgcc", for_abi, "libgcc_s.so.1", ANY_CHAIN, .in_callees = true,	\
+	.symbol = function, .first = from, .last = to,				\
+}
+
+static const struct known errors[] = {
+	/* gcc builds these without tables, and they keep no frame. */
+	{
+		"crtstuff", "*", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
+		.symbol = "@(frame_dummy|?(de)register_tm_clones|__do_global_dtors_aux)",
+	},
+	/* Nor do glibc's pieces of these. Other ABIs' are short enough to be known as stubs. */
+	{
+		"_init", "i386", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
+		.symbol = "@(_init|_fini)",
+	},
+	/* hlt; mov (%esp),%ebx; ret. _start calls this, and its FDE calls it outermost too. */
+	{ "_start", "i386", "*", MISS_SHORT, .code = "f4 8b1c24 c3", 1, 4 },
+
+	/*
+	 * From their call of uw_install_context_1() on, these copy the handler's registers
+	 * over those that their rows give as their callers'. Rows before that are right.
+	 */
+	LIBGCC("x86_64", "_Unwind_RaiseException", 0x32b, 0x3a4),
+	LIBGCC("x86_64", "_Unwind_Resume", 0x141, 0x20d),
+	LIBGCC("i386", "_Unwind_RaiseException", 0x1b8, 0x21f),
+	LIBGCC("i386", "_Unwind_Resume", 0x7b, 0x119),
+	LIBGCC("arm64", "_Unwind_RaiseException", 0x178, 0x19c),
+	LIBGCC("arm64", "_Unwind_RaiseException", 0xd0, 0x110),
+	LIBGCC("arm64", "_Unwind_Resume", 0x98, 0xf8),
+
+	/* A case in odd/ whose FDE has no rows, before its frame record is complete. */
+	{
+		"wrong_from_entry", "*", "odd", NOT_FALSE,
+		.symbol = "wrong_from_entry", .first = 1, .last = 4,
+	},
+
+	/* cmp %rdx,%rcx; jb __chk_fail. The FDE ends before the padding that follows. */
+	{
+		"__memcpy_chk", "x86_64", "libc.so.6", NOT_FALSE,
+		.code = "4839d1 0f82........", 9, 72, .without_fde = true,
+	},
+	/* mov 12(%esp),%eax; cmp %eax,16(%esp); jb __chk_fail */
+	{
+		"__memcpy_chk", "i386", "libc.so.6", NOT_FALSE,
+		.code = "8b44240c 39442410 0f82........", 14, 77, .without_fde = true,
+	},
+	/* push %eax; mov %ecx,%eax; shr $2,%ecx; and $3,%eax; rep movsl. No row has the push. */
+	{
+		"memcpy", "i386", "libc.so.6", NOT_FALSE,
+		.code = "50 89c8 c1e902 83e003 f3a5", 1, 15,
+	},
+	/* mov (%eax),%ecx; mov %ecx,(%edx); mov 8(%esp),%eax; pop %ebx; ret. The CFA is 8 low. */
+	{
+		"SSSE3 memcpy", "i386", "libc.so.6", ANY_CHAIN,
+		.code = "8b08 890a 8b442408 5b c3", -50, 9,
+	},
+	/* mov $SYS_clone3,%eax; int $0x80. The FDE ends before the system call. */
+	{
+		"clone3", "i386", "libc.so.6", NOT_FALSE,
+		.code = "b8b3010000 cd80", 5, 19, .without_fde = true,
+	},
+
+	/* ldp x19,x20,[x0]; ldp x21,x22,[x0,#16]. The row gives the mangled x30 of the jmp_buf. */
+	{
+		"__longjmp", "arm64", "libc.so.6", ANY_CHAIN,
+		.code = "135040a9 155841a9", -12, 184, .in_callees = true,
+	},
+	/* mov x0,x30; bl __libc_arm_za_disable; mov x30,x0. x30 is not the return address. */
+	{
+		"_Fork", "arm64", "libc.so.6", ANY_CHAIN,
+		.code = "e0031eaa ......9. fe0300aa", 4, 8, .in_callees = true,
+	},
+	/* bti c; stp x8,x9,[sp,#-208]!. The first row leaves out what the PLT has pushed. */
+	{
+		"_dl_runtime_resolve", "arm64", "ld-linux-aarch64.so.1", ANY_CHAIN,
+		.code = "5f2403d5 e827b3a9",
+	},
+	{}
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+	return text && !fnmatch(pattern, text, FNM_EXTMATCH);
+}
+
+static bool has_code(const struct site *site, long distance, const char *code)
+{
+	static const char hex[] = "0123456789abcdef";
+
+	for (unsigned int digit = 0; *code; code++) {
+		const u8 *byte = site_bytes(site, distance + digit / 2, 1);
+
+		if (*code == ' ')
+			continue;
+		if (!byte)
+			return false;
+		if (*code != '.' && *code != hex[digit % 2 ? *byte % 16 : *byte / 16])
+			return false;
+		digit++;
+	}
+	return true;
+}
+
+static bool is_at(const struct known *error, const struct site *site)
+{
+	u64 distance;
+
+	if (error->symbol)
+		return matches(error->symbol, site_symbol(site, &distance)) &&
+		       distance >= error->first && (!error->last || distance <= error->last);
+	for (int offset = error->first; offset <= error->last; offset++)
+		if (has_code(site, -offset, error->code))
+			return true;
+	return false;
+}
+
+const char *known_error(const char *abi, const struct site *site, bool innermost,
+			unsigned int misses)
+{
+	for (const struct known *error = errors; error->name; error++)
+		if (!(misses & ~error->misses) && (innermost || error->in_callees) &&
+		    matches(error->abi, abi) && matches(error->object, site_object(site)) &&
+		    is_at(error, site) && !(error->without_fde && site_has_fde(site)))
+			return error->name;
+	return NULL;
+}
