@@ -32,7 +32,8 @@ add_machine()
 
 	case $arch in
 	x86_64) qemu+=(-machine pc -cpu max); console=ttyS0 ;;
-	arm64)  qemu+=(-machine virt -cpu 'max,pauth-impdef=on'); console=ttyAMA0 ;;
+	arm64)  qemu+=(-machine "virt${EH_FRAME_MTE:+,mte=on}" -cpu 'max,pauth-impdef=on')
+		console=ttyAMA0 ;;
 	esac
 	# With a thread for each CPU, QEMU can miss the kernel's text patching.
 	((parallel)) && threads=multi

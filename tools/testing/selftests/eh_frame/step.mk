@@ -2,12 +2,9 @@
 
 TEST_GEN_PROGS += step_test
 
-$(OUTPUT)/step_test: private CFLAGS += \
-	-DCLANG_MAJOR=$(or $(firstword $(subst ., ,$(shell clang -dumpversion 2>/dev/null))),0)
-
 step_sources := $(addprefix step/,main.c frames.c cases.h) judge/marker.h
 step_more := $(addprefix step/,signals.c libraries.c assembly.c asm.inc) \
-	     step/$(if $(filter arm64,$(ABI)),arm64,x86).S
+	     $(addprefix step/,$(if $(filter arm64,$(ABI)),arm64.S mte.c vectors.c,x86.S))
 step_now := -Wl,-z,now
 
 step_harden_x86_64 := -fcf-protection
@@ -33,4 +30,7 @@ $(foreach abi,$(ABIS),$(eval $(call step_builds,$(abi))))
 ifeq ($(ABI),arm64)
 $(call step_build,arm64,gcc-b-key,-march=armv8.3-a -mbranch-protection=pac-ret+leaf+b-key)
 $(call step_build,arm64,gcc-sve,-march=armv8.2-a+sve)
+# GNU ld makes no search table if it meets a call frame instruction that it does not know.
+$(call target,arm64,step-ra-state,$(step_sources) step/ra_state.S step/asm.inc,$(step_now) \
+	-DRA_STATE -fuse-ld=lld,clang)
 endif

@@ -4,8 +4,9 @@
  *
  * usage: step_test [ABI [TEXT]]	runs the tests whose name holds TEXT
  *
- * EH_FRAME_LONG=1 steps further into whole programs. EH_FRAME_SHOW=N prints the
- * chains at the first N places where each case misses.
+ * EH_FRAME_LONG=1 steps further into whole programs, and compares every case with
+ * frame pointers alone. EH_FRAME_SHOW=N prints the chains at the first N places
+ * where each case misses, the known ones too.
  */
 #include <linux/const.h>
 #include <stdlib.h>
@@ -20,24 +21,28 @@
 /* Bits of AT_HWCAP and AT_HWCAP2 on arm64 */
 #define CPU_SVE		_BITUL(22)
 #define CPU_PAUTH	_BITUL(30)
+#define CPU2_MTE	_BITUL(18)
 #define CPU2_SME	_BITUL(23)
 
-/* For cases that pass through places where a library's own tables are wrong. */
-#define LIBRARY_ERRORS(percent) "--strict step- --min-exact " #percent
+/*
+ * For cases that pass through one of the places in judge/known.c. No other case
+ * may miss at all, and an exact chain cannot be worse than another, so only the
+ * long form takes the time to compare those.
+ */
+#define KNOWN_ERRORS "--compare"
 
-/* For arm64, clang 14 describes no epilogue, and a prologue only at its end. */
-#if defined(__aarch64__) && CLANG_MAJOR < 15
-#define CLANG_ERRORS "--min-exact 85"
-#elif defined(__aarch64__)
-/* clang 19 can put a prologue's rows ahead of the instructions that it schedules first. */
-#define CLANG_ERRORS "--max-misses 3"
+/* Every object's start-up code has no tables, and in a stripped one no symbols either. */
+#define WHOLE_PROGRAM "--missing-tables --min-exact 99"
+
+#ifdef __aarch64__
+#define CLANG_ERRORS KNOWN_ERRORS
 #else
 #define CLANG_ERRORS ""
 #endif
 
 struct test {
 	const char *build, *name;
-	/* For step_judge. Unless they allow a miss, there may be none. */
+	/* For step_judge. There may be no miss without an excuse. */
 	const char *options;
 	/* The ABIs that it is for, or NULL for all. */
 	const char *abis;
@@ -66,26 +71,24 @@ static const struct test tests[] = {
 	{ "gcc", "tables_after_frame_pointer" },
 	{ "gcc", "nested_signals" },
 	{ "gcc", "signal_at_first_byte" },
-	{ "gcc", "signal_stack_above", LIBRARY_ERRORS(99) },
-	{ "gcc", "libc_calls", LIBRARY_ERRORS(99), "x86_64 arm64" },
-	{ "gcc", "libc_calls", LIBRARY_ERRORS(98), "i386" },
+	{ "gcc", "signal_stack_above", KNOWN_ERRORS },
+	{ "gcc", "libc_calls", KNOWN_ERRORS },
 	{ "gcc", "first_call" },
 	{ "lazy", "first_call", "", "x86_64 i386" },
-	{ "lazy", "first_call", "--strict step- --max-misses 1", "arm64" },
+	{ "lazy", "first_call", KNOWN_ERRORS, "arm64" },
 	{ "gcc", "vdso", "--steps 1000" },
 	{ "gcc", "vfork_child" },
 	{ "gcc", "fork_child", "", "x86_64 i386" },
-	{ "gcc", "fork_child", LIBRARY_ERRORS(98), "arm64" },
+	{ "gcc", "fork_child", KNOWN_ERRORS, "arm64" },
 	{ "gcc", "long_jump", "", "x86_64 i386" },
-	{ "gcc", "long_jump", LIBRARY_ERRORS(80), "arm64" },
-	{ "throw", "exception", LIBRARY_ERRORS(99), "x86_64" },
-	{ "throw", "exception", LIBRARY_ERRORS(97), "i386" },
-	{ "throw", "exception", LIBRARY_ERRORS(92), "arm64" },
+	{ "gcc", "long_jump", KNOWN_ERRORS, "arm64" },
+	/* It has known errors too, but is too long to compare each time. */
+	{ "throw", "exception" },
 	{ "gcc", "openssl_hashes", "", "x86_64" },
 	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64" },
 	/* Its arm64 assembly has no tables. */
-	{ "gcc", "openssl_hashes", LIBRARY_ERRORS(98), "arm64" },
-	{ "gcc", "openssl_rsa", LIBRARY_ERRORS(99) " --steps 8000", "arm64" },
+	{ "gcc", "openssl_hashes", "--compare --missing-tables", "arm64" },
+	{ "gcc", "openssl_rsa", "--compare --missing-tables --steps 8000", "arm64" },
 	{ "gcc", "other_return_column", "", "arm64" },
 	{ "gcc", "a_key", "", "arm64", CPU_PAUTH },
 	{ "gcc", "b_key", "", "arm64", CPU_PAUTH },
@@ -94,6 +97,11 @@ static const struct test tests[] = {
 	{ "gcc", "tagged_frame_record", "", "arm64" },
 	{ "gcc-sve", "sve_frames", "", "arm64", CPU_SVE },
 	{ "gcc", "streaming_frame", "", "arm64", CPU_SVE, CPU2_SME },
+	{ "ra-state", "set_ra_state", "", "arm64", CPU_PAUTH },
+	{ "gcc", "large_signal_frame", "", "arm64", CPU_SVE },
+	{ "gcc", "large_streaming_signal_frame", "", "arm64", CPU_SVE, CPU2_SME },
+	{ "gcc", "mte_synchronous", "--compare", "arm64", 0, CPU2_MTE },
+	{ "gcc", "mte_asynchronous", "--compare", "arm64", 0, CPU2_MTE },
 };
 
 /* Installed programs, from their entry point. Each runs for longer than it is stepped. */
@@ -118,20 +126,30 @@ static bool has_cpu_for(const struct test *test)
 	       (getauxval(AT_HWCAP2) & test->hwcap2) == test->hwcap2;
 }
 
-static bool judge(const struct test *test, const char *path)
+/* @command ends with a NULL. */
+static bool judge(const char *options, const char *const command[])
 {
-	const char *args[MAX_WORDS];
-	char options[256], *rest = options;
+	const char *args[MAX_WORDS], *show = getenv("EH_FRAME_SHOW");
+	char words[256], *rest = words;
 	int nr = 0;
 
-	snprintf(options, sizeof(options), "--after-marker --follow --max-misses 0 --show %s %s",
-		 getenv("EH_FRAME_SHOW") ?: "0", test->options ?: "");
+	snprintf(words, sizeof(words), "--max-misses 0 --show %s %s %s %s", show ?: "1",
+		 show ? "--show-excused" : "", is_long() ? "--compare" : "", options);
 	for (char *word; (word = strtok_r(rest, " ", &rest));)
 		args[nr++] = word;
-	args[nr++] = path;
-	args[nr++] = test->name;
+	while (*command)
+		args[nr++] = *command++;
 	args[nr] = NULL;
 	return !step_judge(args);
+}
+
+static bool judge_case(const struct test *test, const char *path)
+{
+	const char *const command[3] = { path, test->name };
+	char options[128];
+
+	snprintf(options, sizeof(options), "--after-marker --follow %s", test->options ?: "");
+	return judge(options, command);
 }
 
 static void run(const char *abi, const struct test *test)
@@ -148,7 +166,7 @@ static void run(const char *abi, const struct test *test)
 	else if (!has_cpu_for(test))
 		ksft_test_result_code(KSFT_SKIP, title, "the CPU lacks a feature");
 	else
-		ksft_test_result(judge(test, path), "%s\n", title);
+		ksft_test_result(judge_case(test, path), "%s\n", title);
 	free(path);
 }
 
@@ -162,12 +180,12 @@ static void run_loader(const char *abi)
 		return;
 	path = target_path(abi, "step-gcc");
 	if (path) {
-		const char *const args[8] = {
-			"--start", "exec", "--steps", is_long() ? "1000000" : "5000",
-			path, "prologues", NULL
-		};
+		const char *const command[3] = { path, "prologues" };
+		char options[128];
 
-		ksft_test_result(!step_judge(args), "%s\n", title);
+		snprintf(options, sizeof(options), "--start exec " WHOLE_PROGRAM " --steps %d",
+			 is_long() ? 1000000 : 5000);
+		ksft_test_result(judge(options, command), "%s\n", title);
 	} else {
 		ksft_test_result_code(KSFT_SKIP, title, "no toolchain");
 	}
@@ -176,12 +194,12 @@ static void run_loader(const char *abi)
 
 static void run_program(const char *const command[])
 {
-	const char *steps = is_long() ? "30000" : "2000";
-	char title[64], path[64];
-	const char *const args[9] = {
-		"--steps", steps, "--min-steps", steps, path, command[1], command[2], command[3],
-	};
+	char title[64], path[64], options[128];
+	const char *const words[5] = { path, command[1], command[2], command[3] };
+	int steps = is_long() ? 30000 : 2000;
 
+	snprintf(options, sizeof(options), WHOLE_PROGRAM " --steps %d --min-steps %d",
+		 steps, steps);
 	snprintf(title, sizeof(title), "%s %s", NATIVE_ABI, command[0]);
 	snprintf(path, sizeof(path), "/usr/bin/%s", command[0]);
 	if (!strstr(title, wanted))
@@ -189,7 +207,7 @@ static void run_program(const char *const command[])
 	if (access(path, X_OK))
 		ksft_test_result_code(KSFT_SKIP, title, "not installed");
 	else
-		ksft_test_result(!step_judge(args), "%s\n", title);
+		ksft_test_result(judge(options, words), "%s\n", title);
 }
 
 static void run_abi(const char *abi)

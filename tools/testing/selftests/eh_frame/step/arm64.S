@@ -9,7 +9,7 @@
 #define SMSTOP_SM .inst 0xd503427f
 #define TAG	0x5a00000000000000
 
-	.arch armv8.2-a+sve
+	.arch armv8.5-a+sve+memtag
 	.section .note.GNU-stack, "", %progbits
 	.text
 
@@ -160,17 +160,56 @@ bare_function frame_pointer_only
 	ret
 end_bare_function frame_pointer_only
 
+/* Makes \instruction run in a frame of three vectors, with no frame record. */
+.macro	in_scalable_frame instruction:vararg
+	addvl	sp, sp, -3
+	/* def_cfa_expression: breg31 16, bregx VG 0, lit24, mul, plus */
+	.cfi_escape 0x0f, 8, 0x8f, 16, 0x92, 46, 0, 0x48, 0x1e, 0x22
+	\instruction
+	addvl	sp, sp, 3
+	.cfi_def_cfa sp, 16
+.endm
+
 /* In streaming mode VG is the streaming vector length. */
 function streaming_frame
 	save	x19, x30
 	SMSTART_SM
-	addvl	sp, sp, -3
-	/* def_cfa_expression: breg31 16, bregx VG 0, lit24, mul, plus */
-	.cfi_escape 0x0f, 8, 0x8f, 16, 0x92, 46, 0, 0x48, 0x1e, 0x22
-	bl	keeps_x15
-	addvl	sp, sp, 3
-	.cfi_def_cfa sp, 16
+	in_scalable_frame bl keeps_x15
 	SMSTOP_SM
 	restore	x19, x30
 	ret
 end_function streaming_frame
+
+/* These trap, as a system call would drop the vectors from the signal frame. */
+function large_signal_frame
+	save	x19, x30
+	in_scalable_frame udf 0
+	restore	x19, x30
+	ret
+end_function large_signal_frame
+
+function large_streaming_signal_frame
+	save	x19, x30
+	SMSTART_SM
+	in_scalable_frame udf 0
+	SMSTOP_SM
+	restore	x19, x30
+	ret
+end_function large_streaming_signal_frame
+
+function set_tag
+	stg	x0, [x0]
+	ret
+end_function set_tag
+
+function call_on_stack
+	save	x29, x30
+	mov	x29, sp
+	.cfi_def_cfa_register x29
+	mov	sp, x1
+	blr	x0
+	mov	sp, x29
+	.cfi_def_cfa_register sp
+	restore	x29, x30
+	ret
+end_function call_on_stack

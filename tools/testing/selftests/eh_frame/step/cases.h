@@ -42,5 +42,12 @@ void b_key(void);
 void tagged_stack(void);
 void tagged_frame_record(void);
 void streaming_frame(void);
+void large_signal_frame(void);
+void large_streaming_signal_frame(void);
+void set_ra_state(void);
+
+/* Gives the 16 bytes at @pointer the tag that it has. */
+void set_tag(void *pointer);
+void call_on_stack(void (*function)(void), void *top);
 
 #endif

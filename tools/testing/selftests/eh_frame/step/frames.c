@@ -173,6 +173,10 @@ static SHADOWED void call_at_end(void)
 }
 DECLARE_CASE(call_at_end, NULL);
 
+#ifdef RA_STATE
+DECLARE_CASE(set_ra_state, NULL);
+#endif
+
 #ifdef __ARM_FEATURE_SVE
 #include <arm_sve.h>
 
