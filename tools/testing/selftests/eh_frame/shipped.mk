@@ -5,7 +5,7 @@
 
 MUSL_ROOT ?= /
 
-TEST_GEN_PROGS += shipped_tables_test shipped_stubs_test shipped_runtimes_test
+TEST_GEN_PROGS += shipped_tables_test shipped_stubs_test shipped_runtimes_test shipped_odd_test
 
 $(OUTPUT)/shipped_%_test: shipped/%.sh $(OUTPUT)/bin/common.sh $(OUTPUT)/bin/jit.js
 	$(Q)install $< $@
@@ -103,6 +103,8 @@ $(call target,$1,indexed-large,$(patsubst %,$(OUTPUT)/bin/$1/part-%.o,fdes-50000
 	sample relay) $(call lib,$1),-static)
 endef
 $(foreach abi,$(ABIS),$(eval $(call shipped_programs,$(abi))))
+
+include odd/build.mk
 
 # A long run path and one more library make patchelf add a segment.
 ifneq ($(shell command -v patchelf),)

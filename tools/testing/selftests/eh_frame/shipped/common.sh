@@ -1,26 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
 #
-# What the tests of shipped binaries share: TAP, and running the judge.
-
-readonly KSFT_SKIP=4
+# What the tests of shipped binaries share: running a test, and the judge.
 
 top=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=/dev/null
+. "$top/bin/ktap_helpers.sh"
+
 case $(uname -m) in
 x86_64) abis=(x86_64 i386) ;;
 *) abis=(arm64) ;;
 esac
 abi=${abis[0]}
 number=0
-failed=0
 
 # Only the tests whose names match this pattern run.
 pattern=${1:-.}
 
-echo "TAP version 13"
+ktap_print_header
 if [ "$(id -u)" != 0 ]; then
-	echo "1..0 # SKIP needs root"
-	exit $KSFT_SKIP
+	ktap_skip_all "needs root"
+	exit "$KSFT_SKIP"
 fi
 scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
@@ -36,7 +36,8 @@ expect()
 	for word in "${@:2}"; do
 		words+=("${word/#@/$top/bin/$abi/}")
 		if [[ $word == @* && ! -e ${words[-1]} ]]; then
-			echo "ok $number $name # SKIP no toolchain for ${word#@}"
+			ktap_print_msg "no toolchain for ${word#@}"
+			ktap_test_skip "$name"
 			return
 		fi
 	done
@@ -44,20 +45,23 @@ expect()
 	mkdir "$scratch/$number"
 	(cd "$scratch/$number" && "${words[@]}")
 	case $? in
-	0) echo "ok $number $name" ;;
-	"$KSFT_SKIP") echo "ok $number $name # SKIP cannot run here" ;;
-	*) echo "not ok $number $name"; failed=1 ;;
+	0) ktap_test_pass "$name" ;;
+	"$KSFT_SKIP") ktap_test_skip "$name" ;;
+	*) ktap_test_fail "$name" ;;
 	esac
 	rm -rf "${scratch:?}/$number"
 }
 
+# A test that allows no miss needs no comparison with frame pointers alone, which
+# takes as long again. The long form makes it all the same.
 judge()
 {
-	"$top/step_judge" --show 1 "$@"
+	"$top/step_judge" --show "${EH_FRAME_SHOW:-1}" ${EH_FRAME_SHOW:+--show-excused} \
+		${EH_FRAME_LONG:+--compare} "$@"
 }
 
 finish()
 {
-	echo "1..$number"
-	exit $failed
+	ktap_set_plan "$number"
+	ktap_finished
 }

@@ -102,3 +102,15 @@ void move_program_headers(struct image *image)
 	header->e_phnum++;
 	image->size = load.p_offset + load.p_filesz;
 }
+
+void unload_program_headers(struct image *image)
+{
+	Elf_Ehdr *header = image_header(image);
+	size_t size = header->e_phnum * sizeof(Elf_Phdr);
+	size_t offset = roundup(image->size, LARGEST_PAGE);
+
+	memcpy(image->bytes + offset, image_segments(image), size);
+	memset(image_segments(image), 0, size);
+	header->e_phoff = offset;
+	image->size = offset + size;
+}

@@ -48,4 +48,7 @@ void drop_properties(struct image *image);
 /* To a segment of their own at the end of the file, as binary rewriters do. */
 void move_program_headers(struct image *image);
 
+/* To the end of the file, where no segment loads them. The loader reads them from there. */
+void unload_program_headers(struct image *image);
+
 #endif

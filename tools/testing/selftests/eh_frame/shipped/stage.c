@@ -74,6 +74,11 @@ static void move_headers(void)
 	move_program_headers(&image);
 }
 
+static void unload_headers(void)
+{
+	unload_program_headers(&image);
+}
+
 static void use_descriptor(int fd)
 {
 	if (fd < 0 || asprintf(&path, "/proc/self/fd/%d", fd) < 0)
@@ -198,6 +203,7 @@ static const struct action {
 	{ "no-sections", no_sections },
 	{ "no-properties", no_properties },
 	{ "move-headers", move_headers },
+	{ "unload-headers", unload_headers },
 
 	{ "copy", copy_here },
 	{ "delete", delete },

@@ -17,10 +17,9 @@ for abi in "${abis[@]}"; do
 			@stage "@$name" no-properties copy exec
 	done
 
-	# crtstuff's few leaves run once, and may be short, but not false.
 	for name in plt-bfd-now plt-bfd-no-pie; do
-		expect "start and exit, $name" judge --only "/$name" --min-steps 20 \
-			--min-exact 50 --max-invented 0 "@$name"
+		expect "start and exit, $name" \
+			judge --only "/$name" --compare "${NO_MISS[@]}" "@$name"
 	done
 
 	expect "the loader's entry" judge --start exec --steps 300 "${NO_MISS[@]}" @loader
@@ -30,10 +29,8 @@ for abi in "${abis[@]}"; do
 
 	for name in roots roots-static; do
 		expect "clone, $name" judge --start marker --follow "${NO_MISS[@]}" "@$name" clone
-		# i386 glibc's memcpy(), whose table leaves out a push, is half a percent.
 		expect "new thread, $name" \
-			judge --start marker --follow --min-exact 99 --max-invented 0 \
-			"@$name" thread
+			judge --start marker --follow --compare "${NO_MISS[@]}" "@$name" thread
 	done
 
 	# glibc's tables are wrong while it switches stacks, so leave its code out.

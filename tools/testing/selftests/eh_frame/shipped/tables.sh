@@ -7,7 +7,7 @@
 # shellcheck source=tools/testing/selftests/eh_frame/shipped/common.sh
 . "$(dirname "$0")/bin/common.sh"
 
-readonly EXACT=(--min-exact 99.5 --min-steps 300)
+readonly EXACT=(--max-misses 0 --min-steps 300)
 
 # kind NAME FILE ACTION...
 kind()
@@ -15,11 +15,20 @@ kind()
 	expect "$1" judge --start marker "${EXACT[@]}" @stage "@$2" "${@:3}"
 }
 
-# patchelf 0.18 can move a library's .text, which then crashes with no judge.
-judge_if_it_runs()
+text_address()
 {
-	"$@" || return "$KSFT_SKIP"
-	judge --start marker "${EXACT[@]}" "$@"
+	readelf -SW "$1" | sed -n 's/.* \.text  *PROGBITS  *\([0-9a-f]*\) .*/\1/p'
+}
+
+# judge_patched STAGE LIBRARY PATCHED_LIBRARY
+# patchelf 0.18 can move a library's .text, and the library is then broken.
+judge_patched()
+{
+	if [[ $(text_address "$2") != "$(text_address "$3")" ]]; then
+		ktap_print_msg "patchelf has moved .text"
+		return "$KSFT_SKIP"
+	fi
+	judge --start marker "${EXACT[@]}" "$1" "$3" load
 }
 
 # A copy in the temporary folder, whose atime and watchers are the test's own.
@@ -31,7 +40,7 @@ run_copy()
 judge_stripped()
 {
 	"$1" "$2" no-sections copy exec &&
-		judge --steps 3000 --min-steps 3000 --min-exact 0 --max-invented 0 ./copy
+		judge --steps 3000 --min-steps 3000 --compare --missing-tables --max-misses 0 ./copy
 }
 
 for abi in "${abis[@]}"; do
@@ -47,7 +56,7 @@ for abi in "${abis[@]}"; do
 	expect "static, 50,000 FDEs, indexed unseen" run_copy @indexed-large
 	# The walks that build the index count against it.
 	expect "static, 50,000 FDEs, from the entry point" \
-		judge "${EXACT[@]}" --steps 5000 @work-static-large
+		judge --compare --min-exact 99.5 --min-steps 300 --steps 5000 @work-static-large
 
 	kind "program with no section headers" work-pie no-sections copy exec
 	kind "library with no section headers" work.so no-sections copy load
@@ -57,7 +66,7 @@ for abi in "${abis[@]}"; do
 
 	kind "patchelf, PIE" work-pie.patched exec
 	kind "patchelf, not PIE" work-no-pie.patched exec
-	expect "patchelf, library" judge_if_it_runs @stage @work.so.patched load
+	expect "patchelf, library" judge_patched @stage @work.so @work.so.patched
 	kind "program headers moved, PIE" work-pie move-headers copy exec
 	kind "program headers moved, not PIE" work-no-pie move-headers copy exec
 	kind "program headers moved, library" work.so move-headers copy load

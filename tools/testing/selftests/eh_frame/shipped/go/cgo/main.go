@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
 // Samples a stack on which Go code, with only frame pointers, calls C code,
-// with only tables. Given an argument, the C code calls Go, and that C again.
+// with only tables. Given "again", the C code calls Go, and that C again.
 // Go's own traceback and C's shadow stack say what the stack must hold.
+// Given "stepped", it has the judge step a call of C instead.
 package main
 
 // #cgo CFLAGS: -O2 -fomit-frame-pointer -I../../..
@@ -14,6 +15,8 @@ import (
 	"os"
 	"runtime"
 	"strings"
+
+	"shipped/marker"
 )
 
 // The return addresses into this package's functions, and the stack's root.
@@ -53,7 +56,18 @@ func back_in_go() {
 	descend(3, sample)
 }
 
+func stepped() {
+	marker.Toggle()
+	marker.CallC(C.work_in_c)
+	marker.Toggle()
+	os.Exit(0)
+}
+
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "stepped" {
+		go stepped()
+		select {}
+	}
 	runtime.LockOSThread()
 	if len(os.Args) > 1 {
 		descend(3, func() { C.call_go() })

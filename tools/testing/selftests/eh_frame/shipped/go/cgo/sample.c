@@ -7,20 +7,6 @@
 
 void back_in_go(void);
 
-/*
- * On arm64 x29 must rise, and a goroutine's stack lies below its thread's. So the
- * walk ends in runtime.asmcgocall, one frame past the innermost C callers.
- */
-static bool ends_where_go_begins(const struct chain *got, struct chain c_callers)
-{
-#ifdef __aarch64__
-	c_callers.nr = 3;
-	return chain_starts_with(got, &c_callers) && got->nr == c_callers.nr + 1;
-#else
-	return false;
-#endif
-}
-
 SHADOWED bool check_stack(const struct chain *go_callers)
 {
 	SHADOW_FRAME();
@@ -33,10 +19,6 @@ SHADOWED bool check_stack(const struct chain *go_callers)
 	if (chain_includes(&got, &c_callers) && chain_includes(&got, go_callers) &&
 	    got.ip[got.nr - 1] == go_callers->ip[go_callers->nr - 1])
 		return true;
-	if (ends_where_go_begins(&got, c_callers)) {
-		printf("# short, but true\n");
-		return true;
-	}
 
 	chain_print("kernel", &got, 0);
 	chain_print("C's shadow stack", &c_callers, 0);
@@ -56,4 +38,19 @@ SHADOWED void call_go(void)
 	SHADOW_FRAME();
 
 	call_go_now();
+}
+
+static SHADOWED void descend(int depth)
+{
+	SHADOW_FRAME();
+
+	if (depth)
+		descend(depth - 1);
+}
+
+void work_in_c(void)
+{
+	SHADOW_FRAME();
+
+	descend(3);
 }

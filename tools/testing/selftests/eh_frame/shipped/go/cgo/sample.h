@@ -10,4 +10,7 @@ bool check_stack(const struct chain *go_callers);
 /* Calls back_in_go() from under two C frames. */
 void call_go(void);
 
+/* Makes a few calls, for the judge to step. */
+void work_in_c(void);
+
 #endif

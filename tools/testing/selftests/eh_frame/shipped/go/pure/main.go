@@ -5,13 +5,13 @@
 // to the scheduler, for ever.
 package main
 
-import "os"
+import (
+	"os"
+
+	"shipped/marker"
+)
 
 var sink int
-
-// Sends the judge's SIGWINCH. Unlike the system calls of the standard library
-// it has a frame, so the stack at the marker leaves out no caller.
-func toggle()
 
 //go:nosplit
 //go:noinline
@@ -38,10 +38,15 @@ func outer() {
 	}
 }
 
+// Given an argument, the work is done on the system stack.
 func stepped() {
-	toggle()
-	outer()
-	toggle()
+	marker.Toggle()
+	if len(os.Args) > 1 {
+		marker.OnSystemStack(outer)
+	} else {
+		outer()
+	}
+	marker.Toggle()
 	os.Exit(0)
 }
 
