@@ -225,7 +225,7 @@ CONTROLS_TEST(tracepoint_gives_both_tries_at_a_bad_table)
 	ASSERT_FALSE(!text);
 	text = strstr(text + 1, "method=");
 	ASSERT_FALSE(!text);
-	EXPECT_EQ(text, strstr(text, "method=frame_pointer result=ok"));
+	EXPECT_TRUE(text == strstr(text, "method=frame_pointer result=ok"));
 }
 
 /* EH_FRAME_DEBUG_KERNEL says whether the prints must be built in, or must not be. */

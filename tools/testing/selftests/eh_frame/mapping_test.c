@@ -240,6 +240,36 @@ KEY_TEST(tables_are_not_read_while_access_is_denied)
 	check_rights(_metadata, self, FRAMES_BEFORE_OBJECT);
 }
 
+static int run_route(void *route)
+{
+	route_run(route);
+	return 0;
+}
+
+/* An exiting task takes no faults, and its walk turns to the page cache instead. */
+KEY_TEST(exiting_task_has_no_more_rights)
+{
+	struct object *object = &self->object;
+	struct sample sample;
+	struct events exits;
+	struct child child;
+
+	route_through(&self->route, object);
+	route_end_syscall(&self->route, SYS_exit_group, 0, 0, 0);
+	route_chain(&self->route, leaf_syscall_top, &self->expected);
+	self->expected.nr = FRAMES_BEFORE_OBJECT;
+	ASSERT_EQ(0, give_key(self, variant->absent, object->base + object->records,
+			      object->size - object->records));
+	ASSERT_EQ(0, pkey_set(self->key, PKEY_DISABLE_ACCESS));
+
+	ASSERT_EQ(0, child_start(&child, run_route, &self->route));
+	ASSERT_EQ(0, events_open_syscall(&exits, child.pid, SYS_exit_group));
+	child_release(&child);
+	ASSERT_EQ(0, child_wait(&child));
+	ASSERT_TRUE(events_next(&exits, &sample));
+	EXPECT_TRUE(chain_is(&sample.chain, &self->expected));
+}
+
 KEY_TEST(denied_tables_leave_the_stack_to_frame_pointers)
 {
 	struct object *object = &self->object;

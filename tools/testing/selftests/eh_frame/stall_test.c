@@ -106,7 +106,8 @@ static void serve_object(struct __test_metadata *_metadata, FIXTURE_DATA(stalled
 }
 
 /* The object switches stacks, and the second page of its caller's is swapped out. */
-static void serve_stack(struct __test_metadata *_metadata, FIXTURE_DATA(stalled) * self)
+static void serve_stack(struct __test_metadata *_metadata, FIXTURE_DATA(stalled) * self,
+			int sharing)
 {
 	struct blueprint blueprint = {};
 	struct bytes cfa = {};
@@ -118,7 +119,7 @@ static void serve_stack(struct __test_metadata *_metadata, FIXTURE_DATA(stalled)
 	if (fd < 0 && errno == ENODEV)
 		SKIP(return, "no 9p in this kernel");
 	ASSERT_LE(0, fd) TH_LOG("mounting the server: %m");
-	ASSERT_EQ(0, swap_start(&self->swap, fd, STACK_PAGES)) TH_LOG("%m");
+	ASSERT_EQ(0, swap_start(&self->swap, fd, STACK_PAGES, sharing)) TH_LOG("%m");
 	close(fd);
 	stack_write(self->swap.memory, STACK_PAGES);
 	ASSERT_EQ(0, swap_out(&self->swap, 1));
@@ -140,13 +141,13 @@ FIXTURE_SETUP(stalled)
 	/* This keeps the program's own tables in the page cache. */
 	ASSERT_EQ(0, mlockall(MCL_CURRENT));
 	if (variant->part == STACK)
-		serve_stack(_metadata, self);
+		serve_stack(_metadata, self, MAP_PRIVATE);
 	else
 		serve_object(_metadata, self, variant->part);
 	server_stall(&self->server, true);
 }
 
-FIXTURE_TEARDOWN(stalled)
+static void stop_all(FIXTURE_DATA(stalled) * self)
 {
 	server_stall(&self->server, false);
 	for (size_t i = 0; i < ARRAY_SIZE(self->tasks); i++) {
@@ -160,6 +161,11 @@ FIXTURE_TEARDOWN(stalled)
 		munmap(self->file, self->file_size);
 	object_destroy(&self->object);
 	server_stop(&self->server);
+}
+
+FIXTURE_TEARDOWN(stalled)
+{
+	stop_all(self);
 }
 
 #define STALL_TEST(name) TEST_F_TIMEOUT(stalled, name, PATIENCE)
@@ -199,16 +205,21 @@ static bool waits_in_walk(FIXTURE_DATA(stalled) * self, const struct task *task)
 	return false;
 }
 
+static bool has_ended(struct task *task, int *status)
+{
+	if (waitpid(task->child.pid, status, WNOHANG) > 0)
+		task->child.pid = 0;
+	return !task->child.pid;
+}
+
 /* The wait status of @task, or -1 if it lives on. */
 static int end_of(struct task *task)
 {
 	int status;
 
 	for (int naps = 0; naps < NAPS; naps++) {
-		if (waitpid(task->child.pid, &status, WNOHANG) > 0) {
-			task->child.pid = 0;
+		if (has_ended(task, &status))
 			return status;
-		}
 		usleep(NAP_US);
 	}
 	return -1;
@@ -338,6 +349,77 @@ STALL_TEST(dying_tasks_get_whole_stacks_from_what_is_in_memory)
 	ASSERT_TRUE(wait_until_paused(killed->child.pid));
 	ASSERT_EQ(SIGKILL, end_when_killed(killed));
 	EXPECT_TRUE(has_frames(self, killed, self->expected.nr));
+}
+
+FIXTURE(swapped_shmem) {
+	FIXTURE_DATA(stalled) rig;
+};
+
+FIXTURE_SETUP(swapped_shmem)
+{
+	ASSERT_EQ(0, mlockall(MCL_CURRENT));
+	serve_stack(_metadata, &self->rig, MAP_SHARED);
+	server_stall(&self->rig.server, true);
+}
+
+FIXTURE_TEARDOWN(swapped_shmem)
+{
+	stop_all(&self->rig);
+}
+
+/*
+ * No signal ends the wait of an ordinary fault on shmem that is in swap. So a
+ * walk must either leave such a page alone, or wait for it in some other way.
+ */
+TEST_F_TIMEOUT(swapped_shmem, keeps_no_task_alive, PATIENCE)
+{
+	struct task *task = self->rig.tasks;
+	int status = 0;
+
+	ASSERT_TRUE(start(&self->rig, task, MARK));
+	while (!server_held(&self->rig.server) && !has_ended(task, &status))
+		usleep(NAP_US);
+	ASSERT_EQ(0, status);
+	if (task->child.pid)
+		ASSERT_EQ(SIGKILL, end_when_killed(task));
+	EXPECT_TRUE(has_frames(&self->rig, task, self->rig.known));
+}
+
+FIXTURE(unmapped) {
+	struct route route;
+	struct child child;
+	struct events events;
+	struct sample sample;
+};
+
+/* A stack of 64 different functions, from a library of a usual size that is in memory. */
+FIXTURE_SETUP(unmapped)
+{
+	const struct blueprint blueprint = { .hops = 4096 };
+	struct object object;
+
+	ASSERT_EQ(0, mlockall(MCL_CURRENT));
+	object_create(&object, &blueprint);
+	route_init(&self->route);
+	for (unsigned int i = 0; i < blueprint.hops; i += 64)
+		route_add(&self->route, object_hop(&object, i), 1);
+	route_end_syscall(&self->route, SYS_exit_group, 0, 0, 0);
+}
+
+FIXTURE_TEARDOWN(unmapped)
+{
+	events_close(&self->events);
+}
+
+/* Reading the page cache costs more than reading a mapping, but must fit in the budget. */
+TEST_F_TIMEOUT(unmapped, tables_give_an_exiting_task_a_deep_stack, PATIENCE)
+{
+	ASSERT_EQ(0, child_start(&self->child, run_route, &self->route));
+	ASSERT_EQ(0, events_open_syscall(&self->events, self->child.pid, SYS_exit_group));
+	child_release(&self->child);
+	ASSERT_EQ(0, child_wait(&self->child));
+	ASSERT_TRUE(events_next(&self->events, &self->sample));
+	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
 }
 
 TEST_HARNESS_MAIN

@@ -44,15 +44,14 @@ STRESS_TEST(cyclic_stacks)
 	const struct chain *got = &self->sample.chain;
 
 	for (unsigned int length = 1; length < 5; length++) {
-		/* Tables may move sp down, so only the chain's size ends a longer cycle. */
+		/* The stack pointer may fall, but not to a frame that the walk has passed. */
 		make_cycle(hop_framed, length);
 		ASSERT_TRUE(sample_astray(self, stack, NULL));
-		EXPECT_EQ(length == 1 ? 2 : FULL_CHAIN, got->nr);
+		EXPECT_EQ(1 + length, got->nr);
 
 		make_cycle(hop_bare, length);
 		ASSERT_TRUE(sample_astray(self, stack, NULL));
-		EXPECT_LE(2, got->nr);
-		EXPECT_GE(length + 2, got->nr);
+		EXPECT_EQ(1 + length, got->nr);
 	}
 }
 

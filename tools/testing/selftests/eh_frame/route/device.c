@@ -108,7 +108,7 @@ int swap_file_create(unsigned int pages)
 	return fd;
 }
 
-int swap_start(struct swap *swap, int file, unsigned int pages)
+int swap_start(struct swap *swap, int file, unsigned int pages, int sharing)
 {
 	size_t size = (size_t)pages * getpagesize();
 
@@ -116,7 +116,7 @@ int swap_start(struct swap *swap, int file, unsigned int pages)
 		return -1;
 	swap->pages = pages;
 	swap->page_cluster = read_number(PAGE_CLUSTER);
-	swap->memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	swap->memory = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
 	if (swap->memory == MAP_FAILED ||
 	    swapon(swap->loop.path, SWAP_FLAG_PREFER | SWAP_FLAG_PRIO_MASK) ||
 	    write_text(PAGE_CLUSTER, "0"))

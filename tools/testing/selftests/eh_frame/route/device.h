@@ -38,8 +38,11 @@ struct swap {
 /* A new file for swap_start(), with room for @pages pages. */
 int swap_file_create(unsigned int pages);
 
-/* Also turns swap readahead off, so that each page takes a read of its own. */
-int swap_start(struct swap *swap, int file, unsigned int pages);
+/*
+ * @sharing is MAP_PRIVATE or MAP_SHARED. This also turns swap readahead off, so
+ * that each page takes a read of its own.
+ */
+int swap_start(struct swap *swap, int file, unsigned int pages, int sharing);
 
 /* Returns once the pages from @first on are on the device alone, and those before in memory. */
 int swap_out(const struct swap *swap, unsigned int first);
