@@ -205,6 +205,24 @@ FTRACE_TEST(execve_has_the_old_stack)
 	EXPECT_TRUE(stack_is(read_trace(self, FIRST), 0, &self->route));
 }
 
+static void leave(int signal)
+{
+	_exit(0);
+}
+
+FTRACE_TEST(prints_the_address_zero)
+{
+	struct chain got;
+
+	signal(SIGSEGV, leave);
+	route_end(&self->route, NULL, 0, 0);
+	ASSERT_EQ(0, instance_write(FIRST, "events/signal/signal_deliver/enable", "1"));
+	trace_child(_metadata, self, MARK);
+	ASSERT_EQ(0, child_wait(&self->child));
+	stack_of(read_trace(self, FIRST), 0, &got);
+	EXPECT_EQ(0, chain_find(&got, 0));
+}
+
 FTRACE_TEST(request_does_not_outlive_its_instance)
 {
 	pause_route(&self->route);
