@@ -21,12 +21,12 @@ static void nested_function(void)
 }
 DECLARE_CASE(nested_function, NULL);
 
-static typeof(&busy_callee) choose(void)
+static void *choose(void)
 {
 	return busy_callee;
 }
 
-void chosen(void) ATTRIBUTE(__ifunc__("choose"));
+ATTRIBUTE(__ifunc__("choose")) static void chosen(void);
 
 static SHADOWED void call_chosen(void)
 {
