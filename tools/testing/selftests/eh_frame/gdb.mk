@@ -8,7 +8,9 @@ $(OUTPUT)/gdb_test: gdb/run.sh $(OUTPUT)/bin/compare.py $(OUTPUT)/bin/programs.p
 $(OUTPUT)/bin/%.py: gdb/%.py
 	$(Q)install -D -m 644 $< $@
 
-$(call target,$(ABI),gdb-probe.so,gdb/probe.c $(call lib,$(ABI)),-shared -fPIC)
+$(call target,$(ABI),gdb-probe.so,gdb/probe.c $(addprefix judge/,known.c site.c $(ABI).c) \
+	$(wildcard judge/*.h) $(call lib,$(ABI)),-shared -fPIC)
+$(foreach abi,$(ABIS),$(call target,$(abi),gdb-repeatable.so,gdb/repeatable.c,-shared -fPIC))
 
 gdb_flags_O0 := -O0
 gdb_flags_O2 := -O2

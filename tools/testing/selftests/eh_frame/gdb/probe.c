@@ -1,47 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What compare.py loads into gdb: stops at chosen times, and the kernel's chains. */
-#include <fcntl.h>
+/*
+ * What compare.py loads into gdb: the kernel's chains, and a way to move the
+ * program on. It uses ptrace directly, as gdb's own steps are far slower.
+ * Functions that return int give -1 with errno set on failure.
+ */
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
+#include "judge/known.h"
+#include "judge/machine.h"
 #include "lib/events.h"
+#include "lib/seed.h"
+
+/* gdb has asked for PTRACE_O_TRACESYSGOOD. */
+#define SYSCALL_STOP (SIGTRAP | 0x80)
 
 static struct events chains;
-static int timer = -1;
+static pid_t tracee;
 
-void probe_close(void)
+unsigned int probe_seed(void)
 {
-	events_close(&chains);
-	close(timer);
-	timer = -1;
+	return seed_random();
 }
 
 int probe_open(pid_t tid)
 {
+	tracee = tid;
 	return events_open_tracee(&chains, tid);
 }
 
-/* Sends @tid SIGXCPU after it has run for @ns, at a moment when it is in user mode. */
-int probe_stop_after(pid_t tid, u64 ns)
+void probe_close(void)
 {
-	struct f_owner_ex owner = { F_OWNER_TID, tid };
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = ns,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
+	events_close(&chains);
+}
 
-	close(timer);
-	timer = syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	return timer < 0 || fcntl(timer, F_SETOWN_EX, &owner) ||
-	       fcntl(timer, F_SETSIG, SIGXCPU) || fcntl(timer, F_SETFL, O_ASYNC) ||
-	       ioctl(timer, PERF_EVENT_IOC_REFRESH, 1) ? -1 : 0;
+/* Chains are recorded only around the stops that are compared. */
+int probe_record(bool on)
+{
+	return ioctl(chains.fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* Fills @ips, which holds CHAIN_MAX, from the next chain. Its length, or -1. */
@@ -53,4 +53,110 @@ int probe_next(u64 *ips)
 		return -1;
 	memcpy(ips, chain.ip, chain.nr * sizeof(*ips));
 	return chain.nr;
+}
+
+/* Returns the signal of the next stop. */
+static int resume(int request)
+{
+	int status;
+
+	if (ptrace(request, tracee, NULL, NULL) ||
+	    TEMP_FAILURE_RETRY(waitpid(tracee, &status, __WALL)) < 0)
+		return -1;
+	if (WIFSTOPPED(status) && (WSTOPSIG(status) == SIGTRAP || WSTOPSIG(status) == SYSCALL_STOP))
+		return WSTOPSIG(status);
+	/* The program has ended, or has been sent a signal. */
+	errno = ESRCH;
+	return -1;
+}
+
+/* Runs one instruction, and returns its enum insn_kind. */
+static int step(void)
+{
+	struct state state;
+
+	if (machine_read(tracee, &state) || resume(PTRACE_SINGLESTEP) < 0)
+		return -1;
+	return state.kind;
+}
+
+/*
+ * Runs until @ip. A call that throws never returns there, so this also ends at a
+ * system call, of which each program makes one in every round.
+ */
+int probe_run_to(u64 ip)
+{
+	long text = ptrace(PTRACE_PEEKTEXT, tracee, ip, NULL);
+	int signal;
+
+	if (ptrace(PTRACE_POKETEXT, tracee, ip, machine_breakpoint(text)))
+		return -1;
+	signal = resume(PTRACE_SYSCALL);
+	if (signal < 0 || ptrace(PTRACE_POKETEXT, tracee, ip, text))
+		return -1;
+	if (signal == SYSCALL_STOP)
+		return resume(PTRACE_SINGLESTEP) < 0 ? -1 : 0;
+	return machine_set_ip(tracee, ip);
+}
+
+/* From a function's first instruction. */
+static int skip_function(void)
+{
+	struct state state;
+
+	if (machine_read(tracee, &state))
+		return -1;
+	return probe_run_to(machine_return_point(tracee, &state).ip);
+}
+
+/* Runs one instruction. Adds one to @depth if it is a call, and takes one if a return. */
+int probe_step(int *depth)
+{
+	int kind = step();
+
+	*depth += (kind == INSN_CALL) - (kind == INSN_RETURN);
+	return kind < 0 ? -1 : 0;
+}
+
+/*
+ * Runs @steps instructions, and skips over @percent of the calls among them, so
+ * as to get far with few steps. Time plays no part: where the program ends up
+ * depends only on the arguments and on where it was.
+ */
+int probe_advance(unsigned int steps, unsigned int percent, unsigned int seed)
+{
+	sigset_t child, old;
+	int kind = 0;
+
+	/* gdb's handler would run at every step. */
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, &old);
+	while (kind >= 0 && steps--) {
+		kind = step();
+		if (kind == INSN_CALL && rand_r(&seed) % 100 < percent)
+			kind = skip_function();
+	}
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return kind < 0 ? -1 : 0;
+}
+
+/* The name of a known error in the tables at @ip, or NULL. */
+const char *probe_known_error(const char *abi, u64 ip, bool innermost)
+{
+	struct site site;
+
+	/* An address that is not code makes site_at() forget the last program's mappings. */
+	site_at(tracee, 0);
+	site = site_at(tracee, ip);
+	return known_error(abi, &site, innermost, 0);
+}
+
+bool probe_is_whole(const u64 *ips, unsigned int nr)
+{
+	struct chain chain = {};
+
+	for (unsigned int i = 0; i < nr; i++)
+		chain_add(&chain, ips[i]);
+	return chain_is_whole(&chain, tracee);
 }

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Parses and evaluates expressions for ever, with inlining, tail calls and callbacks. */
+/*
+ * workload SEED
+ *
+ * Parses and evaluates expressions for ever, with inlining, tail calls and
+ * callbacks. Each round ends with a write().
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/base.h"
 
-#define VALUES 24
+#define VALUES 6
 
 struct parser {
 	const char *at;
@@ -75,13 +81,15 @@ static int compare(const void *a, const void *b)
 	return evaluate(*(const long *)a) - evaluate(*(const long *)b);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	long values[VALUES];
 
-	for (;;) {
+	srand(strtoul(argv[1], NULL, 10));
+	do {
 		for (int i = 0; i < VALUES; i++)
 			values[i] = rand() % 1000;
 		qsort(values, VALUES, sizeof(*values), compare);
-	}
+	} while (write(STDOUT_FILENO, "\n", 1) == 1);
+	return 1;
 }

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds and walks trees for ever, with templates, virtual calls and exceptions. */
+/*
+ * workload SEED
+ *
+ * Builds and walks trees for ever, with templates, virtual calls and exceptions.
+ * Each round ends with a write().
+ */
 #include <cstdlib>
 #include <map>
+#include <unistd.h>
 
 namespace {
 
@@ -11,7 +17,7 @@ struct node {
 };
 
 struct constant : node {
-	long number = rand() % 50;
+	long number = rand() % 12;
 
 	long value() const override
 	{
@@ -51,14 +57,16 @@ struct table : node {
 
 }
 
-int main()
+int main(int argc, char **argv)
 {
-	for (;;) {
-		table root(3);
+	srand(strtoul(argv[1], nullptr, 10));
+	do {
+		table root(2);
 
 		try {
 			srand(rand() + root.value());
 		} catch (long) {
 		}
-	}
+	} while (write(STDOUT_FILENO, "\n", 1) == 1);
+	return 1;
 }
