@@ -31,6 +31,9 @@ struct known {
 	.symbol = function, .first = from, .last = to,				\
 }
 
+#define I386_STRING(start, from, to) \
+	{ "string functions", "i386", "libc.so.6", ANY_CHAIN, .code = start, from, to }
+
 static const struct known errors[] = {
 	/* gcc builds these without tables, and they keep no frame. */
 	{
@@ -83,6 +86,22 @@ static const struct known errors[] = {
 		"SSSE3 memcpy", "i386", "libc.so.6", ANY_CHAIN,
 		.code = "8b08 890a 8b442408 5b c3", -50, 9,
 	},
+	/*
+	 * These string functions, known by their first instructions, have rows that
+	 * miscount their pushes and pops between the two offsets: at a ret, for one, the
+	 * CFA is not esp + 4.
+	 */
+	I386_STRING("57 56 53 55 8b442414 8b542418 89c7 31c9 88d6", 0x1, 0x1bc),
+	I386_STRING("8b4c2404 660f6e4c2408 8b54240c 85d2 745e", 0x70, 0x72),
+	I386_STRING("53 8b4c2410 8b44240c 8b542408 39d0 0f87", 0x103, 0x4a5),
+	I386_STRING("53 8b4c2410 8b44240c 8b542408 83f930 732e 38d0 721a", 0x1710, 0x1fe4),
+	I386_STRING("53 8b4c2410 8b44240c 8b542408 39c2 722d", 0x1830, 0x2244),
+	I386_STRING("53 8b4c2410 8b44240c 8b542408 39c2 721d", 0xfe0, 0x110c),
+	I386_STRING("0f85........ 53 e8........ 81c3........ 8b542408 8b44", 0x24b0, 0x24c1),
+	I386_STRING("0f85........ 53 e8........ 81c3........ 55 8b54240c", 0x2830, 0x283e),
+	I386_STRING("0f85........ 53 e8........ 81c3........ 57 8b54240c", 0x310, 0x4b1),
+	I386_STRING("8b542404 57 8b7c240c 83ef04", 0x2e9, 0x6ea),
+	I386_STRING("57 8b4c2408 660f6e4c240c 89cf 660f62c9", 0x200, 0x2b4),
 	/* mov $SYS_clone3,%eax; int $0x80. The FDE ends before the system call. */
 	{
 		"clone3", "i386", "libc.so.6", NOT_FALSE,
