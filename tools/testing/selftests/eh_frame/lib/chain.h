@@ -34,7 +34,6 @@ bool chain_includes(const struct chain *chain, const struct chain *part);
  * without a system call.
  */
 bool chain_is_whole(const struct chain *chain, pid_t pid);
-#define chain_ends_at_entry(chain) chain_is_whole(chain, 0)
 
 /* As TAP comments, named after the mappings of @pid (0 for the caller). */
 void chain_print(const char *title, const struct chain *chain, pid_t pid);
