@@ -8,8 +8,10 @@ $(OUTPUT)/gdb_test: gdb/run.sh $(OUTPUT)/bin/compare.py $(OUTPUT)/bin/programs.p
 $(OUTPUT)/bin/%.py: gdb/%.py
 	$(Q)install -D -m 644 $< $@
 
+# The probe has the stepping judge's list of known errors, which depends on clang's version.
+clang_major := $(or $(firstword $(subst ., ,$(shell clang -dumpversion 2>/dev/null))),0)
 $(call target,$(ABI),gdb-probe.so,gdb/probe.c $(addprefix judge/,known.c site.c $(ABI).c) \
-	$(wildcard judge/*.h) $(call lib,$(ABI)),-shared -fPIC)
+	$(wildcard judge/*.h) $(call lib,$(ABI)),-shared -fPIC -DCLANG_MAJOR=$(clang_major))
 $(foreach abi,$(ABIS),$(call target,$(abi),gdb-repeatable.so,gdb/repeatable.c,-shared -fPIC))
 
 gdb_flags_O0 := -O0

@@ -267,7 +267,7 @@ def stop_at_random(comparison, test, rng):
 
 
 def stop_in_throw(comparison, test, rng):
-    """Stops at each instruction of THROW, and at the start of each function that it calls."""
+    """Stops all through THROW, and at the start of each function that it calls."""
     run(f"tbreak *{THROW}")
     run("continue")
     seen = set()
@@ -279,7 +279,11 @@ def stop_in_throw(comparison, test, rng):
             seen.add(insn["addr"])
             if visit() > 0:
                 visit()
-                call(probe.probe_run_to, ctypes.c_uint64(insn["addr"] + insn["length"]))
+                after = insn["addr"] + insn["length"]
+                call(probe.probe_run_to, ctypes.c_uint64(after))
+                # A thread that is preempted at a breakpoint unwinds from just past it.
+                # So only the stops that a step leads to are judged.
+                seen.add(after)
 
 
 def agrees(test):
