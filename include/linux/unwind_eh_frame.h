@@ -5,37 +5,29 @@
 #ifndef _LINUX_UNWIND_EH_FRAME_H
 #define _LINUX_UNWIND_EH_FRAME_H
 
-#include <linux/errno.h>
 #include <linux/mm_types.h>
+#include <linux/mutex_types.h>
 #include <linux/tracepoint-defs.h>
+#include <linux/unwind_user_reason.h>
 #include <linux/unwind_user_types.h>
 
-/* The errors with which a step fails and a walk ends, by the names that users see. */
-#define UNWIND_USER_REASONS							\
-	{ ENODATA, "outermost" },	   /* the clean end */			\
-	{ ENOENT,  "no_table" },	   /* and no frame pointer either */	\
-	{ ERANGE,  "bad_frame_pointer" }, /* it leads to no frame record */	\
-	{ EFAULT,  "unreadable" },	   /* stack or tables */		\
-	{ EINVAL,  "bad_table" },						\
-	{ ENXIO,   "unknown_register" },  /* needed for the CFA or the caller */\
-	{ ENOEXEC, "not_code" },	   /* the return address */		\
-	{ ELOOP,   "no_progress" },						\
-	{ E2BIG,   "limit" },		   /* one of limits.h */		\
-	{ ETIME,   "budget" },							\
-	{ ENOSPC,  "full" },		   /* no room for another address */	\
-	{ EINTR,   "killed" }
-
 struct eh_walk;
+
+/* Room for a struct eh_walk, whose contents are the unwinder's own business. */
+struct eh_walk_room {
+	u64 words[182];
+	u8 index_lock[sizeof(struct mutex)];
+};
 
 #ifdef CONFIG_UNWIND_USER_EH_FRAME
 
 /**
  * unwind_eh_frame_start() - offer .eh_frame for the current task's walk
  * @state: the core's state, at the first frame
- * @walk: room for the unwinder's own state, which need not be cleared
+ * @walk: a &struct eh_walk_room, which need not be cleared
  *
- * Unless the sysctl is off, sets @state->eh_frame and makes
- * UNWIND_USER_TYPE_EH_FRAME available. May sleep.
+ * If the method is on, this sets @state->eh_frame and makes
+ * UNWIND_USER_TYPE_EH_FRAME available. This and the calls below may sleep.
  */
 void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk);
 
@@ -43,17 +35,16 @@ void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk
  * unwind_eh_frame_next() - step to the caller by @state->current_type
  * @state: a state whose @state->eh_frame is set
  *
- * Frame-pointer steps come here too, so that the registers stay tracked.
- * May sleep.
+ * Frame-pointer steps come here too, so that the registers stay tracked. A step
+ * that fails leaves the frame as it was, for the next method to try.
  *
- * Return: 0, or one of UNWIND_USER_REASONS, negated. After -ENOENT another
- * method can be tried.
+ * Return: 0, or a negated &enum eh_reason.
  */
 int unwind_eh_frame_next(struct unwind_user_state *state);
 
 /**
- * unwind_eh_frame_run() - take as many steps as the cache alone allows
- * @state: a state whose @state->eh_frame is set
+ * unwind_eh_frame_run() - take as many steps as cached rows allow
+ * @state: a state whose @state->eh_frame is set, and whose last step succeeded
  * @ips: where to put the address that each step arrives at
  * @room: the most steps to take
  *
@@ -63,10 +54,10 @@ unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long 
 				 unsigned int room);
 
 /**
- * unwind_eh_frame_finish() - end a walk, and count it
+ * unwind_eh_frame_finish() - end a walk
  * @state: as given to unwind_eh_frame_start()
  * @frames: how many addresses it gave; at least one
- * @reason: one of UNWIND_USER_REASONS, negated
+ * @reason: a negated &enum eh_reason
  */
 void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames, int reason);
 
@@ -92,7 +83,7 @@ void unwind_eh_frame_free_mm(struct mm_struct *mm);
 #else /* !CONFIG_UNWIND_USER_EH_FRAME */
 
 static inline void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk) {}
-static inline int unwind_eh_frame_next(struct unwind_user_state *state) { return -ENOENT; }
+static inline int unwind_eh_frame_next(struct unwind_user_state *state) { return -EH_NO_TABLE; }
 static inline unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
 					       unsigned int room) { return 0; }
 static inline void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames,

@@ -7,7 +7,7 @@
 # The project's own files in the kernel proper.
 own_files()
 {
-	(cd "$project" && find kernel include arch -type f -name '*.[chS]')
+	(cd "$project" && find kernel mm include arch -type f -name '*.[chS]')
 }
 
 patched_files()

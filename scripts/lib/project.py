@@ -13,7 +13,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 NAME = Path(sys.argv[0]).stem.removesuffix("_command")
 LINUX_SERIES = "7.3"
-OWN_FOLDERS = ("Documentation", "arch", "include", "kernel", "tools")
+OWN_FOLDERS = ("Documentation", "arch", "include", "kernel", "mm", "tools")
 LITTER = re.compile(r"(^|/)(__pycache__|\.mypy_cache)/"
                     r"|(~|\.(o|cmd|orig|rej|swp))$")
 

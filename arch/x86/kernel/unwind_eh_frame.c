@@ -5,6 +5,7 @@
  */
 #include <linux/limits.h>
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_eh_frame_arch.h>
@@ -92,7 +93,7 @@ static int leave_uretprobe(struct eh_walk *walk, struct eh_regs *regs, unsigned 
 {
 	static const u8 order[] = { AX, CX, R11 };
 
-	unpush(regs, uretprobe_pushed[offset], order);
+	unpush(regs, uretprobe_pushed[array_index_nospec(offset, sizeof(uretprobe_pushed))], order);
 	if (offset < URETPROBE_RETURNING) {
 		*ip -= offset;
 		return 0;
@@ -107,7 +108,7 @@ static int leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, unsigned int
 	static const u8 order[] = { CX, R11, AX };
 	u64 slot;
 
-	unpush(regs, uprobe_pushed[offset], order);
+	unpush(regs, uprobe_pushed[array_index_nospec(offset, sizeof(uprobe_pushed))], order);
 	slot = regs->val[SP];
 	regs->val[SP] += 8 + RED_ZONE;
 	return eh_read_user(walk, slot, 8, ip);

@@ -1,9 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 
-# These also build in user space: see tools/testing/eh_frame.
-portable := cache.o cfi.o cursor.o elf.o expr.o frame_pointer.o index.o lookup.o
-portable += object.o reader.o record.o row.o run.o section.o step.o stub.o
-portable += table.o walk.o
+# Each folder is a layer, and uses only those that are listed before it.
+# The portable files also build in user space: see tools/testing/eh_frame.
+portable := memory/reader.o memory/cursor.o
+portable += image/elf.o image/image.o
+portable += image/section.o
+portable += sources/encoding.o sources/record.o sources/cfi.o sources/table.o
+portable += sources/index.o
+portable += sources/stub.o
+portable += cache/cache.o cache/pack.o
+portable += step/step.o
+portable += step/expr.o
+portable += step/fast.o
+portable += walk/lookup.o walk/walk.o walk/frame_pointer.o
+portable += walk/history.o
+portable += walk/lost_sp.o
 
-obj-y := $(portable) control.o mapping.o pagecache.o task.o
-obj-$(CONFIG_UPROBES) += uprobes.o
+obj-y := $(portable) memory/mapping.o entry/task.o
+obj-y += entry/control.o
+obj-$(CONFIG_UPROBES) += walk/uprobes.o

@@ -6,7 +6,7 @@
 #ifndef _EH_FRAME_LIMITS_H
 #define _EH_FRAME_LIMITS_H
 
-/* Past one of these, the walk ends with -E2BIG. */
+/* A table that is past one of these fails with EH_LIMIT. */
 #define EH_MAX_PHDRS		256		/* seen: 15 */
 #define EH_MAX_SECTIONS		1024
 #define EH_MAX_TABLE_ENTRIES	0x1000000	/* seen: 273,931 */
@@ -16,52 +16,64 @@
 #define EH_MAX_EXPR_SIZE	4096		/* seen: 14 */
 #define EH_MAX_EXPR_DEPTH	16		/* seen: 4 */
 #define EH_MAX_LEB128_SIZE	10		/* enough for 64 bits */
-#define EH_MAX_EMPTY_FDES	16		/* in front of a real one */
+#define EH_MAX_EMPTY_FDES	16		/* behind a real one in a search table */
 
-/*
- * How many neighbouring mappings are searched for an object's headers. Past
- * that, the code has no table. Anonymous code is nearly always a JIT's, and
- * is searched again after each mmap(), so it gets less.
- */
+/* How many mappings are searched for an ELF header, from where it should be. */
+#define EH_MAX_NEAR_NEIGHBOURS	8
+
+/* And how many from the code, if it is not there and the code is a file's. */
 #define EH_MAX_NEIGHBOURS	256
-#define EH_MAX_ANON_NEIGHBOURS	8
 
 /* Reclaim can take a page back before it is read. */
 #define EH_MAX_FAULT_TRIES	3
 
+/* How often one walk waits for storage: for swap, or for a file to be read. */
+#define EH_MAX_WAITS		32
+
+/* How many stretches of stack a walk remembers that it has passed. */
+#define EH_MAX_STRETCHES	8
+
+/* A stack pointer that rises by more than this may have moved to another stack. */
+#define EH_MAX_RISE		(1024 * 1024)
+
+/* The code at a program's entry point, and the stack that it uses, are no larger. */
+#define EH_MAX_ENTRY_CODE	128
+#define EH_MAX_ENTRY_STACK	64
+
 /* What one process holds once it has been unwound: 64 KiB in all. */
 #define EH_CACHE_OBJECTS	128
-#define EH_CACHE_ROWS		1056
+#define EH_CACHE_ROWS		1040
 #define EH_CACHE_STACKS		32
 #define EH_CACHE_PROBES		8
 #define EH_CACHE_SIZE		(64 * 1024)
 
-/* The rows that a walk with no cache keeps, and what makes one worth it. */
-#define EH_MEMO_ROWS		8
-#define EH_MEMO_MIN_COST	256
+/* The rows that a walk with no cache keeps, and the cost that makes one worth it. */
+#define EH_CACHE_RECENT_ROWS	8
+#define EH_CACHE_RECENT_COST	256
 
 /* The index of objects with no search table: 16 KiB a chunk, 8 MiB a process. */
 #define EH_INDEX_CHUNK_FDES	1352
 #define EH_INDEX_MAX_CHUNKS	512
 
 /*
- * One budget covers a whole walk; past it the walk ends with -ETIME. A unit
- * is at most about 32 instructions. After each slice the walk reschedules,
- * and stops if the task has been killed.
+ * One budget covers a whole walk, in units of at most about 32 instructions.
+ * Work on tables may not touch the reserve, so that frame pointers can still
+ * be followed, whatever the tables cost. After each slice the walk reschedules.
  */
 #define EH_BUDGET		(256 * 1024)
+#define EH_BUDGET_RESERVE	(64 * 1024)
 #define EH_BUDGET_SLICE		(16 * 1024)
 
-#define EH_COST_OP		1	/* one byte of common CFI instructions */
-#define EH_COST_SLOW_OP		4	/* any other CFI instruction */
+#define EH_COST_OP		1	/* one byte of common call frame instructions */
+#define EH_COST_SLOW_OP		4	/* any other such instruction */
 #define EH_COST_EXPR_OP		5
-#define EH_COST_LOAD		3	/* one word outside the straight path */
+#define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
-#define EH_COST_RECORD		8	/* one header, CIE or FDE */
+#define EH_COST_RECORD		8	/* the start of one header or record */
 #define EH_COST_MAPPING		24
 #define EH_COST_FILE_READ	32
-#define EH_COST_MISS		32
-#define EH_COST_SORT		24	/* for each FDE in an index */
+#define EH_COST_MISS		32	/* making a row, beyond what is counted above */
+#define EH_COST_SORT		24	/* for each function in an index */
 #define EH_COST_FAULT		1024
 
 #endif /* _EH_FRAME_LIMITS_H */

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A row says how to find the caller's registers at one address. Making one
- * reads only tables; applying one reads only registers and the stack.
+ * A row says how to find the caller's registers at one address. It first gives
+ * the canonical frame address (CFA), which is as a rule the stack pointer from
+ * before the call. Most registers are then found at some offset from the CFA.
+ *
+ * Making a row reads no register and no stack, and applying one needs no table.
  */
 #ifndef _EH_FRAME_ROW_H
 #define _EH_FRAME_ROW_H
@@ -10,6 +13,9 @@
 #include <linux/nospec.h>
 #include <linux/types.h>
 #include <linux/unwind_eh_frame_arch.h>
+#include <linux/unwind_user_reason.h>
+
+struct eh_region;
 
 enum eh_rule_kind {
 	EH_RULE_UNDEFINED,
@@ -26,78 +32,71 @@ struct eh_rule {
 	s32 value;
 };
 
-/**
- * struct eh_rules - the part of a row that DW_CFA_remember_state keeps
- * @mask: the registers that have an entry in @reg; the rest keep their value
- * @cfa_offset: added to @cfa_reg
- * @cfa_expr: the CFA's expression, if @cfa_is_expr
- * @cfa_reg: the register that the CFA is based on
- * @cfa_is_expr: use @cfa_expr
- * @reg: the rule for each register
- */
-struct eh_rules {
-	u64 mask;
-	s32 cfa_offset;
-	s32 cfa_expr;
-	u8 cfa_reg;
-	bool cfa_is_expr;
-	struct eh_rule reg[EH_NR_REGS];
-};
-
-/**
- * struct eh_row - a row in its general form
- * @start: the first address that it holds for
- * @end: the address after the last
- * @origin: an expression is named by its length field's distance from here
- * @ra: the register that holds the return address
- * @signal: the "caller" was interrupted, and made no call
- * @stub: for a made-up row, its &enum eh_insn_frame; else EH_AT_UNKNOWN
- * @rules: the rules
- */
-struct eh_row {
-	u64 start;
-	u64 end;
-	u64 origin;
-	u8 ra;
-	bool signal;
-	u8 stub;
-	struct eh_rules rules;
-};
-
-enum eh_packed_kind {
-	EH_PACKED_SAVED,	/* the usual return column, saved on the stack */
-	EH_PACKED_LEAF,		/* the return address is still in its register */
-	EH_PACKED_OUTERMOST,	/* there is no caller */
-	EH_PACKED_NO_TABLE,	/* code that nothing describes */
-	EH_PACKED_GENERAL,	/* does not fit: see the &struct eh_row */
-	EH_PACKED_FAILED,	/* the tables gave an error */
+enum eh_row_kind {
+	EH_ROW_FAST,		/* a call that the fast loop can step through */
+	EH_ROW_CALL,		/* the frame was called */
+	EH_ROW_GUESS,		/* the same, but no table says so */
+	EH_ROW_CLONE,		/* the same, but a new thread has no caller */
+	EH_ROW_SIGNAL,		/* the "caller" was interrupted, and made no call */
+	EH_ROW_OUTERMOST,	/* there is no caller */
+	EH_ROW_BASE,		/* there is none, unless a frame record leads on */
+	EH_ROW_NONE,		/* there is no row, for the reason given */
 };
 
 #define EH_SLOT_BITS	5
 #define EH_NR_SLOTS	(64 / EH_SLOT_BITS)
-/* Marks an unused slot. It is a stack pointer or nothing, on every ABI. */
-#define EH_SLOT_GAP	31
 
 /**
- * struct eh_packed_row - the common row: CFA = register + n, and a few saves
- * @slots: the register saved in each word from @base upwards, lowest bits first
- * @saved: the registers in @slots, as a mask
- * @cfa_offset: added to @cfa_reg
- * @base: offset of the lowest saved word from the CFA
- * @ra_offset: offset of the return address from @base
+ * struct eh_row_head - the part of a row that has a small, fixed size
+ * @slots: the register that is saved in each word from @slots_offset upwards,
+ *         lowest bits first. Each is its number XOR the stack pointer's, which
+ *         is never saved in a slot, so that a word with no register is zero
+ * @slots_mask: the registers in @slots
+ * @slots_offset: where the first of those words is, from the CFA
+ * @cfa_offset: added to @cfa_reg to give the CFA
  * @cfa_reg: the register that the CFA is based on
  * @ra: the register that holds the return address
- * @kind: an &enum eh_packed_kind; the other fields serve the first two
+ * @kind: an &enum eh_row_kind
+ * @ra_slot: for EH_ROW_FAST, the return address's offset from @slots_offset
+ * @reason: for EH_ROW_NONE, an &enum eh_reason
  */
-struct eh_packed_row {
+struct eh_row_head {
 	u64 slots;
-	u32 saved;
+	u32 slots_mask;
+	s32 slots_offset;
 	s32 cfa_offset;
-	s32 base;
-	u8 ra_offset;
 	u8 cfa_reg;
 	u8 ra;
 	u8 kind;
+	union {
+		u8 ra_slot;
+		u8 reason;
+	};
+};
+
+/* If the CFA is given by an expression, that is the rule in this column. */
+#define EH_COLUMN_CFA	(EH_REG_NONE + 1)
+
+/**
+ * struct eh_row - a row
+ * @head: how to find the CFA and the return address
+ * @lost: the registers that the caller's frame does not inherit
+ * @start: the first address that the row holds for
+ * @end: the address after the last
+ * @tables: where its expressions are
+ * @origin: a rule names an expression by its distance from here
+ * @mask: the registers that have an entry in @rules; the rest keep their value
+ * @rules: the rule for each register
+ */
+struct eh_row {
+	struct eh_row_head head;
+	u64 lost;
+	u64 start;
+	u64 end;
+	struct eh_region *tables;
+	u64 origin;
+	u64 mask;
+	struct eh_rule rules[EH_COLUMN_CFA + 1];
 };
 
 #define eh_for_each_reg(reg, mask) \
@@ -108,7 +107,41 @@ static inline unsigned int eh_reg_number(const struct eh_abi *abi, u64 dwarf)
 {
 	if (dwarf < abi->nr_regs)
 		return array_index_nospec((unsigned int)dwarf, (unsigned int)abi->nr_regs);
-	return dwarf == abi->extra ? EH_REG_EXTRA : EH_REG_NONE;
+	if (dwarf == abi->extra)
+		return EH_REG_EXTRA;
+	return EH_REG_NONE;
+}
+
+static inline bool eh_has_rule(const struct eh_row *row, unsigned int reg, enum eh_rule_kind kind)
+{
+	return row->mask & BIT_ULL(reg) && row->rules[reg].kind == kind;
+}
+
+static inline void eh_set_rule(struct eh_row *row, unsigned int reg, enum eh_rule_kind kind,
+			       s32 value)
+{
+	if (reg == EH_REG_NONE)
+		return;
+	row->mask |= BIT_ULL(reg);
+	row->rules[reg] = (struct eh_rule){ kind, value };
+}
+
+/* Begin a row that says nothing but "the CFA is @reg + @offset". */
+static inline void eh_row_init(struct eh_row *row, enum eh_row_kind kind, unsigned int ra,
+			       unsigned int reg, s32 offset)
+{
+	row->head = (struct eh_row_head){
+		.cfa_offset = offset, .cfa_reg = reg, .ra = ra, .kind = kind,
+	};
+	row->lost = 0;
+	row->mask = 0;
+}
+
+/* Note that there is no row, and why. */
+static inline void eh_row_none(struct eh_row *row, enum eh_reason reason)
+{
+	eh_row_init(row, EH_ROW_NONE, EH_REG_NONE, EH_REG_NONE, 0);
+	row->head.reason = reason;
 }
 
 /* The column that compilers use for the return address. */
@@ -116,39 +149,5 @@ static inline unsigned int eh_usual_ra(const struct eh_abi *abi)
 {
 	return abi->lr == EH_REG_NONE ? abi->ip : abi->lr;
 }
-
-static inline bool eh_has_rule(const struct eh_rules *rules, unsigned int reg,
-			       enum eh_rule_kind kind)
-{
-	return rules->mask & BIT_ULL(reg) && rules->reg[reg].kind == kind;
-}
-
-static inline void eh_set_rule(struct eh_rules *rules, unsigned int reg,
-			       enum eh_rule_kind kind, s32 value)
-{
-	if (reg == EH_REG_NONE)
-		return;
-	rules->mask |= BIT_ULL(reg);
-	rules->reg[reg] = (struct eh_rule){ kind, value };
-}
-
-/* Start with no rule but "CFA = @reg + @offset". */
-static inline void eh_init_rules(struct eh_rules *rules, unsigned int reg, s32 offset)
-{
-	rules->mask = 0;
-	rules->cfa_offset = offset;
-	rules->cfa_expr = 0;
-	rules->cfa_reg = reg;
-	rules->cfa_is_expr = false;
-}
-
-/**
- * eh_row_pack() - give a row its compact form
- * @abi: the ABI that it is for
- * @row: the row
- * @packed: the result, of kind EH_PACKED_GENERAL if the row does not fit
- */
-void eh_row_pack(const struct eh_abi *abi, const struct eh_row *row,
-		 struct eh_packed_row *packed);
 
 #endif /* _EH_FRAME_ROW_H */

@@ -14,11 +14,12 @@ FUZZ_FLAGS ?= -seed=1 -runs=100000
 UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
 PORTABLE := $(portable:%.o=$(UNWINDER)/%.c)
-ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c)
+ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
+		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c)
 WRITER := image.c tools/testing/selftests/eh_frame/lib/image.c
-ARCH_H := $(TOP)/include/linux/unwind_eh_frame_arch.h
+HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h)
 
-# The unwinder's limits.h, elf.h and dwarf.h must not hide the system's.
+# The unwinder's limits.h must not hide the system's.
 FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MMD -MP \
 	 -include shim.h -iquote $(UNWINDER) -idirafter $(OUTPUT)/include
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -55,12 +56,12 @@ $(OUTPUT)/fuzz/%.o: UNWINDER_FLAGS := -fsanitize=fuzzer-no-link
 $(OUTPUT)/own/%.o: UNWINDER_FLAGS := -mgeneral-regs-only -fno-strict-overflow -fno-PIE
 
 # Every header that the unwinder names is empty, but for its own.
-$(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(ARCH_H) $(wildcard $(UNWINDER)/*.h)
+$(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(HEADERS) $(wildcard $(UNWINDER)/*.h $(UNWINDER)/*/*.h)
 	@mkdir -p $(@D)/linux $(@D)/asm $(@D)/linux/sched
 	@for name in $$(sed -n 's/^#include <\(.*\)>.*/\1/p' $^ | sort -u); do \
 		test -e $(@D)/$$name || touch $(@D)/$$name; \
 	done
-	@ln -sf $(abspath $(ARCH_H)) $(@D)/linux/
+	@ln -sf $(abspath $(HEADERS)) $(@D)/linux/
 	@touch $@
 
 $(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) load.c unit/process.c unit/%.c)

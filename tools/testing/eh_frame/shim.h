@@ -34,12 +34,14 @@ typedef __s64 s64;
 #define PAGE_SHIFT		12
 #endif
 #define PAGE_SIZE		BIT(PAGE_SHIFT)
+#define PAGE_MASK		(~(PAGE_SIZE - 1))
 
 #define ATTRIBUTE(...)		__attribute__((__VA_ARGS__))
 #define noinline		ATTRIBUTE(__noinline__)
 #define noinline_for_stack	noinline
 #define fallthrough		ATTRIBUTE(__fallthrough__)
 #define __uninitialized
+#define unrolled_count(n)	_Pragma("GCC unroll 8")
 #define __user
 #define likely(x)		__builtin_expect(hinted(x), 1)
 #define unlikely(x)		__builtin_expect(hinted(x), 0)
@@ -53,7 +55,7 @@ typedef __s64 s64;
 #define GENMASK_ULL(high, low)	(U64_MAX << (low) & U64_MAX >> (63 - (high)))
 #define __ffs64(x)		((unsigned int)__builtin_ctzll(x))
 #define fls(x)			fls64((u32)(x))
-#define rounddown_pow_of_two(x)	BIT(fls64(x) - 1)
+#define cmp_int(a, b)		(((a) > (b)) - ((a) < (b)))
 #define round_up(x, to)		({ u64 _to = (to); ((x) + _to - 1) & -_to; })
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
@@ -84,7 +86,6 @@ static inline u64 get_le(const void *p, size_t size)
 	return val;
 }
 
-#define get_unaligned_le16(p)	((u16)get_le(p, 2))
 #define get_unaligned_le32(p)	((u32)get_le(p, 4))
 #define get_unaligned_le64(p)	get_le(p, 8)
 
@@ -115,9 +116,11 @@ void task_unlock(struct mutex *lock, bool spins);
 #define spin_trylock(lock)	(task_lock(lock, true), true)
 #define spin_unlock(lock)	task_unlock(lock, true)
 
-#define GFP_KERNEL_ACCOUNT	BIT(0)
-#define __GFP_NORETRY		BIT(1)
-#define __GFP_NOWARN		BIT(2)
+#define GFP_KERNEL		BIT(0)
+#define GFP_NOWAIT		0
+#define __GFP_ACCOUNT		BIT(1)
+#define __GFP_NORETRY		BIT(2)
+#define __GFP_NOWARN		BIT(3)
 void *kvmalloc(size_t size, unsigned int flags);
 void kvfree(void *p);
 
@@ -136,12 +139,12 @@ extern int pagefaults_disabled;
 #define pagefault_enable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) - 1)
 #define untagged_addr(addr)	(addr)
 #define hinted(x)		(!!(x))
-#define user_load(p, size, val)	(*(val) = get_le(p, size), true)
+#define copy_from_user_nofault(to, from, size)	(!memcpy(to, from, size))
 #else
 void pagefault_disable(void);
 void pagefault_enable(void);
 u64 untagged_addr(u64 addr);
-bool user_load(const void *p, size_t size, u64 *val);
+long copy_from_user_nofault(void *to, const void *from, size_t size);
 
 /* Nearly every field that is parsed passes a branch hint, so these measure work. */
 extern unsigned long hints_passed;
@@ -156,9 +159,9 @@ static inline bool hinted(bool condition)
 #define unsafe_get_user(x, p, label)				\
 	do {							\
 		__auto_type _p = (p);				\
-		u64 _val;					\
+		u64 _val = 0;					\
 								\
-		if (!user_load(_p, sizeof(*_p), &_val))		\
+		if (copy_from_user_nofault(&_val, _p, sizeof(*_p)))	\
 			goto label;				\
 		(x) = _val;					\
 	} while (0)

@@ -24,7 +24,7 @@ void space_changed(void)
 
 struct eh_file space_file(u64 ino)
 {
-	return (struct eh_file){ .sb = ino ? &space : NULL, .ino = ino };
+	return (struct eh_file){ .mount = !!ino, .ino = ino };
 }
 
 /* The index of the first area that ends after @addr. */
@@ -116,9 +116,9 @@ u64 untagged_addr(u64 addr)
 	return space.tagged ? addr & sign_extend64(addr, 55) : addr;
 }
 
-bool user_load(const void *p, size_t size, u64 *val)
+long copy_from_user_nofault(void *to, const void *from, size_t size)
 {
-	u64 addr = untagged_addr((u64)p), last = addr + size - 1;
+	u64 addr = untagged_addr((u64)from), last = addr + size - 1;
 	struct area *area = space_find(addr);
 	bool readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
 	u8 *bytes;
@@ -127,15 +127,15 @@ bool user_load(const void *p, size_t size, u64 *val)
 	assert(space.raced || (readable && area->seen));
 	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last)) {
 		task.work.failed_loads++;
-		return false;
+		return -EFAULT;
 	}
 
 	task.work.loads++;
 	bytes = area->bytes + (addr - area->map.start);
-	*val = get_le(bytes, size);
+	memcpy(to, bytes, size);
 	if (space.after_load)
 		space.after_load(bytes, size);
-	return true;
+	return 0;
 }
 #endif
 
@@ -144,21 +144,34 @@ u32 eh_mapping_seq(void)
 	return space.changing ? EH_NO_SEQ : space.seq;
 }
 
-int eh_mapping_find(u64 addr, enum eh_side side, struct eh_mapping *map)
+u64 eh_mapping_initial_sp(void)
+{
+	return space.initial_sp;
+}
+
+void eh_mapping_hide_breakpoint(u64 addr, u64 *code)
+{
+}
+
+enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
+			       struct eh_mapping *map)
 {
 	unsigned int i = first_after(addr) - (side == EH_BELOW);
 
-	task_might_block();
+	task_must_hold_no_lock();
 	task.work.lookups++;
-	/* Only the mmap lock is killable, and few lookups take it. */
-	if (task.killed && (side != EH_AT || space.changing))
-		return -EINTR;
-	if (i >= space.count || (side == EH_AT && addr < space.areas[i].map.start))
-		return -EFAULT;
+	/* Few lookups take the mmap lock, and only one that is contended can fail. */
+	if (space.changing && mode == EH_MAY_NOT_SLEEP && side != EH_AT)
+		return EH_UNREADABLE;
+	if (task.killed && mode != EH_MAY_NOT_SLEEP && (side != EH_AT || space.changing))
+		return EH_KILLED;
 
-	space.areas[i].seen = true;
-	*map = space.areas[i].map;
-	return 0;
+	*map = (struct eh_mapping){};
+	if (i < space.count && (side != EH_AT || addr >= space.areas[i].map.start)) {
+		space.areas[i].seen = true;
+		*map = space.areas[i].map;
+	}
+	return EH_OK;
 }
 
 int eh_mapping_fault(u64 addr, const struct eh_file *own)
@@ -166,37 +179,39 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own)
 	struct area *area = space_find(addr);
 	u8 *needed;
 
-	task_might_block();
+	task_might_wait_for_storage();
 	task.work.faults++;
 	if (task.killed)
 		return -EINTR;
 	if (!area || !(area->map.flags & EH_MAP_READ))
 		return -EFAULT;
-	if (!(area->map.flags & EH_MAP_MEMORY) && !(own && eh_same_file(own, &area->map.file)))
+	if (!(area->map.flags & EH_MAP_MEMORY) && !(own->mount && eh_same_file(own, &area->map.file)))
 		return -EFAULT;
 
 	needed = faults_needed(area, addr);
 	if (*needed == NEVER_PRESENT)
 		return -EFAULT;
 	*needed -= !!*needed;
-	return 0;
+	return space.faults_wait;
 }
 
-int eh_mapping_read_file(const struct eh_mapping *map, u64 offset, void *buf, size_t size)
+/* The page cache holds every file, unless @space.file_error says otherwise. */
+int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
+			 void *buf, size_t size)
 {
-	const struct area *area = space_find(map->start);
+	const struct area *area = space_find(addr);
 
-	task_might_block();
+	task_must_hold_no_lock();
 	task.work.file_reads++;
-	if (offset > map->size || size > map->size - offset)
-		return -ENOENT;
+	assert(pos % PAGE_SIZE + size <= PAGE_SIZE);
+	if (!area || !file->mount || !eh_same_file(&area->map.file, file))
+		return -EFAULT;
+	if (!area->file || pos >= area->map.size)
+		return -ENODATA;
 	if (space.file_error)
 		return space.file_error;
-	if (!area || !eh_same_file(&area->map.file, &map->file))
-		return -EFAULT;
-	if (!area->file)
-		return -ENOENT;
 
-	memcpy(buf, area->file + offset, size);
+	memset(buf, 0, size);
+	memcpy(buf, area->file + pos, min_t(u64, size, area->map.size - pos));
 	return 0;
 }

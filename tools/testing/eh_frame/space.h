@@ -6,7 +6,7 @@
 #ifndef EH_FRAME_SPACE_H
 #define EH_FRAME_SPACE_H
 
-#include "mapping.h"
+#include "memory/mapping.h"
 
 #define MAX_AREAS	1024
 
@@ -36,6 +36,8 @@ struct area {
  * @changing: another thread is changing it, so there is no sequence number
  * @raced: it changed during this walk, so a read may miss its mapping
  * @tagged: the top byte of an address is ignored
+ * @initial_sp: the stack pointer that the program started with
+ * @faults_wait: each fault has to wait for storage
  * @file_error: what eh_mapping_read_file() fails with, or 0
  * @after_load: called with the bytes of each load; or NULL
  * @areas: sorted by address
@@ -46,6 +48,8 @@ struct space {
 	bool changing;
 	bool raced;
 	bool tagged;
+	u64 initial_sp;
+	bool faults_wait;
 	int file_error;
 	void (*after_load)(u8 *bytes, size_t size);
 	struct area areas[MAX_AREAS];

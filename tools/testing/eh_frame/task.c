@@ -2,12 +2,12 @@
 /*
  * The scheduler, locks and allocator of a kernel with one task.
  */
-#include "step.h"
 #include "task.h"
+#include "walk/walk.h"
 
-/* The straight path is free: this much for each frame. */
-#define FREE_LOADS	4
-#define FREE_HINTS	16
+/* The number of frames bounds what a step does, so this much is free for each. */
+#define FREE_LOADS	8
+#define FREE_HINTS	160
 #define HINTS_A_UNIT	3
 
 struct task task;
@@ -17,13 +17,18 @@ static int spinlocks, mutexes;
 
 static void might_sleep(void)
 {
-	assert(!pagefaults_disabled && !spinlocks);
+	assert(!spinlocks && task.mode != EH_MAY_NOT_SLEEP);
 }
 
-void task_might_block(void)
+void task_must_hold_no_lock(void)
 {
-	might_sleep();
-	assert(!mutexes);
+	assert(!spinlocks && !mutexes);
+}
+
+void task_might_wait_for_storage(void)
+{
+	task_must_hold_no_lock();
+	assert(task.mode == EH_MAY_FAULT);
 }
 
 void task_must_not_fault(void)
@@ -67,8 +72,9 @@ void *kvmalloc(size_t size, unsigned int flags)
 	bool fails = task.failing_allocations & 1;
 	void *p;
 
-	task_might_block();
-	assert(flags & GFP_KERNEL_ACCOUNT);
+	if (flags & GFP_KERNEL)
+		task_might_wait_for_storage();
+	assert(flags & __GFP_ACCOUNT);
 	task.failing_allocations >>= 1;
 	if (fails)
 		return NULL;
@@ -119,36 +125,59 @@ void task_check_work(const struct chain *chain)
 	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + free);
 }
 
+struct eh_cache *task_new_cache(const struct eh_abi *abi)
+{
+	return eh_cache_new(&(struct eh_reader){ .mode = task.mode }, abi);
+}
+
+void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
+		const struct eh_regs *regs, u64 ip)
+{
+	task.work = (struct work){};
+	hints_passed = 0;
+	walk->abi = abi;
+	walk->frame.regs = *regs;
+	eh_reader_open(&walk->reader, task.mode);
+	eh_cache_open(&walk->lookup.view, cache);
+	eh_walk_start(walk, ip);
+}
+
+static enum eh_reason next_frame(struct eh_walk *walk)
+{
+	enum eh_reason tables = eh_walk_tables(walk), record;
+
+	if (!tables || tables == EH_OUTERMOST)
+		return tables;
+	record = eh_walk_frame_pointer(walk);
+	return !record || record == EH_OUTERMOST || tables == EH_NO_TABLE ? record : tables;
+}
+
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
 	       u64 ip, struct chain *chain)
 {
+	unsigned int count = 0, fast = 0;
 	struct eh_walk walk;
-	unsigned int count = 0;
-	int err;
 
-	task.work = (struct work){};
-	hints_passed = 0;
 	memset(chain->exact, 0, sizeof(chain->exact));
-	walk.regs = *regs;
-	eh_walk_init(&walk, abi, cache);
-	eh_first_frame(&walk, ip);
+	chain->fast = 0;
+	task_start(&walk, abi, cache, regs, ip);
 	do {
-		chain->ips[count] = walk.ip;
-		chain->exact[count / 64] |= (u64)walk.exact << count % 64;
+		chain->ips[count] = walk.frame.ip;
+		chain->exact[count / 64] |= (u64)walk.frame.exact << count % 64;
 		count++;
-		count += eh_run(&walk, chain->ips + count, MAX_FRAMES - count);
-		err = count < MAX_FRAMES ? eh_step(&walk) : -ENOSPC;
-		if (err == -ENOENT)
-			err = eh_step_frame_pointer(&walk);
-	} while (!err);
+		if (!task.no_fast_loop)
+			fast = eh_walk_fast(&walk, chain->ips + count, MAX_FRAMES - count);
+		chain->fast += fast;
+		count += fast;
+		chain->end = count < MAX_FRAMES ? next_frame(&walk) : EH_FULL;
+	} while (!chain->end);
 
-	chain->count = count;
-	chain->end = err;
-	chain->spent = EH_BUDGET - eh_budget_left(&walk);
-	chain->hits = walk.hits;
-	chain->misses = walk.misses;
+	chain->count = count - walk.unconfirmed;
+	chain->spent = EH_BUDGET - walk.reader.budget;
+	chain->hits = walk.lookup.view.hits;
+	chain->misses = walk.lookup.view.misses;
 	eh_walk_finish(&walk);
-	task_might_block();
+	task_must_hold_no_lock();
 }
 
 bool chains_equal(const struct chain *a, const struct chain *b)

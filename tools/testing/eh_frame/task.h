@@ -5,13 +5,14 @@
 #ifndef EH_FRAME_TASK_H
 #define EH_FRAME_TASK_H
 
-#include "mapping.h"
+#include "memory/mapping.h"
 
 #define MAX_FRAMES	510
 
 struct eh_abi;
 struct eh_cache;
 struct eh_regs;
+struct eh_walk;
 
 /* Counted here, so that the budget is judged by more than its own books. */
 struct work {
@@ -28,12 +29,16 @@ struct work {
 /**
  * struct task - the one task
  * @killed: it has a fatal signal
+ * @mode: what its walks may do
+ * @no_fast_loop: its walks take every step by eh_step()
  * @failing_allocations: each allocation shifts one bit out, and fails if it is set
  * @allocations: how many are live
  * @work: what the last walk did
  */
 struct task {
 	bool killed;
+	enum eh_mode mode;
+	bool no_fast_loop;
 	u64 failing_allocations;
 	unsigned int allocations;
 	struct work work;
@@ -44,29 +49,39 @@ extern struct task task;
 /**
  * struct chain - the result of a walk
  * @count: how many addresses
- * @end: the error that ended it
+ * @end: why it ended
  * @spent: how much of the budget it used
  * @hits: rows that came from the cache
  * @misses: rows that did not
+ * @fast: steps that the fast loop took
  * @ips: the addresses
  * @exact: a bit for each, set if it was interrupted
  */
 struct chain {
 	unsigned int count;
-	int end;
+	enum eh_reason end;
 	int spent;
 	unsigned int hits;
 	unsigned int misses;
+	unsigned int fast;
 	unsigned long ips[MAX_FRAMES];
 	u64 exact[MAX_FRAMES / 64 + 1];
 };
+
+/* A new cache, or NULL. */
+struct eh_cache *task_new_cache(const struct eh_abi *abi);
+
+/* Start a walk as entry/task.c does. End it with eh_walk_finish(). */
+void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
+		const struct eh_regs *regs, u64 ip);
 
 /* Walk as kernel/unwind/user.c does: by the tables, or else by the frame pointer. */
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
 	       u64 ip, struct chain *chain);
 
-/* Abort unless the task may sleep, and holds no lock. */
-void task_might_block(void);
+/* These abort unless the task holds no lock; the second, also unless its mode allows that. */
+void task_must_hold_no_lock(void);
+void task_might_wait_for_storage(void);
 
 /* Abort unless page faults are disabled. */
 void task_must_not_fault(void);

@@ -4,6 +4,8 @@
  */
 #include "unit.h"
 
+#define TABLE_BUDGET	(EH_BUDGET - EH_BUDGET_RESERVE)
+
 /* A chain of @depth frames that goes round @count functions, each with @nops more to run. */
 static void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
 {
@@ -24,49 +26,52 @@ static void load_cycle(unsigned int count, unsigned int nops, unsigned int depth
 
 TEST_F(each, limit_on_the_budget)
 {
-	struct eh_walk state;
-	int i;
+	struct eh_reader reader;
+	int spent = 0;
 
-	eh_walk_init(&state, abi, NULL);
-	for (i = 0; i < EH_BUDGET; i++) {
-		if (eh_charge(&state, 1))
-			break;
-	}
-	EXPECT_EQ(EH_BUDGET, i);
-	EXPECT_EQ(-ETIME, eh_charge(&state, 1));
-	EXPECT_EQ(-ETIME, eh_charge(&state, 0));
+	eh_reader_open(&reader, EH_MAY_FAULT);
+	while (!eh_charge(&reader, 1))
+		spent++;
+	EXPECT_EQ(EH_BUDGET - EH_BUDGET_RESERVE, spent);
+	EXPECT_EQ(EH_OVER_BUDGET, eh_charge(&reader, EH_BUDGET));
+
+	/* What tables were refused has not come out of the reserve. */
+	while (!eh_spend(&reader, 1, 0))
+		spent++;
+	EXPECT_EQ(EH_BUDGET, spent);
+	EXPECT_EQ(EH_OVER_BUDGET, eh_charge(&reader, 0));
 }
 
 TEST_F(each, limit_on_a_slice)
 {
-	struct eh_walk state;
+	struct eh_reader reader;
 
-	eh_walk_init(&state, abi, NULL);
-	EXPECT_EQ(0, eh_charge(&state, EH_BUDGET_SLICE));
+	eh_reader_open(&reader, EH_MAY_FAULT);
+	EXPECT_EQ(0, eh_charge(&reader, EH_BUDGET_SLICE));
 	EXPECT_EQ(0, task.work.reschedules);
-	EXPECT_EQ(0, eh_charge(&state, 1));
+	EXPECT_EQ(0, eh_charge(&reader, 1));
 	EXPECT_EQ(1, task.work.reschedules);
 
 	task.killed = true;
-	EXPECT_EQ(0, eh_charge(&state, EH_BUDGET_SLICE));
-	EXPECT_EQ(-EINTR, eh_charge(&state, 1));
-	EXPECT_EQ(-EINTR, eh_charge(&state, 0));
+	EXPECT_EQ(0, eh_charge(&reader, EH_BUDGET_SLICE));
+	EXPECT_EQ(EH_KILLED, eh_charge(&reader, 1));
+	EXPECT_EQ(EH_KILLED, eh_charge(&reader, 0));
 }
 
 TEST_F(each, a_walk_that_runs_out_keeps_its_frames_and_rows)
 {
 	unsigned int first;
 
-	load_cycle(16, EH_BUDGET / 10, 16);
-	EXPECT_EQ(-ETIME, walk_with(cache, FUNC));
+	load_cycle(16, TABLE_BUDGET / 10, 16);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(cache, FUNC));
 	first = chain.count;
 	EXPECT_LT(4, first);
 	EXPECT_GE(10, first);
-	EXPECT_LE(EH_BUDGET / EH_BUDGET_SLICE - 1, task.work.reschedules);
+	EXPECT_LE(TABLE_BUDGET / EH_BUDGET_SLICE - 1, task.work.reschedules);
 
 	walk_with(cache, FUNC);
 	EXPECT_LT(first, chain.count);
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 }
 
 TEST_F(each, expressions_are_paid_for_each_time_they_run)
@@ -81,7 +86,7 @@ TEST_F(each, expressions_are_paid_for_each_time_they_run)
 	img.at += EH_MAX_EXPR_SIZE - 2;
 	image_fde_end(&img);
 	load();
-	EXPECT_EQ(-ETIME, walk_with(cache, FUNC + 8));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(cache, FUNC + 8));
 	EXPECT_GE(1 + EH_BUDGET / EH_MAX_EXPR_SIZE, chain.count);
 }
 
@@ -90,48 +95,74 @@ TEST_F(each, a_fatal_signal_stops_only_a_long_walk)
 	load_cycle(1, 0, 8);
 	walk(FUNC);
 	task.killed = true;
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 1));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 1));
 
 	load_cycle(1, EH_BUDGET_SLICE, 8);
 	walk(ROOT);
 	task.killed = true;
-	EXPECT_EQ(-EINTR, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_KILLED, walk_with(cache, FUNC));
+}
+
+/* Each frame's return address is in a page of its own, which is in swap. */
+static int walk_swapped_stack(unsigned int pages)
+{
+	static u8 needed[EH_MAX_WAITS + 1];
+	const u64 stack = 0x20000000;
+
+	NEW_IMAGE();
+	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_offset, 0x80, PAGE_SIZE >> 7,
+				       DW_CFA_offset + ra, 1));
+	load();
+	map_pages(stack, pages, 0, EH_MAP_READ)->faults_needed = memset(needed, 1, sizeof(needed));
+	for (unsigned int i = 1; i <= pages; i++)
+		poke(stack + i * PAGE_SIZE - word, i < pages ? img.text + FUNC + 8 : ROOT_RA);
+	regs.val[abi->sp] = stack;
+	space.faults_wait = true;
+	return walk_with(cache, FUNC);
+}
+
+TEST_F(each, limit_on_waits)
+{
+	EXPECT_EQ(EH_OUTERMOST, walk_swapped_stack(EH_MAX_WAITS));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_swapped_stack(EH_MAX_WAITS + 1));
+	EXPECT_EQ(EH_MAX_WAITS, task.work.faults);
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 }
 
 TEST_F(each, a_deep_stack_fills_the_chain_with_or_without_a_cache)
 {
 	load_cycle(30, 32, 2 * MAX_FRAMES);
-	EXPECT_EQ(-ENOSPC, walk(FUNC));
+	EXPECT_EQ(EH_FULL, walk(FUNC));
 }
 
-static unsigned int memo_hits(unsigned int count, unsigned int nops)
+static unsigned int recent_hits(unsigned int count, unsigned int nops)
 {
 	load_cycle(count, nops, 3 * count);
 	walk_with(NULL, FUNC);
 	return chain.hits;
 }
 
-TEST_F(each, limit_on_memo_rows)
+TEST_F(each, limit_on_recent_rows)
 {
-	EXPECT_EQ(2 * EH_MEMO_ROWS, memo_hits(EH_MEMO_ROWS, EH_MEMO_MIN_COST));
-	EXPECT_EQ(0, memo_hits(EH_MEMO_ROWS + 1, EH_MEMO_MIN_COST));
+	EXPECT_EQ(2 * EH_CACHE_RECENT_ROWS, recent_hits(EH_CACHE_RECENT_ROWS, EH_CACHE_RECENT_COST));
+	EXPECT_EQ(0, recent_hits(EH_CACHE_RECENT_ROWS + 1, EH_CACHE_RECENT_COST));
 }
 
-TEST_F(each, limit_on_what_is_worth_a_memo)
+TEST_F(each, limit_on_what_is_worth_keeping)
 {
 	unsigned int nops = 0;
 	int cost = 0;
 
 	/* A row's cost is what one more frame adds to a walk. */
-	for (; !memo_hits(1, nops); nops++) {
-		ASSERT_GT(EH_MEMO_MIN_COST, nops);
+	for (; !recent_hits(1, nops); nops++) {
+		ASSERT_GT(EH_CACHE_RECENT_COST, nops);
 		cost = -chain.spent;
 		load_cycle(1, nops, 4);
 		walk_with(NULL, FUNC);
 		cost += chain.spent;
 	}
-	EXPECT_GT(EH_MEMO_MIN_COST, cost);
-	EXPECT_LE(EH_MEMO_MIN_COST - EH_COST_BLOCK - EH_COST_OP, cost);
+	EXPECT_GT(EH_CACHE_RECENT_COST, cost);
+	EXPECT_LE(EH_CACHE_RECENT_COST - EH_COST_BLOCK - EH_COST_OP, cost);
 }
 
 TEST_HARNESS_MAIN

@@ -10,7 +10,7 @@ TEST_F(each, a_hit_takes_no_lock_and_reads_no_table)
 {
 	load_function(NO_CODE);
 	walk_with(cache, FUNC);
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 9));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 9));
 	EXPECT_EQ(2, chain.hits);
 	EXPECT_EQ(0, task.work.locks);
 	EXPECT_GE(1, task.work.loads);
@@ -38,7 +38,7 @@ TEST_F(each, rows_outlive_a_change_elsewhere)
 	EXPECT_EQ(0, chain.misses);
 
 	space.changing = true;
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 	EXPECT_EQ(0, chain.misses);
 }
 
@@ -55,9 +55,9 @@ static void rewrite_cached_function(bool changing)
 TEST_F(each, any_other_identity_drops_the_rows)
 {
 	static const size_t fields[] = {
-		offsetof(struct eh_mapping, file.sb), offsetof(struct eh_mapping, file.ino),
+		offsetof(struct eh_mapping, file.mount), offsetof(struct eh_mapping, file.ino),
 		offsetof(struct eh_mapping, file.generation), offsetof(struct eh_mapping, ctime),
-		offsetof(struct eh_mapping, size),
+		offsetof(struct eh_mapping, file.inode), offsetof(struct eh_mapping, size),
 	};
 	size_t i;
 	u64 addr;
@@ -66,7 +66,7 @@ TEST_F(each, any_other_identity_drops_the_rows)
 		rewrite_cached_function(i % 2);
 		for (addr = img.base; addr <= img.text; addr += PAGE_SIZE)
 			((u8 *)&space_find(addr)->map)[fields[i / 2]] ^= 2;
-		EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
+		EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 		EXPECT_EQ(1, chain.count);
 	}
 }
@@ -96,12 +96,12 @@ TEST_F(each, code_that_is_gone_is_not_reported)
 		map_pages(JIT, 1, 2, EH_MAP_READ | EH_MAP_EXEC);
 		poke(SP, JIT + 8);
 		regs.val[ra] = JIT + 8;
-		EXPECT_EQ(-ENOENT, walk(FUNC));
+		EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
 		space_find(JIT)->map.flags &= ~EH_MAP_EXEC;
 		space_changed();
-		EXPECT_EQ(-ENOEXEC, walk(FUNC));
+		EXPECT_EQ(EH_NOT_CODE, walk(FUNC));
 		space_unmap(JIT, JIT + PAGE_SIZE);
-		EXPECT_EQ(-ENOEXEC, walk(FUNC));
+		EXPECT_EQ(EH_NOT_CODE, walk(FUNC));
 	}
 }
 
@@ -113,9 +113,9 @@ TEST_F(each, an_entry_that_is_being_written_is_a_miss)
 	walk_with(cache, FUNC);
 	for (i = 0; i < EH_CACHE_ROWS; i++) {
 		cache->rows[i].version++;
-		cache->rows[i].data.row.kind = EH_PACKED_NO_TABLE;
+		cache->rows[i].data.head.kind = EH_ROW_NONE;
 	}
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 	EXPECT_EQ(0, chain.hits);
 }
 
@@ -181,7 +181,7 @@ TEST_F(each, a_stack_is_looked_up_again_after_a_change)
 	EXPECT_EQ(0, task.work.lookups);
 	space_find(SP)->map.flags &= ~EH_MAP_READ;
 	space_changed();
-	EXPECT_EQ(-EFAULT, walk(FUNC));
+	EXPECT_EQ(EH_UNREADABLE, walk(FUNC));
 }
 
 TEST_F(each, limit_on_stacks)
@@ -195,7 +195,7 @@ TEST_F(each, limit_on_stacks)
 	}
 	for (i = 0; i < 2 * count; i++) {
 		regs.val[abi->sp] = JIT + i % count * EH_STACK_GRANULE;
-		ASSERT_EQ(-ENODATA, walk_with(cache, FUNC));
+		ASSERT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 		lookups += i < count ? 0 : task.work.lookups;
 	}
 	EXPECT_LT(0, lookups);
@@ -205,7 +205,7 @@ TEST_F(each, limit_on_stacks)
 TEST_F(each, there_may_be_no_cache)
 {
 	task.failing_allocations = 1;
-	EXPECT_EQ(NULL, eh_cache_new(abi));
+	EXPECT_EQ(NULL, task_new_cache(abi));
 }
 
 TEST_HARNESS_MAIN

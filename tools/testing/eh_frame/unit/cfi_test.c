@@ -101,7 +101,7 @@ TEST_F(each, cfa_rules)
 	EXPECT_EQ(SP + 48, CFA_OF(DW_CFA_def_cfa_offset, 48));
 	EXPECT_EQ(SP - 3 * word, CFA_OF(DW_CFA_def_cfa_offset_sf, 3));
 	EXPECT_EQ(IN_REG(1) + 5, CFA_OF(DW_CFA_def_cfa_expression, BLOCK(DW_OP_breg1, 5)));
-	EXPECT_EQ((u64)-ENXIO, CFA_OF(DW_CFA_def_cfa_register, 100));
+	EXPECT_EQ((u64)EH_UNKNOWN_REGISTER, CFA_OF(DW_CFA_def_cfa_register, 100));
 }
 
 /* libdw refuses both, but libgcrypt and arm64's libmvec count on them. */
@@ -113,10 +113,27 @@ TEST_F(each, half_a_cfa_rule_after_an_expression)
 				  DW_CFA_def_cfa_offset, 16));
 }
 
+/* gcc probes an SVE frame from x11, gives the CFA as sp + VG * n, and then means sp. */
+TEST_F(each, an_expression_on_sp_makes_that_the_cfa_register)
+{
+	EXPECT_EQ(SP + 32, CFA_OF(DW_CFA_def_cfa_register, 1, DW_CFA_def_cfa_expression,
+				  BLOCK(DW_OP_breg0 + abi->sp, 0), DW_CFA_def_cfa_offset, 32));
+	EXPECT_EQ(IN_REG(1) + 32, CFA_OF(DW_CFA_def_cfa_register, 1, DW_CFA_def_cfa_expression,
+					 BLOCK(DW_OP_breg3, 0), DW_CFA_def_cfa_offset, 32));
+}
+
+/* If the operands were run as instructions, they would be DW_CFA_restore_state. */
+TEST(arm64_set_ra_state_has_two_operands)
+{
+	process_begin(&eh_abi_arm64);
+	load_function(CODE(0x2b, DW_CFA_restore_state, 0xfc, DW_CFA_restore_state));
+	EXPECT_TRUE(reaches_root(FUNC));
+}
+
 TEST_F(each, cfa_offset_has_32_bits)
 {
 	EXPECT_EQ(SP + S32_MAX, CFA_OF(DW_CFA_def_cfa_offset, 0xff, 0xff, 0xff, 0xff, 7));
-	EXPECT_EQ((u64)-E2BIG, CFA_OF(DW_CFA_def_cfa_offset, 0x80, 0x80, 0x80, 0x80, 8));
+	EXPECT_EQ((u64)EH_LIMIT, CFA_OF(DW_CFA_def_cfa_offset, 0x80, 0x80, 0x80, 0x80, 8));
 }
 
 TEST_F(each, a_row_starts_where_an_advance_leads)
@@ -167,7 +184,7 @@ TEST_F(each, set_loc_does_not_go_back)
 	image_fde_end(&img);
 	load();
 	EXPECT_TRUE(reaches_root(FUNC + 7));
-	EXPECT_EQ(-EINVAL, walk(FUNC + 8));
+	EXPECT_EQ(EH_BAD_TABLE, walk(FUNC + 8));
 }
 
 TEST_F(each, opcodes_that_are_not_defined)
@@ -175,13 +192,13 @@ TEST_F(each, opcodes_that_are_not_defined)
 	int op;
 
 	for (op = DW_CFA_val_expression + 1; op < DW_CFA_advance_loc; op++) {
-		/* 0x2c is DW_CFA_AARCH64_negate_ra_state_with_pc. */
-		bool signing = op == 0x2c || op == DW_CFA_AARCH64_negate_ra_state;
+		/* These two are DW_CFA_AARCH64_set_ra_state and negate_ra_state_with_pc. */
+		bool signing = op == 0x2b || op == 0x2c || op == DW_CFA_AARCH64_negate_ra_state;
 		bool valid = op == DW_CFA_GNU_args_size || (signing && abi == &eh_abi_arm64) ||
 			     op == DW_CFA_GNU_negative_offset_extended;
 
 		load_function(CODE(op, 0, 0));
-		EXPECT_EQ(valid ? -ENODATA : -EINVAL, walk(FUNC));
+		EXPECT_EQ(valid ? EH_OUTERMOST : EH_BAD_TABLE, walk(FUNC));
 	}
 }
 
@@ -196,7 +213,7 @@ TEST_F(each, instructions_that_are_cut_short)
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		load_function(cases[i]);
-		EXPECT_EQ(-EINVAL, walk(FUNC));
+		EXPECT_EQ(EH_BAD_TABLE, walk(FUNC));
 	}
 }
 
@@ -215,14 +232,14 @@ static int walk_repeated(u8 before, u8 repeated, int count, u8 after)
 
 TEST_F(each, limit_on_remembered_states)
 {
-	EXPECT_EQ(-ENODATA, walk_repeated(0, DW_CFA_remember_state, EH_MAX_REMEMBERED, 0));
-	EXPECT_EQ(-E2BIG, walk_repeated(0, DW_CFA_remember_state, EH_MAX_REMEMBERED + 1, 0));
+	EXPECT_EQ(EH_OUTERMOST, walk_repeated(0, DW_CFA_remember_state, EH_MAX_REMEMBERED, 0));
+	EXPECT_EQ(EH_LIMIT, walk_repeated(0, DW_CFA_remember_state, EH_MAX_REMEMBERED + 1, 0));
 }
 
 TEST_F(each, limit_on_leb128_size)
 {
-	EXPECT_EQ(-ENODATA, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE - 1, 1));
-	EXPECT_EQ(-E2BIG, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE, 1));
+	EXPECT_EQ(EH_OUTERMOST, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE - 1, 1));
+	EXPECT_EQ(EH_LIMIT, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE, 1));
 }
 
 TEST_HARNESS_MAIN

@@ -2,8 +2,9 @@
 /*
  * Each expression operation, against DWARF 5, section 2.5.
  */
-#include "expr.h"
+#include "step/expr.h"
 #include "unit.h"
+#include "walk/walk.h"
 
 #define VALUE(...)	value(CODE(__VA_ARGS__))
 #define ERROR(...)	evaluate(CODE(__VA_ARGS__), &(u64){ 0 })
@@ -15,7 +16,9 @@ static u64 expr;
 
 static int evaluate(struct code code, u64 *result)
 {
+	enum eh_reason reason;
 	struct eh_walk state;
+	struct eh_row row;
 
 	NEW_IMAGE(.frames_size = 1024 + code.size);
 	img.at += 4;
@@ -24,12 +27,13 @@ static int evaluate(struct code code, u64 *result)
 	image_code(&img, code);
 	load();
 
-	state.regs = regs;
-	state.regs.val[EH_REG_EXTRA] = 6;
-	state.regs.known |= BIT_ULL(EH_REG_EXTRA);
-	eh_walk_init(&state, abi, NULL);
-	state.ip = img.text + FUNC;
-	return eh_object_find(&state, state.ip) ?: eh_expr_eval(&state, expr, NULL, result);
+	regs.val[EH_REG_EXTRA] = 6;
+	regs.known |= BIT_ULL(EH_REG_EXTRA);
+	task_start(&state, abi, NULL, &regs, img.text + FUNC);
+	row = (struct eh_row){ .tables = &state.lookup.source.object.image.tables, .origin = expr };
+	reason = eh_expr_eval(abi, &state.reader, &state.frame, &row, EH_COLUMN_CFA, result);
+	eh_walk_finish(&state);
+	return reason;
 }
 
 static u64 value(struct code code)
@@ -83,7 +87,7 @@ TEST_F(each, registers)
 		EXPECT_EQ(tracked ? want + 3 : UNKNOWN, VALUE(DW_OP_bregx, reg, 3));
 	}
 	EXPECT_EQ(abi == &eh_abi_arm64 ? 6 : UNKNOWN, VALUE(DW_OP_bregx, 46, 0));
-	EXPECT_EQ(-ENXIO, ERROR(DW_OP_bregx, 33, 0));
+	EXPECT_EQ(EH_UNKNOWN_REGISTER, ERROR(DW_OP_bregx, 33, 0));
 }
 
 TEST_F(each, loads)
@@ -99,10 +103,10 @@ TEST_F(each, loads)
 		EXPECT_EQ(bytes & GENMASK_ULL(8 * size - 1, 0),
 			  VALUE(DW_OP_breg0 + abi->sp, offset, DW_OP_deref_size, size));
 	}
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, 0));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, word + 1));
-	EXPECT_EQ(-EFAULT, ERROR(DW_OP_lit0, DW_OP_deref));
-	EXPECT_EQ(-EFAULT, ERROR(NUMBER(-1), DW_OP_deref));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, 0));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_breg0 + abi->sp, 0, DW_OP_deref_size, word + 1));
+	EXPECT_EQ(EH_UNREADABLE, ERROR(DW_OP_lit0, DW_OP_deref));
+	EXPECT_EQ(EH_UNREADABLE, ERROR(NUMBER(-1), DW_OP_deref));
 }
 
 #define ONE_TWO_THREE	DW_OP_lit1, DW_OP_lit2, DW_OP_lit3
@@ -122,12 +126,12 @@ TEST_F(each, stack_operations)
 
 TEST_F(each, too_few_operands)
 {
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_nop));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_drop, DW_OP_lit1));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_plus));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_lit2, DW_OP_rot));
-	EXPECT_EQ(-EINVAL, ERROR(ONE_TWO_THREE, DW_OP_pick, 3));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_const2u, 1));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_nop));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_drop, DW_OP_lit1));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_plus));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_lit2, DW_OP_rot));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(ONE_TWO_THREE, DW_OP_pick, 3));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_const2u, 1));
 }
 
 TEST_F(each, arithmetic)
@@ -151,8 +155,8 @@ TEST_F(each, division_is_signed_and_never_traps)
 	EXPECT_EQ(WORD(-7) % 10, VALUE(NUMBER(-7), NUMBER(10), DW_OP_mod));
 	EXPECT_EQ(BIT_ULL(8 * word - 1),
 		  VALUE(DW_OP_lit1, NUMBER(8 * word - 1), DW_OP_shl, NUMBER(-1), DW_OP_div));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_lit0, DW_OP_div));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_lit0, DW_OP_mod));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_lit0, DW_OP_div));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_lit0, DW_OP_mod));
 }
 
 TEST_F(each, shifts)
@@ -185,9 +189,9 @@ TEST_F(each, branches_go_only_forward)
 	EXPECT_EQ(1, VALUE(DW_OP_lit1, DW_OP_lit7, DW_OP_bra, 1, 0, DW_OP_lit2));
 	EXPECT_EQ(2, VALUE(DW_OP_lit1, DW_OP_lit0, DW_OP_bra, 1, 0, DW_OP_lit2));
 	EXPECT_EQ(1, VALUE(DW_OP_lit1, DW_OP_lit0, DW_OP_bra, 0xfc, 0xff));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_lit1, DW_OP_bra, 0xfc, 0xff));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_skip, 0xfd, 0xff));
-	EXPECT_EQ(-EINVAL, ERROR(DW_OP_lit1, DW_OP_skip, 2, 0, DW_OP_lit2));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_lit1, DW_OP_bra, 0xfc, 0xff));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_skip, 0xfd, 0xff));
+	EXPECT_EQ(EH_BAD_TABLE, ERROR(DW_OP_lit1, DW_OP_skip, 2, 0, DW_OP_lit2));
 }
 
 TEST_F(each, operations_with_no_meaning_in_a_frame)
@@ -199,7 +203,7 @@ TEST_F(each, operations_with_no_meaning_in_a_frame)
 		    (op >= DW_OP_const1u && op <= DW_OP_regx && op != DW_OP_xderef) ||
 		    op == DW_OP_deref_size || op == DW_OP_nop || op == DW_OP_GNU_encoded_addr)
 			continue;
-		EXPECT_EQ(-EINVAL, ERROR(ONE_TWO_THREE, op, DW_OP_nop, DW_OP_lit1));
+		EXPECT_EQ(EH_BAD_TABLE, ERROR(ONE_TWO_THREE, op, DW_OP_nop, DW_OP_lit1));
 	}
 }
 
@@ -215,13 +219,13 @@ static int repeat(u8 op, size_t count)
 TEST_F(each, limit_on_depth)
 {
 	EXPECT_EQ(0, repeat(DW_OP_dup, EH_MAX_EXPR_DEPTH));
-	EXPECT_EQ(-E2BIG, repeat(DW_OP_dup, EH_MAX_EXPR_DEPTH + 1));
+	EXPECT_EQ(EH_LIMIT, repeat(DW_OP_dup, EH_MAX_EXPR_DEPTH + 1));
 }
 
 TEST_F(each, limit_on_size)
 {
 	EXPECT_EQ(0, repeat(DW_OP_nop, EH_MAX_EXPR_SIZE));
-	EXPECT_EQ(-E2BIG, repeat(DW_OP_nop, EH_MAX_EXPR_SIZE + 1));
+	EXPECT_EQ(EH_LIMIT, repeat(DW_OP_nop, EH_MAX_EXPR_SIZE + 1));
 }
 
 TEST_HARNESS_MAIN

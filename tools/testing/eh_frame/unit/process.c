@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "process.h"
-#include "regs.h"
-#include "step.h"
+#include "walk/walk.h"
 
 const struct eh_abi *abi;
 unsigned int word, ra, pushed;
@@ -11,7 +10,7 @@ struct eh_cache *cache;
 struct chain chain;
 
 static struct eh_walk stepped;
-static u8 pages_pool[1024 * PAGE_SIZE];
+static u8 pages_pool[2048 * PAGE_SIZE];
 static size_t pages_used;
 
 void process_begin(const struct eh_abi *process_abi)
@@ -70,6 +69,21 @@ void poke(u64 addr, u64 val)
 	poke_bytes(addr, (struct code){ (u8 *)&val, word });
 }
 
+void poke_record(u64 addr, u64 fp, u64 return_address)
+{
+	poke(addr, fp);
+	poke(addr + word, return_address);
+}
+
+u64 poke_call(u64 addr)
+{
+	if (abi == &eh_abi_arm64)
+		poke_bytes(addr - 4, CODE(0, 0, 0, 0x94));
+	else
+		poke_bytes(addr - 5, CODE(0xe8, 0, 0, 0, 0));
+	return addr;
+}
+
 void reload(u64 ino)
 {
 	image_end(&img);
@@ -84,7 +98,7 @@ void load(void)
 	process_end();
 	space_reset();
 	space.tagged = abi == &eh_abi_arm64;
-	cache = eh_cache_new(abi);
+	cache = task_new_cache(abi);
 	pages_used = 0;
 	reload(1);
 
@@ -130,7 +144,8 @@ int walk(u64 offset)
 
 	walk_with(NULL, offset);
 	uncached = chain;
-	for (i = 0; i < 2; i++) {
+	for (i = 0; i < 3; i++) {
+		task.no_fast_loop = i == 1;
 		walk_with(cache, offset);
 		assert(chains_equal(&chain, &uncached));
 	}
@@ -139,25 +154,25 @@ int walk(u64 offset)
 
 bool reaches_root(u64 offset)
 {
-	return walk(offset) == -ENODATA && chain.count == 2 && chain.ips[1] == ROOT_RA;
+	return walk(offset) == EH_OUTERMOST && chain.count == 2 && chain.ips[1] == ROOT_RA;
 }
 
 int step(u64 offset)
 {
-	stepped.regs = regs;
-	eh_walk_init(&stepped, abi, cache);
-	eh_first_frame(&stepped, img.text + offset);
-	return eh_step(&stepped);
+	if (stepped.abi)
+		eh_walk_finish(&stepped);
+	task_start(&stepped, abi, cache, &regs, img.text + offset);
+	return eh_walk_tables(&stepped);
 }
 
 u64 caller_ip(void)
 {
-	return stepped.ip;
+	return stepped.frame.ip;
 }
 
 u64 caller_reg(unsigned int reg)
 {
 	u64 val;
 
-	return eh_reg_get(&stepped, reg, &val) ? UNKNOWN : val;
+	return eh_reg_get(abi, &stepped.reader, &stepped.frame.regs, reg, &val) ? UNKNOWN : val;
 }

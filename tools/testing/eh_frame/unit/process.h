@@ -16,11 +16,13 @@
 #include "../load.h"
 #include "../space.h"
 #include "../task.h"
-#include "cache.h"
+#include "cache/cache.h"
 
 /* Offsets in the text. */
 #define ROOT		0
 #define FUNC		64
+#define SECOND		(FUNC + 64)
+#define BARE		1024	/* code with no FDE */
 
 #define ROOT_RA		(img.text + ROOT + 8)
 #define STACK		0x70000000ULL
@@ -29,6 +31,10 @@
 #define WORD_AT(addr)	((addr) ^ 0x21000000)
 #define IN_REG(reg)	(0x60000000ULL + 0x100 * (reg))
 #define UNKNOWN		0xbadbadbadULL
+
+/* A frame of two words: the frame pointer, then the return address. */
+#define RECORD		DW_CFA_def_cfa_offset, 2 * word, DW_CFA_offset + abi->fp, 2, \
+			DW_CFA_offset + ra, 1
 
 extern const struct eh_abi *abi;
 extern unsigned int word;
@@ -61,11 +67,18 @@ struct area *map_pages(u64 start, unsigned int pages, u64 ino, u32 flags);
 
 void poke_bytes(u64 addr, struct code code);
 void poke(u64 addr, u64 val);
+void poke_record(u64 addr, u64 fp, u64 return_address);
+
+/* Put a call instruction in front of @addr, and return @addr. */
+u64 poke_call(u64 addr);
 
 /* Walk from an offset in the text into @chain, and return why it ended. */
 int walk_with(struct eh_cache *walk_cache, u64 offset);
 
-/* The same with no cache, a cold one and a warm one. They must agree. */
+/*
+ * The same with no cache, a cold one, and a warm one both without the fast loop
+ * and with it. All must agree.
+ */
 int walk(u64 offset);
 
 /* Does the function there lead to the root function and no further? */

@@ -13,8 +13,8 @@ static int walk_cie(struct cie cie)
 /* Is the function found at its first and last byte, and nowhere else? */
 static bool is_placed(void)
 {
-	return walk(FUNC - 1) == -ENOENT && reaches_root(FUNC) && reaches_root(FUNC + 63) &&
-	       walk(FUNC + 64) == -ENOENT;
+	return walk(FUNC - 1) == EH_NO_TABLE && reaches_root(FUNC) && reaches_root(FUNC + 63) &&
+	       walk(FUNC + 64) == EH_NO_TABLE;
 }
 
 TEST_F(each, every_pointer_encoding)
@@ -36,17 +36,36 @@ TEST_F(each, every_pointer_encoding)
 		image_fde(&img, FUNC, 64, NO_CODE);
 		load();
 
-		ASSERT_TRUE(valid ? is_placed() : walk(FUNC) == -EINVAL)
+		ASSERT_TRUE(valid ? is_placed() : walk(FUNC) == EH_BAD_TABLE)
 			TH_LOG("encoding %#x", encoding);
 	}
 }
 
+/* As libgcc reads them. */
 TEST_F(each, cie_versions)
 {
 	struct cie cie = cie_default(abi);
 
 	for (cie.version = 0; cie.version < 6; cie.version++)
-		EXPECT_EQ(cie.version == 1 || cie.version == 3 ? -ENODATA : -EINVAL, walk_cie(cie));
+		EXPECT_EQ(EH_OUTERMOST, walk_cie(cie));
+
+	cie.version = 4;
+	cie.segment_size = 1;
+	EXPECT_EQ(EH_BAD_TABLE, walk_cie(cie));
+	cie.segment_size = 0;
+	cie.address_size = 12 - word;
+	EXPECT_EQ(EH_BAD_TABLE, walk_cie(cie));
+}
+
+/* The Linux Standard Base says so, unlike DWARF for .debug_frame. */
+TEST_F(each, an_id_has_four_bytes_even_after_a_long_length)
+{
+	struct cie cie = cie_default(abi);
+
+	cie.wide = true;
+	EXPECT_EQ(EH_OUTERMOST, walk_cie(cie));
+	cie.wide_id = true;
+	EXPECT_NE(EH_OUTERMOST, walk_cie(cie));
 }
 
 TEST_F(each, augmentations)
@@ -58,11 +77,11 @@ TEST_F(each, augmentations)
 
 	for (i = 0; i < ARRAY_SIZE(good); i++) {
 		cie.augmentation = good[i];
-		EXPECT_EQ(-ENODATA, walk_cie(cie));
+		EXPECT_EQ(EH_OUTERMOST, walk_cie(cie));
 	}
 	for (i = 0; i < ARRAY_SIZE(bad); i++) {
 		cie.augmentation = bad[i];
-		EXPECT_EQ(-EINVAL, walk_cie(cie));
+		EXPECT_EQ(EH_BAD_TABLE, walk_cie(cie));
 	}
 }
 
@@ -78,7 +97,7 @@ TEST_F(each, the_personality_is_stepped_over)
 	cie.augmentation = "zPR";
 	for (i = 0; i < ARRAY_SIZE(encodings); i++) {
 		cie.personality_encoding = encodings[i];
-		EXPECT_EQ(-ENODATA, walk_cie(cie));
+		EXPECT_EQ(EH_OUTERMOST, walk_cie(cie));
 	}
 }
 
@@ -89,12 +108,12 @@ TEST_F(each, the_return_column_comes_from_the_cie)
 	cie.ra = 2;
 	load_function_of(cie, NO_CODE);
 	regs.val[2] = ROOT_RA + 1;
-	EXPECT_EQ(-ENODATA, walk(FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
 	EXPECT_EQ(ROOT_RA + 1, chain.ips[1]);
 
 	cie.version = 3;
 	cie.ra = 256 + ra;
-	EXPECT_EQ(-ENXIO, walk_cie(cie));
+	EXPECT_EQ(EH_UNKNOWN_REGISTER, walk_cie(cie));
 }
 
 TEST_F(each, records_may_lie_across_blocks_and_pages)
@@ -126,7 +145,7 @@ TEST_F(each, a_bad_fde_spoils_no_other)
 		image_fde(&img, FUNC + 64, 64, NO_CODE);
 		memcpy(image_byte(&img, bad), heads[i], heads[i][0] == 6 ? 4 : 8);
 		load();
-		EXPECT_EQ(-EINVAL, walk(FUNC));
+		EXPECT_EQ(EH_BAD_TABLE, walk(FUNC));
 		EXPECT_TRUE(reaches_root(FUNC + 64));
 	}
 }
@@ -137,9 +156,9 @@ TEST_F(each, limit_on_cie_size)
 
 	image_cie(&img, cie);
 	cie.padding = EH_MAX_CIE_SIZE - (img.at - img.record - 4);
-	EXPECT_EQ(-ENODATA, walk_cie(cie));
+	EXPECT_EQ(EH_OUTERMOST, walk_cie(cie));
 	cie.padding++;
-	EXPECT_EQ(-E2BIG, walk_cie(cie));
+	EXPECT_EQ(EH_LIMIT, walk_cie(cie));
 }
 
 static int walk_fde_of(u64 size)
@@ -155,8 +174,8 @@ static int walk_fde_of(u64 size)
 
 TEST_F(each, limit_on_fde_size)
 {
-	EXPECT_EQ(-ENODATA, walk_fde_of(EH_MAX_FDE_SIZE));
-	EXPECT_EQ(-E2BIG, walk_fde_of(EH_MAX_FDE_SIZE + 1));
+	EXPECT_EQ(EH_OUTERMOST, walk_fde_of(EH_MAX_FDE_SIZE));
+	EXPECT_EQ(EH_LIMIT, walk_fde_of(EH_MAX_FDE_SIZE + 1));
 }
 
 TEST_HARNESS_MAIN

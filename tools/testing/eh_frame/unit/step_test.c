@@ -1,30 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stepping: which row is used, how a walk ends, and the frame pointer.
+ * Stepping: which row is used, what it restores, and how a walk ends.
  */
 #include "unit.h"
-
-#define SECOND		(FUNC + 64)
-#define BARE		1024	/* code with no FDE */
-
-/* A frame of two words: the frame pointer, then the return address. */
-#define RECORD		DW_CFA_def_cfa_offset, 2 * word, DW_CFA_offset + abi->fp, 2, \
-			DW_CFA_offset + ra, 1
-
-static void poke_record(u64 addr, u64 fp, u64 return_address)
-{
-	poke(addr, fp);
-	poke(addr + word, return_address);
-}
-
-/* Put "call ." or "bl ." in front of @addr. */
-static void poke_call(u64 addr)
-{
-	if (abi == &eh_abi_arm64)
-		poke_bytes(addr - 4, CODE(0, 0, 0, 0x94));
-	else
-		poke_bytes(addr - 5, CODE(0xe8, 0, 0, 0, 0));
-}
 
 /* FUNC, which is a signal frame if @signal, returns to SECOND + @offset. */
 static int walk_through_second(bool signal, int offset, struct code insns)
@@ -40,7 +18,7 @@ static int walk_through_second(bool signal, int offset, struct code insns)
 	poke_record(SP, 0, img.text + SECOND + offset);
 	poke_record(SP + 2 * word, 0, ROOT_RA);
 	walk(FUNC);
-	return chain.end == -ENODATA ? (int)chain.count : chain.end;
+	return chain.end == EH_OUTERMOST ? (int)chain.count : -(int)chain.end;
 }
 
 TEST_F(each, a_return_address_takes_the_row_before_it)
@@ -50,7 +28,7 @@ TEST_F(each, a_return_address_takes_the_row_before_it)
 	EXPECT_EQ(3, walk_through_second(false, 8, ends_at_8));
 	EXPECT_EQ(2, walk_through_second(false, 9, ends_at_8));
 	EXPECT_EQ(3, walk_through_second(false, 64, CODE(RECORD)));
-	EXPECT_EQ(-ENOENT, walk_through_second(false, 0, CODE(RECORD)));
+	EXPECT_EQ(-EH_NO_TABLE, walk_through_second(false, 0, CODE(RECORD)));
 }
 
 TEST_F(each, an_interrupted_address_takes_its_own_row)
@@ -72,7 +50,7 @@ TEST_F(each, a_signal_fde_may_start_at_the_return_address)
 	load();
 	poke_record(SP, 0, img.text + SECOND);
 	poke_record(SP + 2 * word, 0, ROOT_RA);
-	EXPECT_EQ(-ENODATA, walk(FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
 	EXPECT_EQ(3, chain.count);
 }
 
@@ -83,32 +61,35 @@ TEST_F(each, a_call_through_null_is_not_a_clean_end)
 	cie.augmentation = "zRS";
 	load_function_of(cie, CODE(RECORD));
 	poke_record(SP, 0, 0);
-	EXPECT_EQ(-ENOEXEC, walk(FUNC));
+	regs.val[ra] = 0;
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
+	EXPECT_EQ(2, chain.count);
+	EXPECT_EQ(0, chain.ips[1]);
 }
 
 TEST_F(each, only_code_is_reported)
 {
 	load_function(CODE(RECORD));
 	poke_record(SP, 0, img.hdr);
-	EXPECT_EQ(-ENOEXEC, walk(FUNC));
+	EXPECT_EQ(EH_NOT_CODE, walk(FUNC));
 	EXPECT_EQ(1, chain.count);
 	poke_record(SP, 0, U64_MAX);
-	EXPECT_EQ(-ENOEXEC, walk(FUNC));
+	EXPECT_EQ(EH_NOT_CODE, walk(FUNC));
 	poke_record(SP, 0, 0);
-	EXPECT_EQ(-ENODATA, walk(FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
 	EXPECT_EQ(1, chain.count);
 }
 
 TEST_F(each, a_step_must_change_something)
 {
-	/* Once in a packed row, and once in a general one. */
-	int reg;
+	/* Once in a row that can be packed, and once in one that cannot. */
+	int slot;
 
-	for (reg = 3; reg >= 0; reg -= 3) {
+	for (slot = 1; slot < 100; slot += 60) {
 		load_function(CODE(DW_CFA_def_cfa_offset, 0, DW_CFA_offset + ra, 0,
-				   DW_CFA_offset + reg, 1));
+				   DW_CFA_offset + 3, slot));
 		poke(SP, img.text + FUNC + 1);
-		EXPECT_EQ(-ELOOP, walk(FUNC + 1));
+		EXPECT_EQ(EH_NO_PROGRESS, walk(FUNC + 1));
 		EXPECT_EQ(1, chain.count);
 		poke(SP, ROOT_RA);
 		EXPECT_TRUE(reaches_root(FUNC + 1));
@@ -123,15 +104,15 @@ TEST_F(each, a_saved_register_can_hold_the_next_cfa)
 	poke_record(SP, 0, img.text + SECOND + 1);
 	poke(SP - 3 * word, SP - 512);
 	poke(SP - 512, ROOT_RA);
-	EXPECT_EQ(-ENODATA, walk(FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
 	EXPECT_EQ(3, chain.count);
 }
 
-/* Found by the fuzzer: the straight path read past the end of the registers. */
+/* Found by the fuzzer: the fast loop read past the end of the registers. */
 TEST_F(each, a_cached_cfa_may_be_in_a_register_that_is_not_tracked)
 {
 	load_function(CODE(RECORD, DW_CFA_def_cfa_register, 100));
-	EXPECT_EQ(-ENXIO, walk(FUNC));
+	EXPECT_EQ(EH_UNKNOWN_REGISTER, walk(FUNC));
 }
 
 /* Rows on both sides of what can be packed must restore the same way. */
@@ -139,7 +120,7 @@ TEST_F(each, random_saves_are_restored)
 {
 	int round, reg, slots[EH_NR_REGS];
 
-	srandom(1);
+	seed_random();
 	for (round = 0; round < 200; round++) {
 		NEW_IMAGE();
 		image_fde_begin(&img, FUNC, 64);
@@ -162,79 +143,70 @@ TEST_F(each, random_saves_are_restored)
 	}
 }
 
-/* BARE has a frame record at SP + 32, and was called from SECOND. */
-static void load_bare(struct code second)
+/* Seeded stacks of functions with random frames, whose true callers are written down. */
+TEST_F(each, the_fast_loop_takes_the_same_steps)
 {
-	NEW_IMAGE();
-	image_fde(&img, SECOND, 64, second);
-	load();
-	regs.val[abi->fp] = SP + 32;
-	poke_record(SP + 32, SP + 32 + 2 * word, img.text + SECOND + 8);
-	poke_record(SP + 32 + 2 * word, 0, ROOT_RA);
-	poke_call(img.text + SECOND + 8);
+	enum { FUNCTIONS = 12, DEPTH = 60 };
+	unsigned int fast = 0;
+
+	seed_random();
+	for (int round = 0; round < 50; round++) {
+		int words[FUNCTIONS], base[FUNCTIONS], saved[FUNCTIONS], f = 0;
+		u64 sp = SP, want[DEPTH], slot[EH_NR_REGS] = {};
+		const int bases[] = { abi->sp, abi->sp, abi->fp, 3 };
+
+		NEW_IMAGE();
+		for (int i = 0; i < FUNCTIONS; i++) {
+			words[i] = 3 + random() % 12;
+			base[i] = bases[random() % ARRAY_SIZE(bases)];
+			saved[i] = base[i] != abi->sp ? base[i] : bases[2 + random() % 2];
+			image_fde(&img, FUNC + 16 * i, 16,
+				  CODE(DW_CFA_def_cfa, base[i], words[i] * word, DW_CFA_offset + ra, 1,
+				       DW_CFA_offset + saved[i], 2 + random() % 2));
+		}
+		load();
+
+		for (int depth = 0; depth < DEPTH; depth++) {
+			/* The register is where the last callee to save it put it, or is live. */
+			if (slot[base[f]]) {
+				poke(slot[base[f]], sp);
+				poke(slot[base[f]] - word, sp);
+			} else if (base[f] != abi->sp) {
+				regs.val[base[f]] = sp;
+			}
+			sp += words[f] * word;
+			slot[saved[f]] = sp - 2 * word;
+			f = random() % FUNCTIONS;
+			want[depth] = depth < DEPTH - 1 ? img.text + FUNC + 16 * f + 8 : ROOT_RA;
+			poke(sp - word, want[depth]);
+		}
+
+		ASSERT_EQ(EH_OUTERMOST, walk(FUNC));
+		ASSERT_EQ(DEPTH + 1, chain.count);
+		ASSERT_EQ(0, memcmp(want, chain.ips + 1, sizeof(want)));
+		fast += chain.fast;
+	}
+	EXPECT_LT(50 * DEPTH * 9 / 10, fast);
 }
 
-TEST_F(each, tables_take_over_after_a_frame_pointer)
+/* A ring of frames, which the tables would follow for ever. */
+TEST_F(each, no_frame_is_passed_twice)
 {
-	load_bare(CODE(RECORD));
-	EXPECT_EQ(-ENODATA, walk(BARE));
-	EXPECT_EQ(3, chain.count);
-	load_bare(CODE(RECORD, DW_CFA_val_offset, 3, 0));
-	EXPECT_EQ(-ENODATA, walk(BARE));
-	EXPECT_EQ(3, chain.count);
-}
-
-TEST_F(each, a_frame_pointer_step_loses_the_other_registers)
-{
-	load_bare(CODE(RECORD, DW_CFA_def_cfa_register, 3));
-	regs.val[3] = SP + 32 + 2 * word;
-	EXPECT_EQ(-ENXIO, walk(BARE));
-	EXPECT_EQ(2, chain.count);
-}
-
-TEST_F(each, a_frame_pointer_is_doubted)
-{
-	load_bare(CODE(RECORD));
-	regs.val[abi->fp] = SP + 33;
-	EXPECT_EQ(-ERANGE, walk(BARE));
-	regs.val[abi->fp] = STACK + STACK_SIZE;
-	EXPECT_EQ(-ERANGE, walk(BARE));
-
-	regs.val[abi->fp] = SP + 32;
-	regs.val[abi->sp] = SP + 64;
-	EXPECT_EQ(-ERANGE, walk(BARE));
-
-	/* A pointer to code, but not to just after a call. */
-	regs.val[abi->sp] = SP;
-	poke(SP + 32 + word, img.text + SECOND + 32);
-	EXPECT_EQ(-ERANGE, walk(BARE));
-	EXPECT_EQ(1, chain.count);
-}
-
-/* As in Go's crosscall2(). */
-TEST_F(each, a_record_one_word_under_another_is_passed_over)
-{
-	load_bare(CODE(RECORD));
-	regs.val[abi->fp] -= word;
-	poke(SP + 32 - word, SP + 32);
-	EXPECT_EQ(-ENODATA, walk(BARE));
-	EXPECT_EQ(3, chain.count);
-	EXPECT_EQ(img.text + SECOND + 8, chain.ips[1]);
-}
-
-TEST_F(each, frame_records_may_not_form_a_loop)
-{
-	load_bare(CODE(RECORD));
-	poke_record(SP + 32, SP + 32, img.text + BARE + 8);
-	EXPECT_EQ(-ERANGE, walk(BARE));
-	EXPECT_EQ(2, chain.count);
-}
-
-TEST_F(each, a_bad_table_does_not_fall_back)
-{
-	load_bare(CODE(DW_CFA_restore_state));
-	EXPECT_EQ(-EINVAL, walk(SECOND));
-	EXPECT_EQ(1, chain.count);
+	for (int length = 1; length < 3 * EH_MAX_STRETCHES; length++) {
+		for (int direction = -1; direction <= 1; direction += 2) {
+			load_function(CODE(RECORD, DW_CFA_def_cfa_register, abi->fp));
+			regs.val[abi->fp] = SP + 2048;
+			for (int i = 0; i < length; i++)
+				poke_record(SP + 2048 + direction * i * 32,
+					    SP + 2048 + direction * ((i + 1) % length) * 32,
+					    img.text + FUNC + 8);
+			regs.val[abi->sp] = SP + 4000;
+			EXPECT_EQ(EH_NO_PROGRESS, walk(FUNC));
+			EXPECT_GE(length + 1, chain.count);
+			if (direction > 0 || length <= EH_MAX_STRETCHES)
+				EXPECT_EQ(length + 1, chain.count);
+		}
+	}
 }
 
 TEST(arm64_strips_signatures_and_tags)
@@ -246,28 +218,6 @@ TEST(arm64_strips_signatures_and_tags)
 	poke_record(SP, 0, regs.val[ra]);
 	EXPECT_TRUE(reaches_root(FUNC));
 	EXPECT_TRUE(reaches_root(FUNC + 4));
-}
-
-TEST(x86_64_plt_keeps_its_caller)
-{
-	/* jmp *disp(%rip); push $1; jmp .plt */
-	process_begin(&eh_abi_x86_64);
-	load();
-	poke_bytes(img.text + BARE,
-		   CODE(0xff, 0x25, 1, 2, 3, 4, 0x68, 1, 0, 0, 0, 0xe9, 1, 2, 3, 4));
-	EXPECT_TRUE(reaches_root(BARE));
-	EXPECT_TRUE(reaches_root(BARE + 6));
-	regs.val[abi->sp] -= 8;
-	EXPECT_TRUE(reaches_root(BARE + 11));
-}
-
-TEST(x86_64_stub_at_the_end_of_a_mapping)
-{
-	/* ret */
-	process_begin(&eh_abi_x86_64);
-	load();
-	poke_bytes(img.text + PAGE_SIZE - 1, CODE(0xc3));
-	EXPECT_TRUE(reaches_root(PAGE_SIZE - 1));
 }
 
 TEST_HARNESS_MAIN

@@ -25,7 +25,7 @@ static int walk_patiently(u64 offset)
 {
 	int tries;
 
-	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == -ETIME; tries++)
+	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == EH_OVER_BUDGET; tries++)
 		;
 	return chain.end;
 }
@@ -47,7 +47,7 @@ TEST_F(each, a_header_of_another_version_is_no_table)
 {
 	load_function(NO_CODE);
 	*image_byte(&img, img.hdr) = 2;
-	EXPECT_EQ(-ENOENT, walk(FUNC));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
 }
 
 TEST_F(each, the_fde_has_the_last_word)
@@ -55,7 +55,7 @@ TEST_F(each, the_fde_has_the_last_word)
 	image_fde(&img, FUNC, 16, NO_CODE);
 	img.entries[1].start += 32;
 	load();
-	EXPECT_EQ(-ENOENT, walk(FUNC + 32));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC + 32));
 }
 
 /* The search ends at the first entry even for an address below it. */
@@ -65,8 +65,8 @@ TEST_F(each, a_bad_first_fde_does_not_spoil_code_below_it)
 	img.entries[0] = img.entries[1];
 	img.nr_entries = 1;
 	load();
-	EXPECT_EQ(-EINVAL, walk(FUNC));
-	EXPECT_EQ(-ENOENT, walk(FUNC - 1));
+	EXPECT_EQ(EH_BAD_TABLE, walk(FUNC));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC - 1));
 }
 
 /* Found by the fuzzer: the two searches disagreed on an entry that wraps around. */
@@ -109,8 +109,8 @@ static int walk_table_of(u32 count)
 
 TEST_F(each, limit_on_table_entries)
 {
-	EXPECT_EQ(-ENODATA, walk_table_of(EH_MAX_TABLE_ENTRIES));
-	EXPECT_EQ(-E2BIG, walk_table_of(EH_MAX_TABLE_ENTRIES + 1));
+	EXPECT_EQ(EH_OUTERMOST, walk_table_of(EH_MAX_TABLE_ENTRIES));
+	EXPECT_EQ(EH_LIMIT, walk_table_of(EH_MAX_TABLE_ENTRIES + 1));
 }
 
 /* The real FDE comes before or after @count empty ones with the same start. */
@@ -131,12 +131,27 @@ static int walk_past_empty(enum image_kind kind, int count, bool real_first, boo
 
 TEST_F(each, limit_on_empty_fdes)
 {
-	EXPECT_EQ(-ENODATA, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES, true, true));
-	EXPECT_EQ(-E2BIG, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, true, true));
+	EXPECT_EQ(EH_OUTERMOST, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES, true, true));
+	EXPECT_EQ(EH_LIMIT, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, true, true));
 	/* lld lists only the first. */
-	EXPECT_EQ(-ENODATA, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES, false, false));
-	EXPECT_EQ(-ENOENT, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, false, false));
-	EXPECT_EQ(-ENODATA, walk_past_empty(WITHOUT_HEADER, EH_MAX_EMPTY_FDES + 1, true, true));
+	EXPECT_EQ(EH_OUTERMOST, walk_past_empty(WITH_TABLE, EH_MAX_EMPTY_FDES + 1, false, false));
+	EXPECT_EQ(EH_OUTERMOST, walk_past_empty(WITHOUT_HEADER, EH_MAX_EMPTY_FDES + 1, true, true));
+}
+
+/* As from lld, for the cold parts of two functions that are far apart. */
+TEST_F(each, the_real_fde_may_be_far_from_the_empty_one)
+{
+	unsigned int i;
+
+	NEW_IMAGE(.max_fdes = 1000, .text_size = 8192);
+	image_fde(&img, FUNC, 0, NO_CODE);
+	for (i = 0; i < 900; i++)
+		image_fde(&img, FUNC + 128 + 4 * i, 4, NO_CODE);
+	image_fde(&img, FUNC, 64, NO_CODE);
+	img.nr_entries--;
+	load();
+	EXPECT_TRUE(reaches_root(FUNC + 1));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC + 64));
 }
 
 TEST_F(each, wide_entries_may_lie_across_mappings)
@@ -161,7 +176,7 @@ TEST_F(each, the_index_needs_no_terminator)
 	image_fde_end(&img);
 	load();
 	EXPECT_TRUE(reaches_root(FUNC));
-	EXPECT_EQ(-ENOENT, walk(FUNC + 64));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC + 64));
 }
 
 TEST_F(each, the_index_goes_past_a_bad_fde)
@@ -170,7 +185,7 @@ TEST_F(each, the_index_goes_past_a_bad_fde)
 	*image_byte(&img, image_fde(&img, FUNC, 64, NO_CODE) + 4) = 1;
 	image_fde(&img, FUNC + 64, 64, NO_CODE);
 	load();
-	EXPECT_EQ(-ENOENT, walk(FUNC));
+	EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
 	EXPECT_TRUE(reaches_root(FUNC + 64));
 }
 
@@ -203,8 +218,20 @@ TEST_F(each, the_index_is_built_once)
 	walk_with(cache, FUNC);
 	EXPECT_EQ(99, task.work.sorted);
 	space_changed();
-	EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 4));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 4));
 	EXPECT_EQ(0, task.work.sorted + task.work.file_reads);
+}
+
+/* A uprobe or a breakpoint gives the process its own copy of a page. */
+TEST_F(each, the_index_outlives_an_edit)
+{
+	load_records(WITHOUT_HEADER, 100);
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	space_find(img.hdr)->map.flags |= EH_MAP_EDITED;
+	walk_with(cache, FUNC);
+	space_changed();
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 4));
+	EXPECT_EQ(0, task.work.sorted);
 }
 
 TEST_F(each, a_failed_allocation_leaves_no_gap_in_the_index)
@@ -214,9 +241,9 @@ TEST_F(each, a_failed_allocation_leaves_no_gap_in_the_index)
 	for (failing = 1; failing < 8; failing++) {
 		load_records(WITHOUT_HEADER, records);
 		task.failing_allocations = failing;
-		EXPECT_EQ(-ENODATA, walk_patiently(last_of(records)));
+		EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(records)));
 		for (chunk = 1; chunk < 3; chunk++)
-			EXPECT_EQ(-ENODATA, walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
+			EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
 	}
 }
 
@@ -229,7 +256,7 @@ TEST_F(each, the_index_does_not_outlive_its_tables)
 		NEW_IMAGE(.kind = WITHOUT_TABLE);
 		image_fde(&img, FUNC + 64 * i, 64, NO_CODE);
 		reload(0);
-		EXPECT_EQ(-ENODATA, walk_with(cache, FUNC + 64 * i));
+		EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 64 * i));
 	}
 }
 
@@ -240,8 +267,8 @@ TEST(limit_on_chunks)
 
 	process_begin(&eh_abi_x86_64);
 	load_records(WITHOUT_HEADER, most + 1);
-	EXPECT_EQ(-ENODATA, walk_patiently(last_of(most)));
-	EXPECT_EQ(-E2BIG, walk_patiently(last_of(most + 1)));
+	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most)));
+	EXPECT_EQ(EH_LIMIT, walk_patiently(last_of(most + 1)));
 	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
 
 	/* Another object takes a chunk from the first, which then takes it back. */
@@ -249,11 +276,11 @@ TEST(limit_on_chunks)
 	img = (struct image){};
 	NEW_IMAGE(.kind = WITHOUT_HEADER, .base = 0x20000000);
 	reload(2);
-	EXPECT_EQ(-ENODATA, walk_with(cache, ROOT));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, ROOT));
 	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
 	image_free(&img);
 	img = big;
-	EXPECT_EQ(-ENODATA, walk_patiently(last_of(most - 1)));
+	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most - 1)));
 	process_end();
 }
 

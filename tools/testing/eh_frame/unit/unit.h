@@ -3,6 +3,7 @@
 #ifndef EH_FRAME_UNIT_H
 #define EH_FRAME_UNIT_H
 
+#include "../../selftests/eh_frame/lib/seed.h"
 #include "process.h"
 
 /* The harness has its own. */

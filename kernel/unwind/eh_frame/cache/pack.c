@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Moving a row's rules into its head, which is all of it that the cache keeps.
+ */
+#include <linux/limits.h>
+#include <linux/minmax.h>
+
+#include "cache.h"
+
+/* Can the fast loop, which keeps no value for the return column, step by this row? */
+static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
+{
+	const struct eh_row_head *head = &row->head;
+
+	return head->kind == EH_ROW_CALL && head->ra == eh_usual_ra(abi) &&
+	       row->mask & BIT_ULL(head->ra) && head->ra != head->cfa_reg && !abi->cfa_to_sp;
+}
+
+bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
+{
+	const u64 packable = GENMASK_ULL(BIT(EH_SLOT_BITS) - 1, 0) & ~BIT_ULL(abi->sp);
+	const unsigned int shift = __ffs64(abi->word_size), ra = row->head.ra, sp = abi->sp;
+	const bool fast = is_fast(abi, row);
+	u64 slots = 0, used = 0, mask = row->mask;
+	s32 lowest = S32_MAX;
+	unsigned int reg;
+
+	if (row->lost || mask & ~packable || sp >= BIT(EH_SLOT_BITS))
+		return false;
+
+	eh_for_each_reg(reg, mask) {
+		if (row->rules[reg].kind != EH_RULE_OFFSET)
+			return false;
+		lowest = min(lowest, row->rules[reg].value);
+	}
+
+	if (fast)
+		mask &= ~BIT_ULL(ra);
+	eh_for_each_reg(reg, mask) {
+		u32 offset = (u32)row->rules[reg].value - lowest, slot = offset >> shift;
+
+		if (slot << shift != offset || slot >= EH_NR_SLOTS || used & BIT_ULL(slot))
+			return false;
+		used |= BIT_ULL(slot);
+		slots |= (u64)(reg ^ sp) << slot * EH_SLOT_BITS;
+	}
+
+	if (fast) {
+		if ((u32)row->rules[ra].value - lowest > U8_MAX)
+			return false;
+		row->head.ra_slot = row->rules[ra].value - lowest;
+		row->head.kind = EH_ROW_FAST;
+	}
+	row->head.slots = slots;
+	row->head.slots_mask = mask;
+	row->head.slots_offset = lowest;
+	row->mask = 0;
+	return true;
+}

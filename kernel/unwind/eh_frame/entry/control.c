@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What an operator sees and sets: the sysctl, the counters, the tracepoints.
+ */
+#include <linux/debugfs.h>
+#include <linux/init.h>
+#include <linux/percpu.h>
+#include <linux/seq_file.h>
+#include <linux/sysctl.h>
+#include <linux/trace_printk.h>
+
+#include "../walk/walk.h"
+#include "control.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/unwind_user.h>
+
+int eh_enabled __read_mostly = 1;
+bool eh_use_cache __read_mostly = true;
+
+static const struct {
+	enum eh_reason reason;
+	const char *name;
+} reasons[] = { UNWIND_USER_REASONS };
+
+struct counters {
+	unsigned long walks;
+	unsigned long steps_eh_frame;
+	unsigned long steps_frame_pointer;
+	unsigned long steps_fast;
+	unsigned long cache_hits;
+	unsigned long cache_misses;
+	unsigned long ends[ARRAY_SIZE(reasons)];
+};
+
+static DEFINE_PER_CPU(struct counters, counters);
+
+/* The mere presence of trace_printk() makes the kernel log a notice when it boots. */
+static void print_method(bool eh_frame, unsigned long ip)
+{
+#ifdef CONFIG_UNWIND_USER_DEBUG
+	if (eh_frame)
+		trace_printk("USE EH_FRAME %lx\n", ip);
+	else
+		trace_printk("USE FRAME POINTER %lx\n", ip);
+#endif
+}
+
+void __unwind_eh_frame_report_step(const struct unwind_user_state *state, unsigned long ip,
+				   unsigned long sp, int result)
+{
+	bool eh_frame = state->current_type == UNWIND_USER_TYPE_EH_FRAME;
+
+	trace_unwind_user_step(ip, sp, eh_frame, -result);
+	if (!eh_frame || result != -EH_NO_TABLE)
+		print_method(eh_frame, ip);
+}
+
+void eh_report_fast_steps(unsigned long ip, const unsigned long *ips, unsigned int count)
+{
+	this_cpu_add(counters.steps_fast, count);
+	for (unsigned int i = 0; i < count; ip = ips[i++])
+		print_method(true, ip);
+}
+
+void eh_report_walk(const struct unwind_user_state *state, unsigned int frames,
+		    enum eh_reason reason)
+{
+	const struct eh_walk *walk = state->eh_frame;
+
+	this_cpu_inc(counters.walks);
+	this_cpu_add(counters.steps_frame_pointer, state->fp_steps);
+	if (walk) {
+		this_cpu_add(counters.steps_eh_frame,
+			     frames + state->unconfirmed - 1 - state->fp_steps);
+		this_cpu_add(counters.cache_hits, walk->lookup.view.hits);
+		this_cpu_add(counters.cache_misses, walk->lookup.view.misses);
+	}
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(reasons); i++) {
+		if (reasons[i].reason == reason) {
+			this_cpu_inc(counters.ends[i]);
+			break;
+		}
+	}
+	trace_unwind_user_walk(frames, reason);
+}
+
+static unsigned long total(unsigned long __percpu *counter)
+{
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(*per_cpu_ptr(counter, cpu));
+	return sum;
+}
+
+static int stats_show(struct seq_file *m, void *unused)
+{
+	unsigned int i;
+
+	seq_printf(m, "walks %lu\n", total(&counters.walks));
+	seq_printf(m, "steps_eh_frame %lu\n", total(&counters.steps_eh_frame));
+	seq_printf(m, "steps_frame_pointer %lu\n", total(&counters.steps_frame_pointer));
+	seq_printf(m, "cache_hits %lu\n", total(&counters.cache_hits));
+	seq_printf(m, "cache_misses %lu\n", total(&counters.cache_misses));
+	for (i = 0; i < ARRAY_SIZE(reasons); i++)
+		seq_printf(m, "end_%s %lu\n", reasons[i].name, total(&counters.ends[i]));
+	seq_printf(m, "steps_fast %lu\n", total(&counters.steps_fast));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(stats);
+
+static const struct ctl_table sysctls[] = {
+	{
+		.procname	= "unwind_eh_frame",
+		.data		= &eh_enabled,
+		.maxlen		= sizeof(eh_enabled),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+};
+
+static int __init eh_control_init(void)
+{
+	struct dentry *dir = debugfs_create_dir("unwind_user", NULL);
+
+	debugfs_create_file("stats", 0400, dir, NULL, &stats_fops);
+	debugfs_create_bool("use_cache", 0600, dir, &eh_use_cache);
+	register_sysctl_init("kernel", sysctls);
+	return 0;
+}
+late_initcall(eh_control_init);

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All that the unwinder asks of the memory manager. Answers are copies: no
+ * lock outlives a call.
+ */
+#ifndef _EH_FRAME_MAPPING_H
+#define _EH_FRAME_MAPPING_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+#include <linux/unwind_user_reason.h>
+
+/* What a walk may do to get at memory. */
+enum eh_mode {
+	EH_MAY_FAULT,	/* sleep, and bring pages in from storage */
+	EH_MAY_SLEEP,	/* sleep on a lock, but read only what is in memory */
+	EH_MAY_NOT_SLEEP,
+};
+
+/**
+ * struct eh_file - names a file without holding it
+ * @mount: its mount's id, which unlike a pointer is never used again; or 0 for
+ *         anonymous memory
+ * @ino: its inode number
+ * @generation: its inode generation
+ * @inode: a hash of its inode's address, as some filesystems repeat numbers
+ */
+struct eh_file {
+	u64 mount;
+	u64 ino;
+	u32 generation;
+	u32 inode;
+};
+
+#define EH_MAP_READ	BIT(0)	/* readable, and not device memory */
+#define EH_MAP_EXEC	BIT(1)
+#define EH_MAP_MEMORY	BIT(2)	/* anonymous, shmem or hugetlb */
+#define EH_MAP_EDITED	BIT(3)	/* the process may have its own copies of pages */
+#define EH_MAP_PROGRAM	BIT(4)	/* a part of the program, as exec mapped it */
+#define EH_MAP_SHARED	BIT(5)	/* mapped with MAP_SHARED, as no loader does */
+#define EH_MAP_VOLATILE	BIT(6)	/* its contents can change with no trace in @ctime */
+
+/* Two mappings with these flags can differ in their bytes and in nothing else. */
+#define EH_MAP_UNSTABLE	(EH_MAP_EDITED | EH_MAP_VOLATILE)
+
+/**
+ * struct eh_mapping - one mapping
+ * @start: first address
+ * @end: address after the last
+ * @offset: file offset of @start
+ * @file: what is mapped
+ * @ctime: when the file last changed, in nanoseconds
+ * @size: the file's size
+ * @flags: EH_MAP_*
+ */
+struct eh_mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	struct eh_file file;
+	u64 ctime;
+	u64 size;
+	u32 flags;
+};
+
+enum eh_side {
+	EH_AT,		/* the mapping that holds the address */
+	EH_BELOW,	/* the last one that ends at or before it */
+};
+
+static inline bool eh_same_file(const struct eh_file *a, const struct eh_file *b)
+{
+	return a->mount == b->mount && a->ino == b->ino && a->generation == b->generation &&
+	       a->inode == b->inode;
+}
+
+static inline bool eh_same_mapping(const struct eh_mapping *a, const struct eh_mapping *b)
+{
+	return a->start == b->start && a->end == b->end && a->offset == b->offset &&
+	       a->ctime == b->ctime && a->size == b->size && eh_same_file(&a->file, &b->file);
+}
+
+static inline bool eh_mapping_holds(const struct eh_mapping *map, u64 addr)
+{
+	return addr >= map->start && addr < map->end;
+}
+
+/* Describe the mapping at, or below, an untagged address. If there is none, @map is zero. */
+enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
+			       struct eh_mapping *map);
+
+/* inspect_fault_in(), for anonymous memory, shmem and the file @own. */
+int eh_mapping_fault(u64 addr, const struct eh_file *own);
+
+/* inspect_read_file(), for @file, if that is still what is mapped at @addr. */
+int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
+			 void *buf, size_t size);
+
+/* eh_mapping_seq() never gives this for an address space that is standing still. */
+#define EH_NO_SEQ	1
+
+/* An even number that changes when any mapping does, or EH_NO_SEQ. */
+u32 eh_mapping_seq(void);
+
+/* The stack pointer that the program was started with. */
+u64 eh_mapping_initial_sp(void);
+
+/* If the task is handling a uprobe at @addr, take the breakpoint out of @code. */
+void eh_mapping_hide_breakpoint(u64 addr, u64 *code);
+
+#endif /* _EH_FRAME_MAPPING_H */

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one way into the task's memory, and the budget that pays for a walk.
+ *
+ * A read stays inside a mapping that was looked up, and page faults are
+ * disabled from the start of a walk to its end. So a read cannot grow a stack,
+ * touch a device or wait for userfaultfd, as get_user() could.
+ */
+#ifndef _EH_FRAME_READER_H
+#define _EH_FRAME_READER_H
+
+#include <linux/uaccess.h>
+#include <linux/unroll.h>
+
+#include "../limits.h"
+#include "mapping.h"
+
+#define EH_BLOCK_SIZE	64
+
+enum eh_region_kind {
+	EH_REGION_STACK,	/* any ordinary memory */
+	EH_REGION_CODE,		/* the mappings of one file, or a copy of them */
+	EH_REGION_TABLES,	/* the same, but reading cannot draw on the reserve */
+	EH_REGION_FILE,		/* the file itself, with offsets for addresses */
+};
+
+/**
+ * struct eh_region - what a series of reads may touch
+ * @start: the start of the mapping that was last read, which was found fit. For
+ *         EH_REGION_FILE it is any address at which @file is mapped
+ * @span: a word can be read at any offset from @start below this; may be 0
+ * @file: the only file that may be read from storage
+ * @kind: an &enum eh_region_kind
+ * @flags: those of EH_MAP_UNSTABLE that any mapping that was read has had
+ */
+struct eh_region {
+	u64 start;
+	u64 span;
+	struct eh_file file;
+	u32 kind;
+	u32 flags;
+};
+
+/**
+ * struct eh_reader - reads for one walk
+ * @stack: the stack, and whatever else rules point at
+ * @mode: what it may do
+ * @budget: what is left of EH_BUDGET
+ * @slice_end: the value of @budget at which to pause and check the limits
+ * @waits: what is left of EH_MAX_WAITS
+ */
+struct eh_reader {
+	struct eh_region stack;
+	enum eh_mode mode;
+	int budget;
+	int slice_end;
+	int waits;
+};
+
+static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
+{
+	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
+	r->mode = mode;
+	r->budget = EH_BUDGET;
+	r->slice_end = EH_BUDGET - EH_BUDGET_SLICE;
+	r->waits = EH_MAX_WAITS;
+	pagefault_disable();
+}
+
+static inline void eh_reader_close(struct eh_reader *r)
+{
+	pagefault_enable();
+}
+
+enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor);
+
+/* Pay @cost, if that leaves @floor. This may reschedule, and notices a fatal signal. */
+static inline enum eh_reason eh_spend(struct eh_reader *r, int cost, int floor)
+{
+	r->budget -= cost;
+	return likely(r->budget >= r->slice_end) ? EH_OK : eh_end_slice(r, cost, floor);
+}
+
+/* Pay for work on tables. Once this has failed it always fails. */
+static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
+{
+	return eh_spend(r, cost, EH_BUDGET_RESERVE);
+}
+
+/* eh_mapping_find(), paid for. */
+static inline enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
+					     struct eh_mapping *map)
+{
+	return eh_spend(r, EH_COST_MAPPING, 0) ?: eh_mapping_find(r->mode, addr, side, map);
+}
+
+/* Memory that is charged to the process, for kvfree(); or NULL. */
+void *eh_alloc(const struct eh_reader *r, size_t size);
+
+/* Spare @region the lookup of @map, which the caller has found fit for it. */
+static inline void eh_region_enter(struct eh_region *region, const struct eh_mapping *map)
+{
+	region->start = map->start;
+	region->span = map->flags & EH_MAP_READ ? map->end - map->start - (sizeof(u64) - 1) : 0;
+}
+
+static __always_inline bool eh_region_holds(const struct eh_region *region, u64 addr)
+{
+	return untagged_addr(addr) - region->start < region->span;
+}
+
+/*
+ * The inline half of eh_read(), for a 32-bit number or for 64-bit ones. It
+ * fails if the mapping has yet to be looked up or the page is not present.
+ */
+static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr, u64 *val,
+					unsigned int size)
+{
+	const u64 __user *ptr = (const u64 __user *)(unsigned long)addr;
+
+	if (unlikely(!eh_region_holds(region, addr)) || (size != 4 && size % 8))
+		return false;
+
+	scoped_user_read_access_size(ptr, size, fault) {
+		if (size == 4)
+			unsafe_get_user(*val, (const u32 __user *)ptr, fault);
+		unrolled_count(8)
+		for (unsigned int i = 0; i < size / 8; i++)
+			unsafe_get_user(val[i], ptr + i, fault);
+	}
+	return true;
+fault:
+	return false;
+}
+
+enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
+			    unsigned int size);
+
+/**
+ * eh_read() - read from the task's memory
+ * @r: the reader
+ * @region: what the bytes are a part of
+ * @addr: where they are
+ * @val: the result; a number of less than 8 bytes is zero-extended
+ * @size: from 1 to 8; or EH_BLOCK_SIZE, if all of that is in one page
+ *
+ * Return: EH_OK; EH_BAD_TABLE if @addr is in another object's file; or a reason
+ * that may pass.
+ */
+static __always_inline enum eh_reason eh_read(struct eh_reader *r, struct eh_region *region,
+					      u64 addr, u64 *val, unsigned int size)
+{
+	u64 copy __uninitialized;
+	enum eh_reason reason;
+
+	if (likely(eh_try_read(region, addr, val, size)))
+		return EH_OK;
+	if (size == EH_BLOCK_SIZE)
+		return eh_read_slow(r, region, addr, val, size);
+
+	/* Going through a copy lets the caller's variable stay in a register. */
+	reason = eh_read_slow(r, region, addr, &copy, size);
+	*val = copy;
+	return reason;
+}
+
+#endif /* _EH_FRAME_READER_H */

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The sources of rows. Each turns an address into a row.
+ *
+ * The first is the .eh_frame section, which is a series of records. A frame
+ * description entry (FDE) covers one function, and holds instructions that
+ * build its rows. It points to a common information entry (CIE), which holds
+ * what many FDEs share. The linker adds .eh_frame_hdr, a sorted table of FDEs.
+ */
+#ifndef _EH_FRAME_SOURCE_H
+#define _EH_FRAME_SOURCE_H
+
+#include "../image/image.h"
+#include "../row.h"
+
+struct eh_index;
+
+/**
+ * struct eh_cached_cie - an ordinary CIE, parsed and run; most FDEs share one
+ * @addr: where it is, or 0 if this holds none
+ * @code_align: as in &struct eh_cie
+ * @data_align: likewise
+ * @ra: likewise
+ * @encoding: likewise
+ * @has_data: likewise
+ * @cfa_reg: the register that it bases the CFA on
+ * @cfa_offset: added to that
+ * @ra_offset: where it saves the return address, from the CFA; 0 for no rule
+ */
+struct eh_cached_cie {
+	u64 addr;
+	u8 code_align;
+	s8 data_align;
+	u8 ra;
+	u8 encoding;
+	bool has_data;
+	u8 cfa_reg;
+	u8 cfa_offset;
+	s8 ra_offset;
+};
+
+/**
+ * struct eh_table - where an object's FDEs are
+ * @hdr: the address of .eh_frame_hdr, or failing that of .eh_frame
+ * @count: how many entries the search table has
+ * @first: the offset of its first entry from @hdr; 0 if there is no search table
+ * @encoding: the DW_EH_PE_* encoding of the entries
+ * @failed: an &enum eh_reason; if it is not EH_OK, nothing else here is valid
+ * @frames: the offset of .eh_frame from @hdr
+ * @frames_size: the most bytes that .eh_frame can have, or 0 if not known
+ * @cached_cie: the CIE that was last used
+ */
+struct eh_table {
+	u64 hdr;
+	u32 count;
+	u8 first;
+	u8 encoding;
+	u8 failed;
+	s32 frames;
+	u32 frames_size;
+	struct eh_cached_cie cached_cie;
+};
+
+/**
+ * struct eh_object - some code, and what is known about its tables
+ * @image: where they are mapped
+ * @table: how to search them
+ */
+struct eh_object {
+	struct eh_image image;
+	struct eh_table table;
+};
+
+/**
+ * struct eh_source - all that a source may use
+ * @abi: the task's ABI
+ * @reader: the reader
+ * @index: for objects that have no search table
+ * @object: the object that holds the address
+ */
+struct eh_source {
+	const struct eh_abi *abi;
+	struct eh_reader *reader;
+	struct eh_index *index;
+	struct eh_object object;
+};
+
+/* Fill in @src->object, whose &eh_image.text is set. Any failure is kept in its table. */
+void eh_source_open(struct eh_source *src);
+
+/**
+ * eh_table_row() - make the row for a frame from .eh_frame
+ * @src: the frame's object
+ * @ip: the frame's address
+ * @exact: the frame was interrupted there, so @ip is not a return address
+ * @row: the result
+ *
+ * Return: EH_OK, EH_NO_TABLE if no FDE covers @ip, or what went wrong.
+ */
+enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+
+/* Make the row of a frame that has a frame record, @offset above where it should be. */
+static inline void eh_frame_record_row(const struct eh_abi *abi, int offset, struct eh_row *row)
+{
+	eh_row_init(row, EH_ROW_GUESS, eh_usual_ra(abi), abi->fp, abi->record_end + offset);
+	eh_set_rule(row, row->head.ra, EH_RULE_OFFSET, -abi->word_size);
+	eh_set_rule(row, abi->fp, EH_RULE_OFFSET, -2 * abi->word_size);
+	/* Nothing says where the function has saved any other register. */
+	row->lost = ~BIT_ULL(EH_REG_EXTRA);
+	if (!abi->record_floats)
+		row->lost &= ~BIT_ULL(abi->sp);
+}
+
+/* Make the row of a function that has pushed @pushed bytes since it was called. */
+static inline void eh_entry_row(const struct eh_abi *abi, int pushed, struct eh_row *row)
+{
+	eh_row_init(row, EH_ROW_GUESS, eh_usual_ra(abi), abi->sp, pushed - abi->cfa_to_sp);
+	if (abi->lr == EH_REG_NONE) {
+		row->head.cfa_offset += abi->word_size;
+		eh_set_rule(row, abi->ip, EH_RULE_OFFSET, abi->cfa_to_sp - abi->word_size);
+	}
+}
+
+#endif /* _EH_FRAME_SOURCE_H */

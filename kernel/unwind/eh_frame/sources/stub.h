@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The second source of rows: code that is recognised by its instructions.
+ */
+#ifndef _EH_FRAME_STUB_H
+#define _EH_FRAME_STUB_H
+
+#include <linux/unwind_eh_frame_stubs.h>
+
+#include "source.h"
+
+/* These two are as eh_table_row(). The first comes ahead of the tables, and the second after. */
+enum eh_reason eh_stub_override(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+enum eh_reason eh_stub_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+
+/**
+ * eh_stub_follows_call() - see if an address comes straight after a call instruction
+ * @src: for its ABI and reader
+ * @map: the mapping that holds @ip
+ * @ip: the address
+ *
+ * Return: EH_OK, EH_NOT_CODE if it does not, or why there is no telling.
+ */
+enum eh_reason eh_stub_follows_call(struct eh_source *src, const struct eh_mapping *map, u64 ip);
+
+#endif /* _EH_FRAME_STUB_H */

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding an FDE by .eh_frame_hdr, which holds pairs of a function's start and
+ * its FDE, sorted by start. The table only suggests an FDE. If it is out of
+ * order the search still ends, and the FDE itself says what it covers.
+ */
+#include <linux/limits.h>
+
+#include "record.h"
+
+/* Every linker writes this, unless the object is too large for it. */
+#define USUAL_ENCODING	(DW_EH_PE_datarel | DW_EH_PE_sdata4)
+
+static bool is_searchable(const struct eh_abi *abi, u8 encoding)
+{
+	u8 base = encoding & (DW_EH_PE_BASE | DW_EH_PE_indirect);
+
+	return eh_encoded_size(abi, encoding) &&
+	       (base == DW_EH_PE_absptr || base == DW_EH_PE_pcrel || base == DW_EH_PE_datarel);
+}
+
+/* Note where .eh_frame itself is, for the index. */
+static enum eh_reason open_for_index(struct eh_elf *elf, u64 addr, struct eh_table *table)
+{
+	enum eh_reason reason;
+	u64 size = 0;
+
+	reason = table->hdr ? eh_elf_bytes_after(elf, addr, &size) :
+			      eh_elf_find_section(elf, &addr, &size);
+	if (!table->first)
+		table->hdr = addr;
+	table->frames = addr - table->hdr;
+	if (!reason && (size > U32_MAX || table->hdr + table->frames != addr))
+		reason = EH_LIMIT;
+	table->frames_size = reason ? 0 : size;
+	/* An object that has a search table can nearly always do without. */
+	if (table->first && !eh_may_pass(reason))
+		return EH_OK;
+	return reason == EH_BAD_TABLE ? EH_NO_TABLE : reason;
+}
+
+static enum eh_reason open_table(struct eh_elf *elf, struct eh_table *table)
+{
+	const struct eh_bases bases = { .data = elf->eh_frame_hdr };
+	struct eh_cursor c __uninitialized;
+	u8 frames_encoding, count_encoding;
+	u64 frames = 0, count = 0;
+
+	table->hdr = elf->eh_frame_hdr;
+	if (!table->hdr)
+		return open_for_index(elf, 0, table);
+
+	eh_cursor_init(&c, elf->reader, &elf->image->tables, table->hdr);
+	if (eh_u8(&c) != 1)
+		return c.failed ?: EH_NO_TABLE;
+	frames_encoding = eh_u8(&c);
+	count_encoding = eh_u8(&c);
+	table->encoding = eh_u8(&c);
+	if (frames_encoding != DW_EH_PE_omit)
+		frames = eh_pointer(&c, elf->abi, frames_encoding, &bases);
+	if (count_encoding != DW_EH_PE_omit && is_searchable(elf->abi, table->encoding)) {
+		count = eh_pointer(&c, elf->abi, count_encoding, &bases);
+		table->first = c.addr - table->hdr;
+	}
+	if (c.failed || count > EH_MAX_TABLE_ENTRIES)
+		return c.failed ?: EH_LIMIT;
+
+	table->count = count;
+	return open_for_index(elf, frames, table);
+}
+
+noinline_for_stack void eh_source_open(struct eh_source *src)
+{
+	struct eh_table *table = &src->object.table;
+	struct eh_elf elf __uninitialized;
+
+	elf.abi = src->abi;
+	elf.reader = src->reader;
+	elf.image = &src->object.image;
+	*table = (struct eh_table){};
+	table->failed = eh_image_open(&elf) ?: open_table(&elf, table);
+}
+
+/* The same as read_field(), for any encoding and wherever the table is. */
+static noinline enum eh_reason decode_field(struct eh_source *src, u32 n, s64 *offset)
+{
+	const struct eh_table *table = &src->object.table;
+	unsigned int size = eh_encoded_size(src->abi, table->encoding);
+	u64 addr = table->hdr + table->first + (u64)n * size, val;
+	enum eh_reason reason = eh_read_slow(src->reader, &src->object.image.tables, addr, &val,
+					     size);
+
+	if (table->encoding & DW_EH_PE_signed)
+		val = sign_extend64(val, 8 * size - 1);
+	if ((table->encoding & DW_EH_PE_BASE) == DW_EH_PE_pcrel)
+		val += addr;
+	if ((table->encoding & DW_EH_PE_BASE) != DW_EH_PE_datarel)
+		val -= table->hdr;
+	*offset = sign_extend64(val, 8 * src->abi->word_size - 1);
+	return reason;
+}
+
+/*
+ * Field 2n of the table is the start of the nth function, and field 2n + 1 its
+ * FDE. Read one as an offset from the header. @fields is the address of field 0,
+ * and @usual is a region that holds nothing unless the encoding is the usual one.
+ */
+static __always_inline enum eh_reason read_field(struct eh_source *src,
+						 const struct eh_region *usual, u64 fields, u32 n,
+						 s64 *offset)
+{
+	s64 decoded __uninitialized;
+	enum eh_reason reason;
+	u64 val;
+
+	if (likely(eh_try_read(usual, fields + 4ULL * n, &val, 4))) {
+		*offset = (s32)val;
+		return EH_OK;
+	}
+	reason = decode_field(src, n, &decoded);
+	*offset = decoded;
+	return reason;
+}
+
+/*
+ * A function that compiles to nothing has an empty FDE, with the same start as
+ * the next function. Most linkers list both, in either order. lld lists only the
+ * first, and then the real one can be anywhere in .eh_frame.
+ */
+static noinline enum eh_reason skip_empty(struct eh_source *src, u32 entry, s64 start, u64 pc,
+					  struct eh_fde *fde)
+{
+	u64 hdr = src->object.table.hdr, mask = src->abi->word_mask;
+	enum eh_reason reason;
+	s64 other, offset;
+
+	for (int i = 0; entry--; i++) {
+		reason = decode_field(src, 2 * entry, &other);
+		if (!reason && other != start)
+			break;
+		reason = reason ?: i == EH_MAX_EMPTY_FDES ? EH_LIMIT :
+			 decode_field(src, 2 * entry + 1, &offset) ?:
+			 eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
+		if (reason || fde->size)
+			return reason;
+	}
+	return eh_index_find(src, pc, fde);
+}
+
+static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
+{
+	const struct eh_table *table = &src->object.table;
+	const u64 hdr = table->hdr, fields = hdr + table->first, mask = src->abi->word_mask;
+	const s64 wanted = sign_extend64(pc - hdr, 8 * src->abi->word_size - 1);
+	struct eh_region usual __uninitialized;
+	u32 low = 0, high = table->count;
+	s64 start = 0, offset;
+	enum eh_reason reason;
+
+	usual.start = src->object.image.tables.start;
+	usual.span = table->encoding == USUAL_ENCODING ? src->object.image.tables.span : 0;
+	reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(high));
+
+	/* Count the entries that start at or before @pc. The last of them is the one. */
+	while (!reason && low < high) {
+		u32 middle = (low + high) / 2;
+
+		reason = read_field(src, &usual, fields, 2 * middle, &offset);
+		if (offset <= wanted) {
+			start = offset;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	if (reason || !low)
+		return reason ?: EH_NO_TABLE;
+
+	reason = read_field(src, &usual, fields, 2 * low - 1, &offset) ?:
+		 eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
+	if (!reason && unlikely(!fde->size))
+		return skip_empty(src, low - 1, start, pc, fde);
+	return reason;
+}
+
+static enum eh_reason find_fde(struct eh_source *src, u64 pc, struct eh_fde *fde)
+{
+	enum eh_reason reason = src->object.table.failed;
+
+	fde->cie.addr = 0;
+	if (!reason && src->object.table.first)
+		reason = search(src, pc, fde);
+	if (!reason && !src->object.table.first)
+		reason = eh_index_find(src, pc, fde);
+	return reason ?: eh_fde_covers(fde, pc) ? EH_OK : EH_NO_TABLE;
+}
+
+/* No call leads to a signal return, so its FDE need not cover the byte before it. */
+static bool starts_signal_fde(struct eh_source *src, u64 ip, struct eh_fde *fde,
+			      enum eh_reason *reason)
+{
+	enum eh_reason found = find_fde(src, ip, fde);
+
+	if (eh_may_pass(found) || (!found && fde->cie.signal))
+		*reason = found;
+	return !*reason;
+}
+
+noinline_for_stack enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact,
+					       struct eh_row *row)
+{
+	/*
+	 * A return address is that of the instruction after the call. If the call
+	 * never returns, that can belong to another function, or have another
+	 * row. The byte before it is always a part of the call itself.
+	 */
+	u64 pc = exact ? ip : ip - 1;
+	struct eh_fde fde __uninitialized;
+	enum eh_reason reason = find_fde(src, pc, &fde);
+
+	if (reason == EH_NO_TABLE && !exact && starts_signal_fde(src, ip, &fde, &reason))
+		pc = ip;
+	return reason ?: eh_cfi_run(src, &fde, pc, row);
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The fast loop, which takes nearly all steps. It makes no call and cannot
+ * fail. It changes nothing until a step is sure to succeed, so eh_step() can
+ * take over at any point.
+ */
+#include "../cache/cache.h"
+#include "step.h"
+
+static __always_inline bool load_reg(const struct eh_region *stack, const struct eh_regs *regs,
+				     unsigned int reg, u64 *val, unsigned int word_size)
+{
+	if (!((regs->known | regs->saved) & BIT_ULL(reg)))
+		return false;
+	*val = regs->val[reg];
+	return !(regs->saved & BIT_ULL(reg)) || eh_try_read(stack, *val, val, word_size);
+}
+
+static __always_inline void loop(const struct eh_abi *abi, const struct eh_region *stack,
+				 const struct eh_cache_view *view, struct eh_row_head *head,
+				 struct eh_frame *frame, struct eh_fast *run,
+				 const unsigned int word_size)
+{
+	const unsigned int sp_reg = abi->sp;
+	struct eh_regs *regs = &frame->regs;
+	unsigned long *ips = run->ips;
+	u64 sp = regs->val[sp_reg];
+	/* The last id that was found current. It starts as one that no row can have. */
+	u64 current_id = U64_MAX;
+
+	while (ips != run->end && head->kind == EH_ROW_FAST) {
+		union eh_cache_data next;
+		u64 cfa = sp, ra;
+		u32 id;
+
+		if (unlikely(head->cfa_reg != sp_reg) &&
+		    !load_reg(stack, regs, head->cfa_reg, &cfa, word_size))
+			break;
+		cfa += head->cfa_offset;
+		/* The walk must see any step that could lead back to an earlier frame. */
+		if (unlikely(cfa - sp - 1 >= EH_MAX_RISE || cfa >= run->ceiling) ||
+		    !eh_try_read(stack, cfa + head->slots_offset + head->ra_slot, &ra, word_size))
+			break;
+
+		/* Only an address that is code has a row, so that needs no other check. */
+		ra &= regs->code_mask;
+		if (unlikely(!eh_cache_read_call(view->cache, ra, &next, &id) ||
+			     (id != current_id && !eh_cache_is_current(view, id))))
+			break;
+		current_id = id;
+
+		eh_regs_note_slots(regs, head, cfa, sp_reg, word_size);
+		*head = next.head;
+		sp = cfa;
+		*ips++ = ra;
+	}
+
+	if (ips != run->ips) {
+		regs->val[sp_reg] = sp;
+		eh_regs_forget(regs, BIT_ULL(eh_usual_ra(abi)));
+		frame->ip = ips[-1];
+		frame->exact = false;
+		frame->by_record = false;
+		run->ips = ips;
+	}
+}
+
+void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
+		  const struct eh_cache_view *view, struct eh_row_head *head,
+		  struct eh_frame *frame, struct eh_fast *run)
+{
+	if (unlikely(abi->word_size == 4))
+		loop(abi, stack, view, head, frame, run, 4);
+	else
+		loop(abi, stack, view, head, frame, run, 8);
+}

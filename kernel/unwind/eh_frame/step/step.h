@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _EH_FRAME_STEP_H
+#define _EH_FRAME_STEP_H
+
+#include "frame.h"
+
+struct eh_cache_view;
+
+/**
+ * eh_step() - apply a row to a frame
+ * @abi: the task's ABI
+ * @reader: the reader
+ * @row: the row, from any source; it must be of a kind that has a caller
+ * @frame: the frame. Saved registers may get loaded, but nothing else changes
+ * @caller: a copy of @frame, which becomes the result. Nothing checks that here
+ *
+ * Return: EH_OK, or why the CFA or the return address could not be found.
+ */
+enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const struct eh_row *row,
+		       struct eh_frame *frame, struct eh_frame *caller);
+
+/**
+ * struct eh_fast - a run of the fast loop
+ * @ips: where the next address goes
+ * @end: the end of the room for addresses
+ * @ceiling: the stack pointer must stay below this
+ */
+struct eh_fast {
+	unsigned long *ips;
+	unsigned long *end;
+	u64 ceiling;
+};
+
+/**
+ * eh_step_fast() - take as many steps as cached rows and present pages allow
+ * @abi: the task's ABI
+ * @stack: the stack
+ * @view: the cache
+ * @head: @frame's row, of kind EH_ROW_FAST; then that of the frame it stopped at
+ * @frame: the frame, which is moved in place. Its stack pointer must be known
+ * @run: the limits, and the result
+ *
+ * This only saves time: eh_step() and the walk's checks would take the same steps.
+ */
+void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
+		  const struct eh_cache_view *view, struct eh_row_head *head,
+		  struct eh_frame *frame, struct eh_fast *run);
+
+#endif /* _EH_FRAME_STEP_H */

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _EH_FRAME_LOOKUP_H
+#define _EH_FRAME_LOOKUP_H
+
+#include "../cache/cache.h"
+#include "../sources/index.h"
+#include "../sources/source.h"
+
+/**
+ * struct eh_lookup - what one walk needs to find rows
+ * @source: the sources, and the object that was last looked up
+ * @view: the process's cache
+ * @own_index: the index, if there is no cache to hold it
+ */
+struct eh_lookup {
+	struct eh_source source;
+	struct eh_cache_view view;
+	struct eh_index own_index;
+};
+
+void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader);
+void eh_lookup_close(struct eh_lookup *lookup);
+
+/*
+ * Make @lookup->source.object the one at @addr. Returns EH_OK, whether or not it
+ * has tables; EH_NOT_CODE, with only &eh_image.text set; or a reason that may pass.
+ */
+enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr);
+
+/**
+ * eh_lookup_row() - find the row for a frame
+ * @lookup: the lookup
+ * @ip: the frame's address
+ * @exact: it was interrupted there, so @ip is not a return address
+ * @row: the result. If no source has one, it is of kind EH_ROW_NONE
+ *
+ * This is also what shows that an address is code, so it comes before the
+ * address is reported.
+ *
+ * Return: as eh_lookup_object().
+ */
+enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+
+#endif /* _EH_FRAME_LOOKUP_H */
