@@ -16,27 +16,30 @@ include $(UNWINDER)/Makefile
 PORTABLE := $(portable:%.o=$(UNWINDER)/%.c)
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c)
-WRITER := image.c tools/testing/selftests/eh_frame/lib/image.c
+WRITER := image.c other_abis.c tools/testing/selftests/eh_frame/lib/image.c
 HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h)
 
 # The unwinder's limits.h must not hide the system's.
 FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MMD -MP \
 	 -include shim.h -iquote $(UNWINDER) -idirafter $(OUTPUT)/include
+KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	    -ftrivial-auto-var-init=pattern
 
 # Each flavour is a folder of objects, and the command that builds them.
-FLAVOURS := checked plain own fuzz coverage
-checked := $(CLANG) $(SANITIZE) -O1 -isystem $(KERNEL_TREE)/tools/testing/selftests
-plain := $(CC)
+FLAVOURS := checked threads plain own fuzz coverage mips
+checked := $(CLANG) $(SANITIZE) -O1 $(KSELFTEST)
+threads := $(CLANG) -fsanitize=thread -DTHREADS -O1 $(KSELFTEST)
+plain := $(CC) $(KSELFTEST)
 own := $(CC) -DOWN_MEMORY -fomit-frame-pointer
 fuzz := $(CLANG) $(SANITIZE) -DPAGE_SHIFT=8
 coverage := $(CLANG) -DPAGE_SHIFT=8 -fprofile-instr-generate -fcoverage-mapping
+mips := mips64el-linux-gnuabi64-gcc -fasynchronous-unwind-tables
 
 TESTS := $(patsubst unit/%.c,$(OUTPUT)/%,$(wildcard unit/*_test.c))
 
 all: tests $(addprefix $(OUTPUT)/,compare_libdw fuzzer benchmark)
-tests: $(TESTS)
+tests: $(TESTS) $(OUTPUT)/race
 
 # $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
 objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c $2)
@@ -66,6 +69,8 @@ $(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(HEADERS) $(wildcard $(UNWINDER)/*
 
 $(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) load.c unit/process.c unit/%.c)
 	$(checked) $^ -o $@
+$(OUTPUT)/race: $(call objects,threads,$(WRITER) load.c race.c)
+	$(threads) $^ -pthread -o $@
 $(OUTPUT)/compare_libdw: $(call objects,plain,$(WRITER) load.c $(wildcard compare*.c))
 	$(plain) $^ -ldw -lelf -o $@
 $(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
@@ -77,10 +82,14 @@ $(OUTPUT)/fuzzer: $(call objects,fuzz,$(WRITER) fuzz.c)
 $(OUTPUT)/fuzzer_coverage: $(call objects,coverage,$(WRITER) fuzz.c)
 	$(coverage) -fsanitize=fuzzer $^ -o $@
 
+# It is never run. Debian's MIPS binaries have no tables, so any program will do that has.
+$(OUTPUT)/mips64el_program: $(call objects,mips,$(WRITER) fuzz_seeds.c)
+	$(mips) $^ -o $@
+
 $(OUTPUT)/seeds: $(OUTPUT)/fuzz_seeds
 	rm -rf $@ && mkdir $@ && cd $@ && ../fuzz_seeds
 
-test: $(TESTS) $(OUTPUT)/compare_libdw
+test: $(TESTS) $(OUTPUT)/race $(OUTPUT)/compare_libdw
 	status=0; for test in $^; do $$test || status=1; done; exit $$status
 
 bench: $(OUTPUT)/benchmark
@@ -100,7 +109,7 @@ coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
 
 clean:
 	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \
-		fuzz_seeds fuzzer fuzzer_coverage*)
+		race mips64el_program fuzz_seeds fuzzer fuzzer_coverage*)
 
 .PHONY: all tests test bench fuzz coverage clean
 .DELETE_ON_ERROR:

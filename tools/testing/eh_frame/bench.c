@@ -13,7 +13,7 @@
 #include <unwind.h>
 
 #include "bench.h"
-#include "cache.h"
+#include "cache/cache.h"
 #include "space.h"
 #include "task.h"
 
@@ -90,7 +90,7 @@ static void copy_own_mappings(void)
 			die("cannot parse /proc/self/maps");
 		area.map.file = space_file(ino);
 		area.map.flags = (perms[0] == 'r' ? EH_MAP_READ : 0) |
-				 (perms[1] == 'w' ? EH_MAP_UNSTABLE : 0) |
+				 (perms[1] == 'w' ? EH_MAP_EDITED : 0) |
 				 (perms[2] == 'x' ? EH_MAP_EXEC : 0) | (ino ? 0 : EH_MAP_MEMORY);
 		space_map(&area);
 	}
@@ -149,7 +149,7 @@ static void measure(unsigned int nr_functions)
 		for (j = 0; j < DEPTH; j++)
 			paths[i][j] = j < DEPTH - 1 ? random() % nr_functions : END_OF_PATH;
 	}
-	cache = eh_cache_new(OWN_ABI);
+	cache = task_new_cache(OWN_ABI);
 	check_paths();
 
 	/* Taking turns spreads the machine's moods evenly. */

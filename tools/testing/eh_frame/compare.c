@@ -5,33 +5,26 @@
  */
 #include <fcntl.h>
 #include <ftw.h>
+#include <kselftest.h>
 #include <libelf.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../selftests/eh_frame/lib/seed.h"
 #include "compare.h"
 #include "image.h"
 
 static struct tally tallies[ARRAY_SIZE(all_abis)];
-static unsigned int tests;
 
-int report(bool passed, const char *format, ...)
+static void report(bool passed, const char *subject, const char *what)
 {
-	va_list args;
-
-	printf("%s %u ", passed ? "ok" : "not ok", ++tests);
-	va_start(args, format);
-	vprintf(format, args);
-	va_end(args);
-	putchar('\n');
-	return !passed;
+	ksft_test_result(passed, "%s %s\n", subject, what);
 }
 
 static int visit(const char *path, const struct stat *st, int type, struct FTW *ftw)
 {
-	u8 *file;
+	u8 *file, *copy;
 	int fd;
 
 	if (!S_ISREG(st->st_mode) || st->st_size < (off_t)sizeof(Elf64_Ehdr))
@@ -39,49 +32,54 @@ static int visit(const char *path, const struct stat *st, int type, struct FTW *
 
 	fd = open(path, O_RDONLY);
 	file = mmap(NULL, st->st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-	if (file == MAP_FAILED) {
+	copy = mmap(NULL, st->st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+	if (file == MAP_FAILED || copy == MAP_FAILED) {
 		perror(path);
 		return -1;
 	}
 	if (!memcmp(file, ELFMAG, SELFMAG))
-		compare_file(path, file, st->st_size, tallies);
+		compare_file(path, file, copy, st->st_size, tallies);
 	munmap(file, st->st_size);
+	munmap(copy, st->st_size);
 	return close(fd);
 }
 
-static int compare_paths(char **paths)
+static void compare_paths(char **paths)
 {
-	int failed = 0, tested = 0;
-	size_t i;
-
 	for (; *paths; paths++) {
 		if (nftw(*paths, visit, 16, FTW_PHYS))
-			failed += report(false, "read %s", *paths);
+			report(false, *paths, "can be read");
 	}
 
-	for (i = 0; i < ARRAY_SIZE(all_abis); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(all_abis); i++) {
 		const struct tally *t = &tallies[i];
 
 		if (!t->files)
 			continue;
-		printf("# %lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",
-		       t->files, t->indexed, t->resumed, t->fdes, t->rows);
-		printf("# %lu bytes with no FDE, %lu CFAs that libdw refuses, %lu differences\n",
-		       t->gaps, t->after_expr, t->differences);
-		failed += report(t->rows && !t->differences, "%s rows", abi_name(all_abis[i]));
-		tested++;
+		ksft_print_msg("%lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",
+			       t->files, t->indexed, t->resumed, t->fdes, t->rows);
+		ksft_print_msg("%lu steps, %lu of them also by the fast loop\n", t->steps,
+			       t->fast_steps);
+		ksft_print_msg("%lu bytes with no FDE, %lu CFAs that libdw refuses\n", t->gaps,
+			       t->after_expr);
+		ksft_print_msg("%lu differences\n", t->differences);
+		report(t->fast_steps && !t->differences, abi_name(all_abis[i]), "rows and steps");
 	}
-	return tested ? failed : report(false, "find an ELF file");
+	if (!ksft_test_num())
+		report(false, "an ELF file", "is found");
 }
 
 int main(int argc, char **argv)
 {
-	int failed;
-
 	elf_version(EV_CURRENT);
-	setlinebuf(stdout);
-	puts("TAP version 13");
-	failed = argc > 1 ? compare_paths(argv + 1) : compare_forms();
-	printf("1..%u\n", tests);
-	return !!failed;
+	ksft_print_header();
+	if (argc > 1) {
+		compare_paths(argv + 1);
+	} else {
+		seed_random();
+		compare_forms(report);
+	}
+	/* How many tests there are depends on the files, so the plan comes last. */
+	ksft_set_plan(ksft_test_num());
+	ksft_finished();
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The unwinder's rows against libdw's.
+ * The unwinder's rows and steps against libdw's rows.
  */
 #ifndef EH_FRAME_COMPARE_H
 #define EH_FRAME_COMPARE_H
 
 #include <elfutils/libdw.h>
 
-#include "walk.h"
+#include "walk/walk.h"
 
 /**
  * struct tally - what a comparison found
@@ -15,6 +15,8 @@
  * @indexed: those that have no search table
  * @fdes: FDEs that cover some code
  * @rows: rows compared
+ * @steps: rows by which a general step was taken
+ * @fast_steps: rows by which the fast loop took one too
  * @gaps: bytes of code for which neither finds an FDE
  * @after_expr: rows that libdw refuses: they change half of a CFA expression
  * @resumed: lookups that went on in a new walk, as indexing used up a budget
@@ -25,6 +27,8 @@ struct tally {
 	unsigned long indexed;
 	unsigned long fdes;
 	unsigned long rows;
+	unsigned long steps;
+	unsigned long fast_steps;
 	unsigned long gaps;
 	unsigned long after_expr;
 	unsigned long resumed;
@@ -34,31 +38,47 @@ struct tally {
 /**
  * struct pair - one row, twice
  * @abi: its ABI
- * @row: the unwinder's
+ * @row: the unwinder's, not packed
  * @frame: libdw's
- * @walk: a walk whose current object holds the row's expressions
+ * @walk: a walk at the row's address, whose current object holds its expressions
+ * @tally: where to count it
  */
 struct pair {
 	const struct eh_abi *abi;
 	const struct eh_row *row;
 	Dwarf_Frame *frame;
 	struct eh_walk *walk;
+	struct tally *tally;
 };
 
-/* Map a stack for expressions to read, and point @regs into it. */
+/* Map a stack for rules to read, and point @regs into it. */
 void map_sample_stack(const struct eh_abi *abi, struct eh_regs *regs);
 
-/* Each returns NULL, or what differs. */
-const char *compare_rules(const struct pair *pair, struct tally *tally);
-const char *compare_packed(const struct pair *pair, const struct eh_packed_row *packed);
+/* The bytes of that stack at @addr, or NULL. */
+u8 *sample_stack_at(u64 addr);
 
-/* Compare every row of an ELF file, and add to the tally for its ABI in all_abis[]. */
-void compare_file(const char *name, u8 *file, size_t size, struct tally tallies[]);
+/* The unwinder's number for a DWARF register, or EH_REG_NONE. */
+unsigned int tracked(const struct eh_abi *abi, u64 dwarf);
 
-/* Compare forms that real binaries lack, as TAP. Returns how many failed. */
-int compare_forms(void);
+/* Evaluate an expression as libdw decodes it, with none of the unwinder's code. */
+enum eh_reason evaluate(const struct eh_abi *abi, const struct eh_frame *frame, u64 cfa,
+			const Dwarf_Op *op, size_t count, u64 *result);
 
-/* Print one TAP result, and return 1 if it is a failure. */
-int report(bool passed, const char *format, ...) ATTRIBUTE(format(printf, 2, 3));
+/* The e_machine under which libdw is shown files of @abi. */
+u16 libdw_machine(const struct eh_abi *abi);
+
+/* Each returns NULL, or what differs. The last two rely on the first having passed. */
+const char *compare_rules(const struct pair *pair);
+const char *compare_packed(const struct pair *pair, const struct eh_row *packed);
+const char *compare_steps(const struct pair *pair);
+
+/*
+ * Compare every row of an ELF file, and add to the tally for its ABI in
+ * all_abis[]. libdw reads @copy, whose headers get edited.
+ */
+void compare_file(const char *name, u8 *file, u8 *copy, size_t size, struct tally tallies[]);
+
+/* Compare forms that real binaries lack, and report each as a test. */
+void compare_forms(void (*report)(bool passed, const char *abi, const char *what));
 
 #endif /* EH_FRAME_COMPARE_H */

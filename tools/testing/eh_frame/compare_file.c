@@ -6,20 +6,17 @@
 #include <gelf.h>
 #include <stdio.h>
 
-#include "cache.h"
-#include "cfi.h"
 #include "compare.h"
 #include "image.h"
 #include "load.h"
 #include "space.h"
-#include "step.h"
-#include "table.h"
+#include "task.h"
 
 #define MAX_SHOWN	3
 
 struct subject {
 	const char *name;
-	const struct eh_abi *abi;
+	struct eh_abi abi;
 	u64 bias;
 	Dwarf_CFI *cfi;
 	struct eh_cache *cache;
@@ -30,56 +27,87 @@ struct subject {
 	unsigned int differences;
 };
 
-static void new_walk(struct subject *s, u64 ip)
+/* This does not look up a row, so each lookup below is the first of its walk. */
+static void open_walk(struct subject *s, u64 ip)
 {
-	s->walk.regs = s->regs;
-	eh_walk_init(&s->walk, s->abi, s->cache);
-	s->walk.ip = ip;
+	struct eh_walk *walk = &s->walk;
+
+	walk->abi = &s->abi;
+	walk->frame = (struct eh_frame){ .ip = ip, .exact = true, .regs = s->regs };
+	if (s->abi.ip != EH_REG_NONE)
+		walk->frame.regs.val[s->abi.ip] = ip;
+	eh_reader_open(&walk->reader, EH_MAY_FAULT);
+	eh_cache_open(&walk->lookup.view, s->cache);
+	eh_lookup_open(&walk->lookup, &s->abi, &walk->reader);
 }
 
-static int our_row(struct subject *s, u64 ip, struct eh_row *row)
+static void new_walk(struct subject *s, u64 ip)
 {
-	struct eh_fde fde;
-	int err, tries;
+	eh_walk_finish(&s->walk);
+	open_walk(s, ip);
+}
 
-	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS; tries++) {
+static enum eh_reason our_row(struct subject *s, u64 ip, struct eh_row *row)
+{
+	struct eh_lookup *lookup = &s->walk.lookup;
+	enum eh_reason reason;
+
+	for (int tries = 0; tries < EH_INDEX_MAX_CHUNKS; tries++) {
 		new_walk(s, ip);
-		err = eh_object_find(&s->walk, ip) ?: eh_table_find(&s->walk, ip, &fde);
-		if (err != -ETIME || s->walk.object.table.kind != EH_TABLE_UNSORTED)
+		reason = eh_lookup_object(lookup, ip) ?:
+			 eh_table_row(&lookup->source, ip, true, row);
+		if (reason != EH_OVER_BUDGET || !s->cache->index.chunks)
 			break;
 		s->tally->resumed++;
 	}
-	return err ?: eh_cfi_run(&fde, ip, row);
+	return reason;
 }
 
 /* As a sample gets it: from the cache, if another byte of the row put it there. */
 static const char *compare_sample(struct subject *s, const struct pair *pair, u64 ip)
 {
+	struct eh_row row;
+
 	new_walk(s, ip);
-	eh_first_frame(&s->walk, ip);
-	return compare_packed(pair, &s->walk.packed);
+	if (eh_lookup_row(&s->walk.lookup, ip, true, &row))
+		return "lookup";
+	return compare_packed(pair, &row);
+}
+
+static const char *reason_name(enum eh_reason reason)
+{
+	static const struct {
+		enum eh_reason reason;
+		const char *name;
+	} names[] = { UNWIND_USER_REASONS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (names[i].reason == reason)
+			return names[i].name;
+	}
+	return "an unlisted reason";
 }
 
 /* Compare the row at @pc, as linked, and say where the next one starts. */
 static const char *compare_at(struct subject *s, u64 pc, bool first, u64 *next)
 {
 	struct eh_row row;
-	struct pair pair = { .abi = s->abi, .row = &row, .walk = &s->walk };
-	int err = our_row(s, pc + s->bias, &row);
+	struct pair pair = { .abi = &s->abi, .row = &row, .walk = &s->walk, .tally = s->tally };
+	enum eh_reason reason = our_row(s, pc + s->bias, &row);
 	const char *difference;
 	Dwarf_Addr end;
 
 	*next = pc + 1;
 	if (dwarf_cfi_addrframe(s->cfi, pc, &pair.frame)) {
 		s->tally->gaps++;
-		return err == -ENOENT ? NULL : dwarf_errmsg(-1);
+		return reason == EH_NO_TABLE ? NULL : dwarf_errmsg(-1);
 	}
 
 	dwarf_frame_info(pair.frame, NULL, &end, NULL);
 	*next = end;
 	s->tally->rows++;
-	if (err) {
-		difference = strerror(-err);
+	if (reason) {
+		difference = reason_name(reason);
 	} else if (row.end - s->bias > end || (row.start - s->bias != pc && !first)) {
 		difference = "range";
 	} else {
@@ -87,7 +115,7 @@ static const char *compare_at(struct subject *s, u64 pc, bool first, u64 *next)
 		*next = row.end - s->bias;
 		s->tally->fdes += row.origin != s->last_fde;
 		s->last_fde = row.origin;
-		difference = compare_rules(&pair, s->tally) ?:
+		difference = compare_rules(&pair) ?: compare_steps(&pair) ?:
 			     compare_sample(s, &pair, row.end - 1) ?:
 			     compare_sample(s, &pair, pc + s->bias);
 	}
@@ -121,16 +149,16 @@ static void hide_search_table(Elf *elf, const GElf_Ehdr *ehdr)
 	}
 }
 
-static const struct eh_abi *abi_of(const GElf_Ehdr *ehdr)
+/* The index in all_abis[], or -1. */
+static int abi_of(const GElf_Ehdr *ehdr)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(all_abis); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(all_abis); i++) {
 		if (ehdr->e_machine == all_abis[i]->elf_machine &&
-		    ehdr->e_ident[EI_CLASS] == all_abis[i]->word_size / 4)
-			return all_abis[i];
+		    ehdr->e_ident[EI_CLASS] == all_abis[i]->word_size / 4 &&
+		    ehdr->e_ident[EI_DATA] == ELFDATA2LSB)
+			return i;
 	}
-	return NULL;
+	return -1;
 }
 
 static void compare_elf(struct subject *s, Elf *elf)
@@ -138,41 +166,47 @@ static void compare_elf(struct subject *s, Elf *elf)
 	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
-	map_sample_stack(s->abi, &s->regs);
-	s->cache = eh_cache_new(s->abi);
+	map_sample_stack(&s->abi, &s->regs);
+	s->cache = task_new_cache(&s->abi);
+	open_walk(s, 0);
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		if (shdr.sh_flags & SHF_EXECINSTR && shdr.sh_type == SHT_PROGBITS)
 			compare_section(s, &shdr);
 	}
+	eh_walk_finish(&s->walk);
 	s->tally->files++;
-	s->tally->indexed += !!s->cache->index;
+	s->tally->indexed += !!s->cache->index.chunks;
 	s->tally->differences += s->differences;
 	eh_cache_free(s->cache);
 }
 
-void compare_file(const char *name, u8 *file, size_t size, struct tally tallies[])
+void compare_file(const char *name, u8 *file, u8 *copy, size_t size, struct tally tallies[])
 {
 	struct subject s = { .name = name };
-	Elf *elf = elf_memory((char *)file, size);
+	Elf *elf = elf_memory((char *)copy, size);
 	GElf_Ehdr ehdr;
-	size_t i;
+	int abi = -1;
 
-	if (gelf_getehdr(elf, &ehdr) && (ehdr.e_type == ET_DYN || ehdr.e_type == ET_EXEC)) {
-		s.abi = abi_of(&ehdr);
+	if (gelf_getehdr(elf, &ehdr) && (ehdr.e_type == ET_DYN || ehdr.e_type == ET_EXEC))
+		abi = abi_of(&ehdr);
+	if (abi >= 0) {
+		ehdr.e_machine = libdw_machine(all_abis[abi]);
+		gelf_update_ehdr(elf, &ehdr);
 		hide_search_table(elf, &ehdr);
 		s.cfi = dwarf_getcfi_elf(elf);
 	}
 
-	for (i = 0; i < ARRAY_SIZE(all_abis) && s.cfi; i++) {
-		if (s.abi != all_abis[i])
-			continue;
-		s.tally = &tallies[i];
-		s.bias = ehdr.e_type == ET_DYN ? 0x7f1280000000 & s.abi->word_mask : 0;
+	if (s.cfi) {
+		/* libdw knows only the tables, so leave out what corrects them. */
+		s.abi = *all_abis[abi];
+		s.abi.stubs = NULL;
+		s.abi.plt_push = 0;
+		s.tally = &tallies[abi];
+		s.bias = ehdr.e_type == ET_DYN ? 0x7f1280000000 & s.abi.word_mask : 0;
 		space_reset();
 		load_elf(file, size, 1, s.bias);
 		compare_elf(&s, elf);
-	}
-	if (s.cfi)
 		dwarf_cfi_end(s.cfi);
+	}
 	elf_end(elf);
 }

@@ -18,47 +18,61 @@
 
 static const u8 formats[] = { 0, 1, 2, 3, 4, 9, 10, 11, 12 };
 
-/* Is it the same for both, with at least @rows rows? */
-static bool agree(struct image *img, const char *name, unsigned long rows)
+/* Do the unwinder on @img and libdw on @copy agree, in at least @rows rows? Frees both. */
+static bool agree(struct image *img, struct image *copy, const char *name, unsigned long rows,
+		  struct tally *tally)
 {
 	struct tally tallies[ARRAY_SIZE(all_abis)] = {};
-	bool same = false;
-	size_t i;
+	size_t i = 0;
 
-	image_end(img);
-	compare_file(name, img->file, img->size, tallies);
+	while (all_abis[i] != abi_of_image(img))
+		i++;
+	compare_file(name, img->file, copy->file, img->size, tallies);
 	image_free(img);
-	for (i = 0; i < ARRAY_SIZE(all_abis); i++)
-		same |= tallies[i].rows >= rows && !tallies[i].differences &&
-			!tallies[i].after_expr;
-	if (!same)
-		printf("# %s differs, or has too few rows\n", name);
-	return same;
+	image_free(copy);
+	*tally = tallies[i];
+	if (tally->rows >= rows && tally->steps >= rows / 2 && !tally->differences &&
+	    !tally->after_expr)
+		return true;
+	printf("# %s differs, or has too few rows\n", name);
+	return false;
+}
+
+static void write_form(struct image *img, struct cie cie, u8 table_encoding)
+{
+	image_begin(img);
+	img->table_encoding = table_encoding ?: img->table_encoding;
+	image_cie(img, cie);
+	/* Out of order, and with gaps between them. */
+	for (int i = FUNCTIONS; i > 0; i--) {
+		image_fde_begin(img, 256 * i, 200);
+		image_code(img, CODE(DW_CFA_advance_loc + 1, DW_CFA_def_cfa_offset, 16 * i,
+				     DW_CFA_offset + 3, i, DW_CFA_set_loc));
+		image_pointer(img, cie.encoding, img->text + 256 * i + 100);
+		image_code(img, CODE(DW_CFA_val_offset, 5, i, DW_CFA_advance_loc1, 9,
+				     DW_CFA_val_expression, 6, BLOCK(DW_OP_lit0 + i, DW_OP_plus)));
+		image_fde_end(img);
+	}
+	image_end(img);
 }
 
 static bool form_agrees(const struct eh_abi *abi, enum image_kind kind, struct cie cie,
 			u8 table_encoding)
 {
-	struct image img = { .abi = image_abi_of(abi), .kind = kind, .base = BASE };
+	struct image img = { .abi = image_abi_of(abi), .kind = kind, .base = BASE }, copy = img;
+	struct tally tally;
 	char name[128];
-	int i;
 
-	image_begin(&img);
-	img.table_encoding = table_encoding ?: img.table_encoding;
-	image_cie(&img, cie);
-	/* Out of order, and with gaps between them. */
-	for (i = FUNCTIONS; i > 0; i--) {
-		image_fde_begin(&img, 256 * i, 200);
-		image_code(&img, CODE(DW_CFA_advance_loc + 1, DW_CFA_def_cfa_offset, 16 * i,
-				      DW_CFA_offset + 3, i, DW_CFA_set_loc));
-		image_pointer(&img, cie.encoding, img.text + 256 * i + 100);
-		image_code(&img, CODE(DW_CFA_val_offset, 5, i, DW_CFA_advance_loc1, 9,
-				      DW_CFA_val_expression, 6, BLOCK(DW_OP_lit0 + i, DW_OP_plus)));
-		image_fde_end(&img);
-	}
+	write_form(&img, cie, table_encoding);
+	/*
+	 * By the LSB, the CIE id of a record with a 64-bit length still has 4 bytes.
+	 * libdw reads 8, as in .debug_frame, so it gets the same rows in that form.
+	 */
+	cie.wide_id = cie.wide;
+	write_form(&copy, cie, table_encoding);
 	snprintf(name, sizeof(name), "kind %d, \"%s\", encodings %#x, %#x and %#x", kind,
 		 cie.augmentation, cie.encoding, cie.personality_encoding, table_encoding);
-	return agree(&img, name, FUNCTIONS * ROWS);
+	return agree(&img, &copy, name, FUNCTIONS * ROWS, &tally);
 }
 
 static bool cie_agrees(const struct eh_abi *abi, struct cie cie)
@@ -73,10 +87,15 @@ static bool version_3(const struct eh_abi *abi, struct cie cie)
 	return cie_agrees(abi, cie);
 }
 
+static bool version_4(const struct eh_abi *abi, struct cie cie)
+{
+	cie.version = 4;
+	return cie_agrees(abi, cie);
+}
+
 static bool wide_lengths(const struct eh_abi *abi, struct cie cie)
 {
 	cie.wide = true;
-	cie.wide_id = true;
 	return cie_agrees(abi, cie);
 }
 
@@ -162,7 +181,9 @@ static void put_random_register_rule(struct image *img)
 	/* libdw keeps arm64's signing state in this column. */
 	reg += reg == 34;
 	image_code(img, op >= DW_CFA_offset ? CODE(op + reg) : CODE(op, reg));
-	if (op == DW_CFA_expression || op == DW_CFA_val_expression)
+	if (op == DW_CFA_val_expression && random() % 2)
+		image_code(img, CODE(BLOCK(DW_OP_bregx, random() % 48, random() % 128)));
+	else if (op == DW_CFA_expression || op == DW_CFA_val_expression)
 		image_code(img, CODE(BLOCK(DW_OP_const1s, random(), DW_OP_plus)));
 	else if (op == DW_CFA_offset_extended_sf || op == DW_CFA_val_offset_sf)
 		image_leb(img, random() % 400 - 200, true);
@@ -171,9 +192,15 @@ static void put_random_register_rule(struct image *img)
 		image_leb(img, random() % (random() % 8 ? 14 : 1000), false);
 }
 
+/* Any register that can point at the stack. */
+static u8 random_base(const struct eh_abi *abi)
+{
+	return random() % min(abi->ip, abi->nr_regs);
+}
+
 static void put_random_cfa_rule(struct image *img)
 {
-	u8 reg = random() % abi_of_image(img)->ip, n = random() % 128;
+	u8 reg = random_base(abi_of_image(img)), n = random() % 128;
 
 	switch (random() % 5) {
 	case 0:
@@ -212,26 +239,66 @@ static void put_random_row(struct image *img, int *depth)
 	image_code(img, advances[random() % ARRAY_SIZE(advances)]);
 }
 
-static bool random_instructions(const struct eh_abi *abi, struct cie cie)
+/* As compilers write them: a frame, then registers saved in its top words. */
+static void put_random_prologue(struct image *img)
+{
+	const struct eh_abi *abi = abi_of_image(img);
+	u8 slot = 1 + random() % 2;
+
+	image_code(img, CODE(DW_CFA_def_cfa, random() % 2 ? abi->sp : random_base(abi)));
+	image_leb(img, 128 + 16 * (random() % 100), false);
+	image_code(img, CODE(DW_CFA_offset + img->abi->ra, slot, DW_CFA_advance_loc + 4));
+	for (int i = 0; i < 7; i++) {
+		slot += 1 + !(random() % 4);
+		image_code(img, CODE(DW_CFA_offset + random() % abi->nr_regs, slot,
+				     DW_CFA_advance_loc + 4));
+	}
+}
+
+static void put_random_rows(struct image *img)
+{
+	for (int row = 0, depth = 0; row < 16; row++)
+		put_random_row(img, &depth);
+}
+
+static bool random_agrees(const struct eh_abi *abi, void (*put_rows)(struct image *img),
+			  unsigned int rows, struct tally *tally)
 {
 	struct image img = {
 		.abi = image_abi_of(abi), .max_fdes = RANDOM_FDES,
 		.frames_size = 512 * RANDOM_FDES, .text_size = 128 * RANDOM_FDES,
 	};
-	int i, row, depth;
+	struct image copy = img;
 
-	srandom(1);
 	image_begin(&img);
-	for (i = 0; i < RANDOM_FDES; i++) {
+	for (int i = 0; i < RANDOM_FDES; i++) {
 		image_fde_begin(&img, 128 * i, 120);
-		for (row = 0, depth = 0; row < 16; row++)
-			put_random_row(&img, &depth);
+		put_rows(&img);
 		image_fde_end(&img);
 	}
-	return agree(&img, "random", 16 * RANDOM_FDES);
+	image_end(&img);
+	image_begin(&copy);
+	memcpy(copy.file, img.file, img.size);
+	return agree(&img, &copy, "random", rows * RANDOM_FDES, tally);
 }
 
-int compare_forms(void)
+static bool random_instructions(const struct eh_abi *abi, struct cie cie)
+{
+	struct tally tally;
+
+	return random_agrees(abi, put_random_rows, 16, &tally);
+}
+
+static bool random_prologues(const struct eh_abi *abi, struct cie cie)
+{
+	struct tally tally;
+
+	/* The fast loop is only for ABIs in which the caller's stack pointer is the CFA. */
+	return random_agrees(abi, put_random_prologue, 8, &tally) &&
+	       (abi->cfa_to_sp || tally.fast_steps >= RANDOM_FDES);
+}
+
+void compare_forms(void (*report)(bool passed, const char *abi, const char *what))
 {
 	static const struct {
 		const char *name;
@@ -239,21 +306,21 @@ int compare_forms(void)
 	} forms[] = {
 		{ "set_loc and the val_ rules", cie_agrees },
 		{ "CIE version 3", version_3 },
-		{ "64-bit lengths", wide_lengths },
+		{ "CIE version 4", version_4 },
+		{ "64-bit lengths, where libdw wants a wider CIE id than the LSB", wide_lengths },
 		{ "alignment factors", alignments },
 		{ "augmentations", augmentations },
 		{ "FDE pointer encodings", fde_encodings },
 		{ "personality encodings", personality_encodings },
 		{ "search table encodings", table_encodings },
 		{ "every instruction, in random order", random_instructions },
+		{ "prologues that save any register", random_prologues },
 	};
-	int failed = 0;
 	size_t i, j;
 
 	for (i = 0; i < ARRAY_SIZE(all_abis); i++) {
 		for (j = 0; j < ARRAY_SIZE(forms); j++)
-			failed += report(forms[j].agrees(all_abis[i], cie_default(all_abis[i])),
-					 "%s %s", abi_name(all_abis[i]), forms[j].name);
+			report(forms[j].agrees(all_abis[i], cie_default(all_abis[i])),
+			       abi_name(all_abis[i]), forms[j].name);
 	}
-	return failed;
 }

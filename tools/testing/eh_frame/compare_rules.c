@@ -6,179 +6,89 @@
 #include <dwarf.h>
 
 #include "compare.h"
-#include "expr.h"
-#include "space.h"
+#include "step/expr.h"
 
-#define STACK		0xe0000000
-#define STACK_SIZE	(4 << 20)
-#define SOME_CFA	(STACK + STACK_SIZE / 2 + 0x1230)
+/**
+ * struct defaults - the rules that libdw starts from, before any instruction
+ * @machine: the e_machine that they are for
+ * @kept: the registers that keep their value; the rest are undefined
+ * @sp: the register that is the CFA
+ */
+struct defaults {
+	u16 machine;
+	u64 kept;
+	unsigned int sp;
+};
 
-/* Every word points at another, near the middle. */
-static u64 stack[STACK_SIZE / 8];
-
-void map_sample_stack(const struct eh_abi *abi, struct eh_regs *regs)
+/*
+ * libdw refuses the tables of a machine that it has no defaults for, and before
+ * version 0.192 that includes MIPS. The defaults are all that it takes from the
+ * machine, so any file but those of the first three is shown to it as RISC-V.
+ */
+static const struct defaults *defaults_of(const struct eh_abi *abi)
 {
-	static unsigned int filled_for;
-	unsigned int i, word = abi->word_size;
+	static const struct defaults all[] = {
+		{ EM_X86_64, BIT(0) | BIT(6) | GENMASK_ULL(16, 12), 7 },
+		{ EM_386, BIT(3) | GENMASK_ULL(8, 5), 4 },
+		{ EM_AARCH64, GENMASK_ULL(30, 19), 31 },
+		{ EM_RISCV, BIT(1) | GENMASK_ULL(9, 8) | GENMASK_ULL(27, 18), 2 },
+	};
+	size_t i = 0;
 
-	for (i = 0; filled_for != word && i < STACK_SIZE / word; i++) {
-		u64 val = STACK + STACK_SIZE / 2 + hash_32(i, 14) * 8;
-
-		memcpy((u8 *)stack + i * word, &val, word);
-	}
-	filled_for = word;
-	space_map(&(struct area){
-		.map = { STACK, STACK + STACK_SIZE, .flags = EH_MAP_READ | EH_MAP_MEMORY },
-		.bytes = (u8 *)stack,
-	});
-
-	*regs = (struct eh_regs){ .known = BIT_ULL(EH_NR_REGS) - 1, .code_mask = abi->word_mask };
-	for (i = 0; i < EH_NR_REGS; i++)
-		regs->val[i] = STACK + STACK_SIZE / 2 + 0x148 * i;
-	regs->val[EH_REG_EXTRA] = 6;
+	while (i < ARRAY_SIZE(all) - 1 && all[i].machine != abi->elf_machine)
+		i++;
+	return &all[i];
 }
 
-static unsigned int tracked(const struct eh_abi *abi, u64 dwarf)
+u16 libdw_machine(const struct eh_abi *abi)
 {
-	if (abi == &eh_abi_arm64 && dwarf == 46)
-		return EH_REG_EXTRA;
-	return dwarf < abi->nr_regs ? dwarf : EH_REG_NONE;
+	return defaults_of(abi)->machine;
 }
 
-static u64 reg_value(const struct eh_walk *walk, u64 dwarf)
-{
-	unsigned int reg = tracked(walk->abi, dwarf);
-
-	assert(reg != EH_REG_NONE);
-	return reg == walk->abi->ip ? walk->ip : walk->regs.val[reg];
-}
-
-static bool apply_binary(u8 atom, u64 *a, u64 b)
-{
-	switch (atom) {
-	case DW_OP_and:
-		*a &= b;
-		return true;
-	case DW_OP_plus:
-		*a += b;
-		return true;
-	case DW_OP_minus:
-		*a -= b;
-		return true;
-	case DW_OP_mul:
-		*a *= b;
-		return true;
-	case DW_OP_shl:
-		*a <<= b;
-		return true;
-	case DW_OP_ge:
-		*a = (s64)*a >= (s64)b;
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* Knows only the operations that real tables use. Any other is a difference. */
-static bool evaluate(const struct eh_walk *walk, const Dwarf_Op *op, size_t count, u64 *result)
-{
-	u64 values[64] = {}, *top = values + 16;
-
-	for (; count && top > values && top < values + 48; count--, op++) {
-		switch (op->atom) {
-		case DW_OP_call_frame_cfa:
-			*++top = SOME_CFA;
-			break;
-		case DW_OP_lit0 ... DW_OP_lit31:
-			*++top = op->atom - DW_OP_lit0;
-			break;
-		case DW_OP_const1u ... DW_OP_consts:
-			*++top = op->number;
-			break;
-		case DW_OP_breg0 ... DW_OP_breg31:
-			*++top = reg_value(walk, op->atom - DW_OP_breg0) + op->number;
-			break;
-		case DW_OP_bregx:
-			*++top = reg_value(walk, op->number) + op->number2;
-			break;
-		case DW_OP_plus_uconst:
-			*top += op->number;
-			break;
-		case DW_OP_deref:
-			if (*top - STACK > STACK_SIZE - 8)
-				return false;
-			*top = get_le((u8 *)stack + (*top - STACK), walk->abi->word_size);
-			break;
-		case DW_OP_drop:
-			top--;
-			break;
-		case DW_OP_stack_value:
-			break;
-		default:
-			top--;
-			if (!apply_binary(op->atom, top, top[1]))
-				return false;
-		}
-		*top &= walk->abi->word_mask;
-	}
-	*result = *top;
-	return !count;
-}
-
-static bool same_value(const struct pair *pair, s32 name, bool has_cfa, const Dwarf_Op *ops,
+static bool same_value(const struct pair *pair, unsigned int column, const Dwarf_Op *ops,
 		       size_t count)
 {
-	struct eh_walk walk = *pair->walk;
-	u64 cfa = SOME_CFA, ours, theirs;
-	unsigned int reg;
+	const struct eh_abi *abi = pair->abi;
+	struct eh_frame frame = pair->walk->frame;
+	u64 cfa = frame.regs.val[abi->sp] + 0x1230, ours = cfa, theirs;
+	enum eh_reason reason = evaluate(abi, &frame, cfa, ops, count, &theirs);
 
-	if (!evaluate(&walk, ops, count, &theirs)) {
+	if (reason == EH_UNREADABLE) {
 		/* OpenSSL uses a register as an index. */
-		for (reg = 0; reg < EH_NR_REGS; reg++)
-			walk.regs.val[reg] %= reg == walk.abi->sp ? U64_MAX : 1000;
-		if (!evaluate(&walk, ops, count, &theirs))
-			return false;
+		for (unsigned int reg = 0; reg < EH_NR_REGS; reg++)
+			frame.regs.val[reg] %= reg == abi->sp || reg == abi->ip ? U64_MAX : 1000;
+		reason = evaluate(abi, &frame, cfa, ops, count, &theirs);
 	}
-	return !eh_expr_eval(&walk, pair->row->origin + name, has_cfa ? &cfa : NULL, &ours) &&
-	       ours == theirs;
+	if (reason != eh_expr_eval(abi, &pair->walk->reader, &frame, pair->row, column, &ours))
+		return false;
+	return reason ? reason == EH_UNKNOWN_REGISTER : ours == theirs;
 }
 
-static bool same_cfa(const struct pair *pair, struct tally *tally)
+static bool same_cfa(const struct pair *pair)
 {
-	const struct eh_rules *rules = &pair->row->rules;
+	const struct eh_row_head *head = &pair->row->head;
+	bool is_expr = pair->row->mask & BIT_ULL(EH_COLUMN_CFA);
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (dwarf_frame_cfa(pair->frame, &ops, &count)) {
-		tally->after_expr++;
-		return !rules->cfa_is_expr;
+		pair->tally->after_expr++;
+		return !is_expr;
 	}
-	if (rules->cfa_is_expr)
-		return same_value(pair, rules->cfa_expr, false, ops, count);
+	if (is_expr)
+		return same_value(pair, EH_COLUMN_CFA, ops, count);
 	if (!count)
-		return rules->cfa_reg == EH_REG_NONE;
-	return count == 1 && ops->atom == DW_OP_bregx && (s64)ops->number2 == rules->cfa_offset &&
-	       tracked(pair->abi, ops->number) == rules->cfa_reg;
-}
-
-/* The registers that libdw calls undefined when no instruction names them. */
-static bool undefined_by_default(const struct eh_abi *abi, unsigned int reg)
-{
-	u64 kept = BIT(0) | BIT(6) | GENMASK_ULL(16, 12);
-
-	if (abi == &eh_abi_i386)
-		kept = BIT(3) | GENMASK_ULL(8, 5);
-	if (abi == &eh_abi_arm64)
-		kept = GENMASK_ULL(30, 19);
-	return !(kept & BIT_ULL(reg));
+		return head->cfa_reg == EH_REG_NONE;
+	return count == 1 && ops->atom == DW_OP_bregx && (s64)ops->number2 == head->cfa_offset &&
+	       tracked(pair->abi, ops->number) == head->cfa_reg;
 }
 
 static bool same_rule(const struct pair *pair, unsigned int dwarf)
 {
-	const struct eh_rules *rules = &pair->row->rules;
+	const struct defaults *defaults = defaults_of(pair->abi);
 	unsigned int reg = tracked(pair->abi, dwarf);
-	const struct eh_rule *rule = &rules->reg[reg];
-	bool has_rule = rules->mask & BIT_ULL(reg), is_value;
+	const struct eh_rule *rule = &pair->row->rules[reg];
+	bool has_rule = pair->row->mask & BIT_ULL(reg), is_value;
 	Dwarf_Op simple[3], *ops;
 	size_t count;
 	s64 offset;
@@ -189,79 +99,87 @@ static bool same_rule(const struct pair *pair, unsigned int dwarf)
 		return !has_rule;
 	if (!count)
 		return has_rule ? rule->kind == EH_RULE_UNDEFINED :
-				  undefined_by_default(pair->abi, reg);
+				  !(defaults->kept & BIT_ULL(reg));
 
 	is_value = ops[count - 1].atom == DW_OP_stack_value;
 	if (ops != simple)
 		return has_rule && rule->kind == (is_value ? EH_RULE_VAL_EXPR : EH_RULE_EXPR) &&
-		       same_value(pair, rule->value, true, ops, count);
+		       same_value(pair, reg, ops, count);
 	if (ops->atom == DW_OP_regx)
 		return has_rule && rule->kind == EH_RULE_REGISTER &&
 		       rule->value == tracked(pair->abi, ops->number);
 
 	offset = count - is_value > 1 ? ops[1].number : 0;
-	/* With no rule, the caller's stack pointer is the CFA. */
 	if (!has_rule)
-		return reg == pair->abi->sp && is_value && !offset;
+		return reg == defaults->sp && is_value && !offset;
 	return rule->kind == (is_value ? EH_RULE_VAL_OFFSET : EH_RULE_OFFSET) &&
 	       rule->value == offset;
 }
 
-const char *compare_rules(const struct pair *pair, struct tally *tally)
+static bool is_undefined(const struct pair *pair, unsigned int dwarf)
 {
-	unsigned int dwarf;
+	Dwarf_Op simple[3], *ops;
+	size_t count;
+
+	return !dwarf_frame_register(pair->frame, dwarf, simple, &ops, &count) && !count && ops;
+}
+
+const char *compare_rules(const struct pair *pair)
+{
+	const struct eh_row_head *head = &pair->row->head;
 	bool signal;
 	int ra = dwarf_frame_info(pair->frame, NULL, NULL, &signal);
 
-	if (tracked(pair->abi, ra) != pair->row->ra)
+	/* No step is taken from the outermost frame, so its other rules are not kept. */
+	if (head->kind == EH_ROW_OUTERMOST)
+		return is_undefined(pair, ra) ? NULL : "outermost";
+	if (tracked(pair->abi, ra) != head->ra ||
+	    eh_has_rule(pair->row, head->ra, EH_RULE_UNDEFINED))
 		return "return column";
-	if (signal != pair->row->signal)
-		return "signal flag";
-	if (!same_cfa(pair, tally))
+	if (head->kind != (signal ? EH_ROW_SIGNAL : EH_ROW_CALL) || pair->row->lost)
+		return "kind of row";
+	if (!same_cfa(pair))
 		return "CFA";
-	for (dwarf = 0; dwarf < pair->abi->nr_regs; dwarf++) {
+	for (unsigned int dwarf = 0; dwarf < pair->abi->nr_regs; dwarf++) {
 		if (!same_rule(pair, dwarf))
 			return "register rule";
 	}
-	return pair->abi != &eh_abi_arm64 || same_rule(pair, 46) ? NULL : "VG rule";
+	return pair->abi->elf_machine != EM_AARCH64 || same_rule(pair, 46) ? NULL : "VG rule";
 }
 
-static bool saved_at(const struct eh_rules *rules, unsigned int reg, s64 offset)
+static bool saved_at(const struct eh_row *row, unsigned int reg, s64 offset)
 {
-	return eh_has_rule(rules, reg, EH_RULE_OFFSET) && rules->reg[reg].value == offset;
+	return eh_has_rule(row, reg, EH_RULE_OFFSET) && row->rules[reg].value == offset;
 }
 
-const char *compare_packed(const struct pair *pair, const struct eh_packed_row *packed)
+const char *compare_packed(const struct pair *pair, const struct eh_row *packed)
 {
+	const struct eh_row_head *head = &packed->head;
 	const struct eh_row *row = pair->row;
-	const struct eh_rules *rules = &row->rules;
-	u64 slots = packed->slots, found = 0;
-	s64 offset = packed->base;
+	bool fast = head->kind == EH_ROW_FAST;
+	u64 slots = head->slots, found = 0;
+	s64 offset = head->slots_offset;
 
-	if (eh_has_rule(rules, row->ra, EH_RULE_UNDEFINED))
-		return packed->kind == EH_PACKED_OUTERMOST ? NULL : "packed root";
-	if (packed->kind == EH_PACKED_GENERAL)
-		return NULL;
-	if (packed->kind != (rules->mask & BIT_ULL(row->ra) ? EH_PACKED_SAVED : EH_PACKED_LEAF) ||
-	    row->signal)
+	if ((fast ? EH_ROW_CALL : head->kind) != row->head.kind || packed->lost)
 		return "packed kind";
-	if (rules->cfa_is_expr || packed->cfa_reg != rules->cfa_reg ||
-	    packed->cfa_offset != rules->cfa_offset)
+	if (head->cfa_reg != row->head.cfa_reg || head->cfa_offset != row->head.cfa_offset)
 		return "packed CFA";
-	if (packed->ra != row->ra)
+	if (head->ra != row->head.ra)
 		return "packed return column";
-	if (packed->kind == EH_PACKED_SAVED &&
-	    !saved_at(rules, row->ra, offset + packed->ra_offset))
+	if (packed->mask)
+		return packed->mask == row->mask && !fast && !slots ? NULL : "unpacked rules";
+	if (fast && !saved_at(row, head->ra, offset + head->ra_slot))
 		return "packed return address";
 
 	for (; slots; slots >>= EH_SLOT_BITS, offset += pair->abi->word_size) {
-		unsigned int reg = slots % BIT(EH_SLOT_BITS);
+		unsigned int reg = (slots ^ pair->abi->sp) % BIT(EH_SLOT_BITS);
 
-		if (reg != EH_SLOT_GAP && saved_at(rules, reg, offset))
+		if (reg != pair->abi->sp && saved_at(row, reg, offset))
 			found |= BIT_ULL(reg);
-		else if (reg != EH_SLOT_GAP)
+		else if (reg != pair->abi->sp)
 			return "packed slot";
 	}
-	return found == packed->saved && found == (rules->mask & ~BIT_ULL(row->ra)) ?
-	       NULL : "packed registers";
+	if (found != head->slots_mask || (found | (fast ? BIT_ULL(head->ra) : 0)) != row->mask)
+		return "packed registers";
+	return NULL;
 }

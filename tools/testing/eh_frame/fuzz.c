@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The libFuzzer target. Besides what the sanitizers, space.c and task.c check:
- * a walk keeps to its budget, ends for a listed reason, reports only code, and
- * is the same with and without a cache.
+ * a walk keeps to its budget, ends for a listed reason, reports only code,
+ * passes no frame twice, and is the same with and without a cache, and with and
+ * without the fast loop.
  */
 #include <stdio.h>
 
-#include "cache.h"
+#include "cache/cache.h"
 #include "fuzz.h"
 #include "image.h"
 #include "space.h"
@@ -79,36 +80,69 @@ static void interfere(u8 *loaded, size_t size)
 	}
 }
 
-static bool is_reason(int err)
+static bool is_reason(enum eh_reason reason)
 {
-	static const int reasons[] = {
-		ENODATA, ENOENT, ERANGE, EFAULT, EINVAL, ENXIO, ENOEXEC, ELOOP, E2BIG, ETIME,
-		ENOSPC,
-	};
-	size_t i;
+	static const struct {
+		enum eh_reason reason;
+		const char *name;
+	} listed[] = { UNWIND_USER_REASONS };
 
-	for (i = 0; i < ARRAY_SIZE(reasons); i++) {
-		if (err == -reasons[i])
-			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(listed); i++) {
+		if (reason == listed[i].reason)
+			return reason != EH_KILLED || task.killed;
 	}
-	return err == -EINTR && task.killed;
+	return false;
+}
+
+static bool is_exact(const struct chain *chain, unsigned int i)
+{
+	return chain->exact[i / 64] & BIT_ULL(i % 64);
+}
+
+/*
+ * An interrupted address can be anything. A return address is in code, or in
+ * memory that a JIT could have made writable, if the walk got on from there to code.
+ */
+static void check_addresses(const struct chain *chain)
+{
+	bool code_follows = false;
+
+	for (unsigned int i = chain->count + chain->withheld; i--;) {
+		const struct area *area = space_find(chain->ips[i]);
+		u32 flags = area ? area->map.flags : 0;
+
+		assert(i >= chain->count || is_exact(chain, i) || flags & EH_MAP_EXEC ||
+		       (flags & EH_MAP_MEMORY && code_follows));
+		code_follows |= flags & EH_MAP_EXEC;
+	}
+}
+
+static void check_no_frame_repeats(const struct chain *chain)
+{
+	u64 highest = chain->sps[0];
+
+	for (unsigned int i = 1; i < chain->count; i++) {
+		for (unsigned int j = 0; j < i && chain->sps[i] <= highest; j++)
+			assert(chain->sps[i] != chain->sps[j] || chain->ips[i] != chain->ips[j]);
+		highest = max(highest, chain->sps[i]);
+	}
 }
 
 static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 {
-	unsigned int i;
-
 	task.killed = false;
+	task.mode = scene.mode % (EH_MAY_NOT_SLEEP + 1);
 	space.raced = false;
 	task_walk(abi, cache, &regs, ip, chain);
+	task.mode = EH_MAY_FAULT;
+
 	task_check_work(chain);
-	assert(is_reason(chain->end));
-
-	for (i = 1; i < chain->count && !space.raced; i++) {
-		const struct area *area = space_find(chain->ips[i]);
-
-		assert(area && area->map.flags & EH_MAP_EXEC);
-	}
+	assert(is_reason(chain->end) && chain->count);
+	assert(task.work.waits <= EH_MAX_WAITS);
+	if (!space.raced)
+		check_addresses(chain);
+	if (!chain->fast)
+		check_no_frame_repeats(chain);
 }
 
 /*
@@ -126,7 +160,7 @@ static bool has_neighbours(const struct chain *chain)
 	for (i = 0; i < chain->count; i++) {
 		u64 *seen = &interrupted[chain->ips[i] / EH_GRANULE % ARRAY_SIZE(interrupted)];
 
-		if (!(chain->exact[i / 64] & BIT_ULL(i % 64)))
+		if (!is_exact(chain, i))
 			continue;
 		found |= *seen && *seen != chain->ips[i];
 		*seen = *seen && *seen != chain->ips[i] ? U64_MAX : chain->ips[i];
@@ -144,19 +178,26 @@ static void print_chain(const char *title, const struct chain *chain)
 	fprintf(stderr, ", then %d\n", chain->end);
 }
 
-/* A cold walk and a warm one, against @plain. Only the budget may tell them apart. */
+static bool ran_out(const struct chain *chain)
+{
+	return chain->spent >= EH_BUDGET - EH_BUDGET_RESERVE || chain->end == EH_OVER_BUDGET;
+}
+
+/* Three walks with the cache, against @plain. Only the budget may tell them apart. */
 static void compare(struct eh_cache *cache, u64 ip, const struct chain *plain)
 {
+	static const char *const titles[] = { "cold", "warm", "warm, with no fast loop" };
 	static struct chain cached;
-	int i;
 
-	for (i = 0; i < 2; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		task.no_fast_loop = i == 2;
 		walk(cache, ip, &cached);
-		if (has_neighbours(&cached) || !steady || plain->spent > EH_BUDGET ||
-		    cached.spent > EH_BUDGET || chains_equal(plain, &cached))
+		task.no_fast_loop = false;
+		if (has_neighbours(&cached) || !steady || ran_out(plain) || ran_out(&cached) ||
+		    chains_equal(plain, &cached))
 			continue;
 		print_chain("uncached", plain);
-		print_chain(i ? "warm" : "cold", &cached);
+		print_chain(titles[i], &cached);
 		abort();
 	}
 }
@@ -208,7 +249,7 @@ static bool change(const struct scene_round *round, struct eh_cache *cache)
 static struct eh_cache *new_cache(void)
 {
 	memset(interrupted, 0, sizeof(interrupted));
-	return eh_cache_new(abi);
+	return task_new_cache(abi);
 }
 
 static void free_cache(struct eh_cache *cache)
@@ -229,6 +270,8 @@ static void set_scene(void)
 	space_reset();
 	space.tagged = abi == &eh_abi_arm64;
 	space.file_error = scene.file_error ? -EFAULT : 0;
+	space.faults_wait = scene.faults_wait & 1;
+	space.initial_sp = scene.initial_sp;
 	space.after_load = steady ? NULL : interfere;
 	task.failing_allocations = scene.failing_allocations * 0x0101010101010101ULL;
 	for (i = 0; i < SCENE_AREAS; i++)

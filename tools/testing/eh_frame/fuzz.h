@@ -68,6 +68,9 @@ struct scene_round {
  * @kill_after: the task is killed after so many loads
  * @remap_after: the round's area is mapped after so many loads
  * @tag: the top byte of each register
+ * @mode: the &enum eh_mode of its walks
+ * @faults_wait: if odd, each fault waits for storage
+ * @initial_sp: the stack pointer that the program started with
  * @unknown: the registers that are not known
  * @regs: their values
  * @areas: the first mappings
@@ -82,6 +85,9 @@ struct scene {
 	u8 kill_after;
 	u8 remap_after;
 	u8 tag;
+	u8 mode;
+	u8 faults_wait;
+	u16 initial_sp;
 	u64 unknown;
 	u16 regs[EH_NR_REGS];
 	struct scene_area areas[SCENE_AREAS];

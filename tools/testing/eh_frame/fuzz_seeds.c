@@ -4,11 +4,12 @@
  * valid processes with each kind of table, frame and stub.
  */
 #include <dwarf.h>
+#include <linux/unwind_eh_frame_stubs.h>
 #include <stdio.h>
 
 #include "fuzz.h"
 #include "image.h"
-#include "mapping.h"
+#include "memory/mapping.h"
 
 #define STACK_PAGES	4
 #define STACK_PAGE	64
@@ -88,19 +89,18 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 	};
 	struct image *img = &seed->img;
 	struct scene *scene = &seed->scene;
-	const struct eh_insn *call = all_abis[abi]->calls;
+	const struct eh_insn *call = all_abis[abi]->stubs ? all_abis[abi]->stubs->calls : NULL;
 	int i;
 
 	memset(seed, 0, sizeof(*seed));
 	*img = (struct image){
-		.abi = image_abi_of(all_abis[abi]), .kind = kind,
-		.base = SCENE_BASE, .max_fdes = 7,
-		.frames_size = 640,
+		.abi = image_abi_of(all_abis[abi]), .kind = kind, .base = SCENE_BASE,
+		.max_fdes = 7, .frames_size = 640,
 	};
 	image_begin(img);
 	image_cie(img, cie);
 	write_functions(img);
-	for (i = PLAIN; i <= BARE; i += 16)
+	for (i = PLAIN; call && i <= BARE; i += 16)
 		memcpy(image_byte(img, img->text + i + 8 - call->size), &call->value, call->size);
 	write_stack(seed, callers, ARRAY_SIZE(callers));
 
@@ -136,9 +136,9 @@ static void finish(struct seed *seed)
 	image_free(img);
 }
 
-static void write_stubs(unsigned int abi, const struct eh_insn *const *stubs, bool planted)
+static void write_stubs(unsigned int abi, const struct eh_insn *const *stubs, bool returned_to)
 {
-	for (; *stubs; stubs++) {
+	for (; stubs && *stubs; stubs++) {
 		const struct eh_insn *insn;
 		struct seed seed;
 		u64 at;
@@ -149,7 +149,7 @@ static void write_stubs(unsigned int abi, const struct eh_insn *const *stubs, bo
 			memcpy(image_byte(&seed.img, at), &insn->value, insn->size);
 			seed.scene.rounds[(insn - *stubs + 1) % SCENE_ROUNDS].ip = at;
 		}
-		if (planted)
+		if (returned_to)
 			write_stack(&seed, (int []){ STUB, PLAIN + 8 }, 2);
 		finish(&seed);
 	}
@@ -175,7 +175,22 @@ static void write_kind(unsigned int abi, enum image_kind kind)
 	seed.scene.areas[1].faults_needed = 1;
 	finish(&seed);
 
-	cie.version = 3;
+	/* The same, for a walk that may not fault; and then text that is not executable. */
+	begin(&seed, abi, kind, cie);
+	seed.scene.areas[1].absent = U8_MAX;
+	seed.scene.areas[1].faults_needed = 1;
+	seed.scene.mode = EH_MAY_NOT_SLEEP;
+	finish(&seed);
+
+	begin(&seed, abi, kind, cie);
+	seed.scene.areas[4] = seed.scene.areas[2];
+	seed.scene.areas[4].page += 16;
+	seed.scene.areas[4].ino = 0;
+	seed.scene.areas[4].flags = EH_MAP_READ;
+	write_stack(&seed, (int []){ 16 * PAGE_SIZE + BARE + 8, FRAMED + 8, ROOT + 8 }, 3);
+	finish(&seed);
+
+	cie.version = kind == WITH_TABLE ? 4 : 3;
 	cie.wide = true;
 	cie.encoding = DW_EH_PE_uleb128;
 	begin(&seed, abi, kind, cie);
@@ -233,12 +248,18 @@ int main(void)
 	write_expression(0, DW_OP_nop, 256, true);
 
 	for (abi = 0; abi < ARRAY_SIZE(all_abis); abi++) {
+		const struct eh_stubs *stubs = all_abis[abi]->stubs;
+
 		write_kind(abi, WITH_TABLE);
 		write_kind(abi, WITHOUT_TABLE);
 		write_kind(abi, WITHOUT_HEADER);
 		write_two_objects(abi);
-		write_stubs(abi, all_abis[abi]->planted, true);
-		write_stubs(abi, all_abis[abi]->stubs, false);
+		if (!stubs)
+			continue;
+		write_stubs(abi, stubs->signal_returns, true);
+		write_stubs(abi, stubs->roots, true);
+		write_stubs(abi, stubs->thunks, false);
+		write_stubs(abi, stubs->others, false);
 	}
 	return 0;
 }

@@ -10,14 +10,29 @@
 static const u8 entry_x86_64[] = { DW_CFA_def_cfa, 7, 8, DW_CFA_offset + 16, 1 };
 static const u8 entry_i386[] = { DW_CFA_def_cfa, 4, 4, DW_CFA_offset + 8, 1 };
 static const u8 entry_arm64[] = { DW_CFA_def_cfa, 31, 0 };
+static const u8 entry_riscv64[] = { DW_CFA_def_cfa, 2, 0 };
+static const u8 entry_mips64el[] = { DW_CFA_def_cfa, 29, 0 };
+static const u8 entry_sp_in_0[] = { DW_CFA_def_cfa, 0, 0 };
+static const u8 entry_offset_cfa[] = { DW_CFA_def_cfa, 15, 0xa0, 0x01 };
 
 /* These three are in the same order. */
-const struct eh_abi *const all_abis[3] = { &eh_abi_x86_64, &eh_abi_i386, &eh_abi_arm64 };
-static const char *const names[] = { "x86_64", "i386", "arm64" };
+const struct eh_abi *const all_abis[7] = {
+	&eh_abi_x86_64, &eh_abi_i386, &eh_abi_arm64,
+	&abi_riscv64, &abi_mips64el, &abi_sp_in_0, &abi_offset_cfa,
+};
+
+static const char *const names[] = {
+	"x86_64", "i386", "arm64", "riscv64", "mips64el", "sp_in_0", "offset_cfa",
+};
+
 static const struct image_abi image_abis[] = {
 	{ EM_X86_64, 8, PAGE_SIZE, 16, { entry_x86_64, sizeof(entry_x86_64) } },
 	{ EM_386, 4, PAGE_SIZE, 8, { entry_i386, sizeof(entry_i386) } },
 	{ EM_AARCH64, 8, PAGE_SIZE, 30, { entry_arm64, sizeof(entry_arm64) } },
+	{ EM_RISCV, 8, PAGE_SIZE, 1, { entry_riscv64, sizeof(entry_riscv64) } },
+	{ EM_MIPS, 8, PAGE_SIZE, 31, { entry_mips64el, sizeof(entry_mips64el) } },
+	{ EM_SP_IN_0, 4, PAGE_SIZE, 14, { entry_sp_in_0, sizeof(entry_sp_in_0) } },
+	{ EM_OFFSET_CFA, 8, PAGE_SIZE, 0, { entry_offset_cfa, sizeof(entry_offset_cfa) } },
 };
 
 static size_t index_of(const struct eh_abi *abi)

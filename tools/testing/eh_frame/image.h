@@ -7,7 +7,14 @@
 
 #include "../selftests/eh_frame/lib/image.h"
 
-extern const struct eh_abi *const all_abis[3];
+/* No real machine has these numbers. */
+#define EM_SP_IN_0	0xfe00
+#define EM_OFFSET_CFA	0xfe01
+
+extern const struct eh_abi abi_riscv64, abi_mips64el, abi_sp_in_0, abi_offset_cfa;
+
+/* The kernel's three, and then those. */
+extern const struct eh_abi *const all_abis[7];
 const char *abi_name(const struct eh_abi *abi);
 
 const struct image_abi *image_abi_of(const struct eh_abi *abi);

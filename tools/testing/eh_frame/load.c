@@ -32,7 +32,7 @@ void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 			.map.end = round_up(start + length, PAGE_SIZE),
 			.map.file = space_file(ino),
 			.map.flags = EH_MAP_READ | (flags & PF_X ? EH_MAP_EXEC : 0) |
-				     (flags & PF_W ? EH_MAP_UNSTABLE : 0),
+				     (flags & PF_W ? EH_MAP_EDITED : 0),
 			.bytes = file + offset,
 		};
 

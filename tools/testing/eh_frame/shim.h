@@ -55,7 +55,7 @@ typedef __s64 s64;
 #define GENMASK_ULL(high, low)	(U64_MAX << (low) & U64_MAX >> (63 - (high)))
 #define __ffs64(x)		((unsigned int)__builtin_ctzll(x))
 #define fls(x)			fls64((u32)(x))
-#define cmp_int(a, b)		(((a) > (b)) - ((a) < (b)))
+#define cmp_int(a, b)		({ s64 _l = (a), _r = (b); (_l > _r) - (_l < _r); })
 #define round_up(x, to)		({ u64 _to = (to); ((x) + _to - 1) & -_to; })
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
@@ -89,12 +89,35 @@ static inline u64 get_le(const void *p, size_t size)
 #define get_unaligned_le32(p)	((u32)get_le(p, 4))
 #define get_unaligned_le64(p)	get_le(p, 8)
 
-#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
-#define WRITE_ONCE(x, val)	__atomic_store_n(&(x), val, __ATOMIC_RELAXED)
-#define data_race(x)		(x) /* only KCSAN cares */
+/* The places at which the race test can switch to its other thread. */
+enum preemption { AT_MEMORY, AT_READ, AT_WRITE, AT_HELD_LOCK };
+
+#ifdef THREADS
+void task_preempt(enum preemption where);
+void AnnotateIgnoreReadsBegin(const char *file, int line);
+void AnnotateIgnoreReadsEnd(const char *file, int line);
+
+/* ThreadSanitizer passes over this, as KCSAN does. */
+#define data_race(x)						\
+	({							\
+		task_preempt(AT_READ);				\
+		AnnotateIgnoreReadsBegin(__FILE__, __LINE__);	\
+		__auto_type _racy = (x);			\
+		AnnotateIgnoreReadsEnd(__FILE__, __LINE__);	\
+		_racy;						\
+	})
+#else
+#define task_preempt(where)	((void)(where))
+#define data_race(x)		(x) /* only a race detector cares */
+#endif
+
+#define load_as(p, order)	(task_preempt(AT_READ), __atomic_load_n(p, order))
+#define store_as(p, val, order)	(__atomic_store_n(p, val, order), task_preempt(AT_WRITE))
+#define READ_ONCE(x)		load_as(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, val)	store_as(&(x), val, __ATOMIC_RELAXED)
 /* These four stand for the kernel's barriers, and are no weaker. */
-#define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
-#define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE) /* as above */
+#define smp_load_acquire(p)	load_as(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, v)	store_as(p, v, __ATOMIC_RELEASE) /* as above */
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* as above */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as above */
 
@@ -105,6 +128,7 @@ struct mutex {
 
 typedef struct mutex spinlock_t;
 
+bool task_trylock(struct mutex *lock, bool spins);
 void task_lock(struct mutex *lock, bool spins);
 void task_unlock(struct mutex *lock, bool spins);
 #define mutex_init(lock)	((lock)->held = false)
@@ -113,7 +137,7 @@ void task_unlock(struct mutex *lock, bool spins);
 #define mutex_unlock(lock)	task_unlock(lock, false)
 #define spin_lock_init(lock)	mutex_init(lock)
 #define spin_lock(lock)		task_lock(lock, true)
-#define spin_trylock(lock)	(task_lock(lock, true), true)
+#define spin_trylock(lock)	task_trylock(lock, true)
 #define spin_unlock(lock)	task_unlock(lock, true)
 
 #define GFP_KERNEL		BIT(0)
@@ -134,7 +158,7 @@ bool fatal_signal_pending(const void *unused);
 
 #ifdef OWN_MEMORY
 /* The benchmark unwinds itself. The kernel's count of disables is also in memory. */
-extern int pagefaults_disabled;
+extern __thread int pagefaults_disabled;
 #define pagefault_disable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) + 1)
 #define pagefault_enable()	WRITE_ONCE(pagefaults_disabled, READ_ONCE(pagefaults_disabled) - 1)
 #define untagged_addr(addr)	(addr)
@@ -147,7 +171,7 @@ u64 untagged_addr(u64 addr);
 long copy_from_user_nofault(void *to, const void *from, size_t size);
 
 /* Nearly every field that is parsed passes a branch hint, so these measure work. */
-extern unsigned long hints_passed;
+extern __thread unsigned long hints_passed;
 
 static inline bool hinted(bool condition)
 {

@@ -5,7 +5,7 @@
 #include "space.h"
 #include "task.h"
 
-struct space space;
+__thread struct space space;
 
 void space_reset(void)
 {
@@ -119,10 +119,13 @@ u64 untagged_addr(u64 addr)
 long copy_from_user_nofault(void *to, const void *from, size_t size)
 {
 	u64 addr = untagged_addr((u64)from), last = addr + size - 1;
-	struct area *area = space_find(addr);
-	bool readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
+	struct area *area;
+	bool readable;
 	u8 *bytes;
 
+	task_preempt(AT_MEMORY);
+	area = space_find(addr);
+	readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
 	task_must_not_fault();
 	assert(space.raced || (readable && area->seen));
 	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last)) {
@@ -141,6 +144,7 @@ long copy_from_user_nofault(void *to, const void *from, size_t size)
 
 u32 eh_mapping_seq(void)
 {
+	task_preempt(AT_MEMORY);
 	return space.changing ? EH_NO_SEQ : space.seq;
 }
 
@@ -156,8 +160,10 @@ void eh_mapping_hide_breakpoint(u64 addr, u64 *code)
 enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 			       struct eh_mapping *map)
 {
-	unsigned int i = first_after(addr) - (side == EH_BELOW);
+	unsigned int i;
 
+	task_preempt(AT_MEMORY);
+	i = first_after(addr) - (side == EH_BELOW);
 	task_must_hold_no_lock();
 	task.work.lookups++;
 	/* Few lookups take the mmap lock, and only one that is contended can fail. */
@@ -185,13 +191,15 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own)
 		return -EINTR;
 	if (!area || !(area->map.flags & EH_MAP_READ))
 		return -EFAULT;
-	if (!(area->map.flags & EH_MAP_MEMORY) && !(own->mount && eh_same_file(own, &area->map.file)))
+	if (!(area->map.flags & EH_MAP_MEMORY) &&
+	    !(own->mount && eh_same_file(own, &area->map.file)))
 		return -EFAULT;
 
 	needed = faults_needed(area, addr);
 	if (*needed == NEVER_PRESENT)
 		return -EFAULT;
 	*needed -= !!*needed;
+	task.work.waits += space.faults_wait;
 	return space.faults_wait;
 }
 
@@ -199,8 +207,10 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own)
 int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
 			 void *buf, size_t size)
 {
-	const struct area *area = space_find(addr);
+	const struct area *area;
 
+	task_preempt(AT_MEMORY);
+	area = space_find(addr);
 	task_must_hold_no_lock();
 	task.work.file_reads++;
 	assert(pos % PAGE_SIZE + size <= PAGE_SIZE);

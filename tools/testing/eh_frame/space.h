@@ -30,7 +30,7 @@ struct area {
 };
 
 /**
- * struct space - the one address space
+ * struct space - the address space; each thread has its own copy
  * @count: how many @areas there are
  * @seq: counts changes
  * @changing: another thread is changing it, so there is no sequence number
@@ -55,7 +55,7 @@ struct space {
 	struct area areas[MAX_AREAS];
 };
 
-extern struct space space;
+extern __thread struct space space;
 
 /* Begin again, with no mapping and a new task. */
 void space_reset(void);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The scheduler, locks and allocator of a kernel with one task.
+ * The scheduler, locks and allocator of the kernel.
  */
 #include "task.h"
 #include "walk/walk.h"
@@ -10,10 +10,10 @@
 #define FREE_HINTS	160
 #define HINTS_A_UNIT	3
 
-struct task task;
-int pagefaults_disabled;
-unsigned long hints_passed;
-static int spinlocks, mutexes;
+__thread struct task task;
+__thread int pagefaults_disabled;
+__thread unsigned long hints_passed;
+static __thread int spinlocks, mutexes;
 
 static void might_sleep(void)
 {
@@ -49,22 +49,40 @@ void pagefault_enable(void)
 }
 #endif
 
-void task_lock(struct mutex *lock, bool spins)
+#ifdef THREADS
+void task_preempt(enum preemption where)
 {
-	bool was_held = __atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE);
+	if (task.preempt)
+		task.preempt(where);
+}
+#endif
 
-	assert(!was_held);
-	if (!spins)
-		might_sleep();
+bool task_trylock(struct mutex *lock, bool spins)
+{
+	if (__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE)) {
+		/* With no other thread, it is this one that holds it. */
+		assert(task.preempt);
+		return false;
+	}
 	++*(spins ? &spinlocks : &mutexes);
 	task.work.locks++;
+	task_preempt(AT_WRITE);
+	return true;
+}
+
+void task_lock(struct mutex *lock, bool spins)
+{
+	if (!spins)
+		might_sleep();
+	while (!task_trylock(lock, spins))
+		task_preempt(AT_HELD_LOCK);
 }
 
 void task_unlock(struct mutex *lock, bool spins)
 {
-	assert(lock->held);
-	lock->held = false;
+	assert(READ_ONCE(lock->held));
 	--*(spins ? &spinlocks : &mutexes);
+	store_as(&lock->held, false, __ATOMIC_RELEASE);
 }
 
 void *kvmalloc(size_t size, unsigned int flags)
@@ -118,8 +136,9 @@ void task_check_work(const struct chain *chain)
 	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
 
 	assert(cost + work->sorted * EH_COST_SORT <= paid + free);
-	/* Each is an exception, which the price of a fault or of a lookup takes in. */
-	assert(work->failed_loads <= 4 * work->faults + work->lookups + free);
+	/* Each is an exception, which the price of a fault, a file read or a lookup takes in. */
+	assert(work->failed_loads <=
+	       4 * work->faults + 2 * work->file_reads + work->lookups + free);
 	assert(hints_passed <= HINTS_A_UNIT * paid + FREE_HINTS * chain->count);
 	/* What is charged at the end of one slice is done in the next. */
 	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + free);
@@ -163,6 +182,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	task_start(&walk, abi, cache, regs, ip);
 	do {
 		chain->ips[count] = walk.frame.ip;
+		chain->sps[count] = eh_frame_sp(abi, &walk.frame);
 		chain->exact[count / 64] |= (u64)walk.frame.exact << count % 64;
 		count++;
 		if (!task.no_fast_loop)
@@ -173,6 +193,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	} while (!chain->end);
 
 	chain->count = count - walk.unconfirmed;
+	chain->withheld = walk.unconfirmed;
 	chain->spent = EH_BUDGET - walk.reader.budget;
 	chain->hits = walk.lookup.view.hits;
 	chain->misses = walk.lookup.view.misses;

@@ -20,6 +20,7 @@ struct work {
 	unsigned long failed_loads;
 	unsigned long lookups;
 	unsigned long faults;
+	unsigned long waits;
 	unsigned long file_reads;
 	unsigned long sorted;
 	unsigned long reschedules;
@@ -27,13 +28,14 @@ struct work {
 };
 
 /**
- * struct task - the one task
+ * struct task - the current task; each thread is one
  * @killed: it has a fatal signal
  * @mode: what its walks may do
  * @no_fast_loop: its walks take every step by eh_step()
  * @failing_allocations: each allocation shifts one bit out, and fails if it is set
  * @allocations: how many are live
  * @work: what the last walk did
+ * @preempt: called wherever another thread could get in; or NULL
  */
 struct task {
 	bool killed;
@@ -42,29 +44,34 @@ struct task {
 	u64 failing_allocations;
 	unsigned int allocations;
 	struct work work;
+	void (*preempt)(enum preemption where);
 };
 
-extern struct task task;
+extern __thread struct task task;
 
 /**
  * struct chain - the result of a walk
  * @count: how many addresses
+ * @withheld: how many more are in @ips, which nothing confirmed
  * @end: why it ended
  * @spent: how much of the budget it used
  * @hits: rows that came from the cache
  * @misses: rows that did not
  * @fast: steps that the fast loop took
  * @ips: the addresses
+ * @sps: the stack pointer at each, unless the fast loop stepped to it
  * @exact: a bit for each, set if it was interrupted
  */
 struct chain {
 	unsigned int count;
+	unsigned int withheld;
 	enum eh_reason end;
 	int spent;
 	unsigned int hits;
 	unsigned int misses;
 	unsigned int fast;
 	unsigned long ips[MAX_FRAMES];
+	u64 sps[MAX_FRAMES];
 	u64 exact[MAX_FRAMES / 64 + 1];
 };
 
