@@ -2,7 +2,7 @@
 
 TEST_GEN_PROGS_EXTENDED += step_judge
 
-$(OUTPUT)/step_judge: $(addprefix judge/,calls.c detour.c known.c site.c tracee.c verdict.c \
+$(OUTPUT)/step_judge: $(addprefix judge/,calls.c compare.c known.c site.c tracee.c verdict.c \
 			$(ABI).c) $(wildcard judge/*.h)
 
 # Which of clang's errors judge/known.c allows depends on its version.

@@ -149,7 +149,7 @@ static bool good_enough(void)
 	if (steps < min_steps || totals.verdicts[ABSENT] || totals.worse ||
 	    100.0 * totals.invented > max_invented * steps)
 		return false;
-	/* A step that a signal cuts into is walked only once, but most must be compared. */
+	/* A stop for a signal is walked only once, but most steps must be compared. */
 	if (options.compare && totals.compared < steps / 2)
 		return false;
 	if (max_misses >= 0 && totals.misses > max_misses)

@@ -9,8 +9,6 @@
 #include "machine.h"
 
 #define BRK_0	0xd4200000
-#define NOP	0xd503201f
-#define BTYPE	0xc00
 #define LR	30
 #define UNTAGGED (~0UL >> 8)
 
@@ -80,30 +78,4 @@ int machine_set_ip(pid_t tid, u64 ip)
 		return -1;
 	regs.pc = ip;
 	return transfer_regs(PTRACE_SETREGSET, tid, &regs);
-}
-
-u64 machine_find_nop(u64 address, long text)
-{
-	if ((u32)text == NOP)
-		return address;
-	return (u32)(text >> 32) == NOP ? address + 4 : 0;
-}
-
-static struct user_regs_struct diverted;
-
-void machine_divert(pid_t tid, u64 ip)
-{
-	struct user_regs_struct regs;
-
-	transfer_regs(PTRACE_GETREGSET, tid, &diverted);
-	regs = diverted;
-	regs.pc = ip;
-	/* Just after an indirect branch, anything but a landing pad would fault. */
-	regs.pstate &= ~BTYPE;
-	transfer_regs(PTRACE_SETREGSET, tid, &regs);
-}
-
-void machine_restore(pid_t tid)
-{
-	transfer_regs(PTRACE_SETREGSET, tid, &diverted);
 }

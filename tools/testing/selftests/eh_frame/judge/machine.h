@@ -43,11 +43,4 @@ struct return_point machine_return_point(pid_t tid, const struct state *state);
 long machine_breakpoint(long text);
 int machine_set_ip(pid_t tid, u64 ip);
 
-/* The address of a no-op in the word @text, which is at @address. 0 if it has none. */
-u64 machine_find_nop(u64 address, long text);
-
-/* Sends one thread at a time to @ip, and later gives it its registers back. */
-void machine_divert(pid_t tid, u64 ip);
-void machine_restore(pid_t tid);
-
 #endif

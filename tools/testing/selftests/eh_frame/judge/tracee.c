@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "calls.h"
-#include "detour.h"
+#include "compare.h"
 #include "lib/events.h"
 #include "lib/maps.h"
 #include "marker.h"
@@ -28,9 +28,8 @@ struct tracee {
 	/* At the last stop, and the kernel's chain for that, once it has come. */
 	struct state state;
 	struct chain got;
-	/* Its chain there with the unwinder off, and the no-op that is run to get it. */
+	/* Its chain there with the unwinder off. */
 	struct chain frame_pointers;
-	u64 nop;
 	bool stepping;
 	/* Nothing keeps the kernel from giving a chain for the last stop. */
 	bool chain_due;
@@ -125,7 +124,6 @@ static void on_exec(struct tracee *tracee)
 
 	stop_stepping(tracee);
 	memset(&tracee->calls, 0, sizeof(tracee->calls));
-	tracee->nop = 0;
 	machine_read(tid, &tracee->state);
 	if (options->start == START_EXEC) {
 		start_stepping(tracee);
@@ -230,7 +228,8 @@ static void judge(struct tracee *tracee, const struct state *now, bool stepped)
 			.frame_pointers = &tracee->frame_pointers,
 		});
 	}
-	tracee->frame_pointers.nr = 0;
+	if (stepped || now->ip != tracee->state.ip)
+		tracee->frame_pointers.nr = 0;
 	tracee->got = early;
 }
 
@@ -282,14 +281,11 @@ static bool walk_frame_pointers(struct tracee *tracee, int *status)
 	if (!options->compare || !tracee->stepping || tracee->adopting ||
 	    *status != W_STOPCODE(SIGTRAP) || !is_judged(tracee))
 		return true;
-	if (!tracee->nop)
-		tracee->nop = detour_find_nop(tracee->tid);
 	/* The unwinder is about to be off for them too. */
 	for (struct tracee *other = tracees; other; other = other->next)
 		if (other != tracee && other->stepping)
-			detour_wait_for(other->tid);
-	return detour_walk(tracee->tid, &tracee->events, tracee->state.ip, tracee->nop,
-			   &tracee->frame_pointers, status);
+			compare_wait_for(other->tid);
+	return compare_walk(tracee->tid, &tracee->events, &tracee->frame_pointers, status);
 }
 
 static void on_stop(struct tracee *tracee, int status)
@@ -313,7 +309,8 @@ static int on_status(struct tracee *tracee, int status)
 {
 	while (WIFSTOPPED(status)) {
 		int signal = WSTOPSIG(status);
-		bool is_ours = signal == SIGTRAP || signal == STEP_MARKER_SIGNAL;
+		bool is_ours = signal == SIGTRAP || signal == STEP_MARKER_SIGNAL ||
+			       (options->compare && signal == COMPARE_SIGNAL);
 
 		on_stop(tracee, status);
 		if (walk_frame_pointers(tracee, &status)) {

@@ -8,7 +8,6 @@
 #include "machine.h"
 
 #define USER32_CS	0x23
-#define NOP		0x90
 #define CALL		0xe8
 #define JUMP		0xe9
 /* Of either, with its 32-bit displacement */
@@ -116,27 +115,4 @@ long machine_breakpoint(long text)
 int machine_set_ip(pid_t tid, u64 ip)
 {
 	return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rip), ip);
-}
-
-u64 machine_find_nop(u64 address, long text)
-{
-	const char *nop = memchr(&text, NOP, sizeof(text));
-
-	return nop ? address + (nop - (char *)&text) : 0;
-}
-
-static struct user_regs_struct diverted;
-
-void machine_divert(pid_t tid, u64 ip)
-{
-	ptrace(PTRACE_GETREGS, tid, NULL, &diverted);
-	machine_set_ip(tid, ip);
-	/* The kernel would move ip back to restart a system call that was interrupted. */
-	if ((long)diverted.orig_rax >= 0)
-		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.orig_rax), -1L);
-}
-
-void machine_restore(pid_t tid)
-{
-	ptrace(PTRACE_SETREGS, tid, NULL, &diverted);
 }
