@@ -13,6 +13,84 @@
 #include <linux/shmem_fs.h>
 #include <linux/userfaultfd_k.h>
 
+/* Some filesystems offer read_folio() even for DAX, whose tree holds no folios. */
+static bool reads_into_cache(const struct address_space *mapping)
+{
+	return mapping->a_ops->read_folio && !IS_DAX(mapping->host);
+}
+
+/* Is the page at @pos in memory? If so, and there is a @buf, copy from it. */
+static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, size_t size)
+{
+	struct folio *folio = filemap_get_folio(mapping, pos >> PAGE_SHIFT);
+	bool uptodate;
+
+	if (IS_ERR(folio))
+		return false;
+	uptodate = folio_test_uptodate(folio);
+	if (uptodate && buf)
+		memcpy_from_folio(buf, folio, offset_in_folio(folio, pos), size);
+	folio_put(folio);
+	return uptodate;
+}
+
+/*
+ * Read a page and its neighbours into the page cache. read_mapping_folio()
+ * cannot be killed while another task reads the page, and a page fault answers
+ * a read that a kill has interrupted by starting another.
+ */
+static void read_killable(struct file *file, pgoff_t index)
+{
+	struct address_space *mapping = file->f_mapping;
+	struct file_ra_state ra = {};
+	struct folio *folio;
+
+	file_ra_state_init(&ra, mapping);
+	page_cache_sync_readahead(mapping, &ra, file, round_down(index, VM_READAHEAD_PAGES),
+				  VM_READAHEAD_PAGES);
+
+	/* As in a page fault, hole punching must stay away from a new folio. */
+	if (fatal_signal_pending(current) || down_read_killable(&mapping->invalidate_lock))
+		return;
+	folio = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
+				    mapping_gfp_mask(mapping));
+	if (!IS_ERR(folio) && !folio_lock_killable(folio)) {
+		if (!folio->mapping || folio_test_uptodate(folio))
+			folio_unlock(folio);
+		else if (!mapping->a_ops->read_folio(file, folio))
+			folio_wait_locked_killable(folio);
+	}
+	filemap_invalidate_unlock_shared(mapping);
+	if (!IS_ERR(folio))
+		folio_put(folio);
+}
+
+/* Returns as handle_mm_fault() does, but always lets go of the mmap lock. */
+static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, unsigned int flags)
+{
+	struct address_space *mapping = vma->vm_file ? vma->vm_file->f_mapping : NULL;
+	pgoff_t index = linear_page_index(vma, addr);
+	vm_fault_t ret = VM_FAULT_SIGBUS;
+	struct file *file = NULL;
+
+	if (mapping && reads_into_cache(mapping) &&
+	    !copy_cached(mapping, (loff_t)index << PAGE_SHIFT, NULL, 0))
+		file = flags & FAULT_FLAG_TRIED ? NULL : get_file(vma->vm_file);
+	/* The wait for shmem to come back from swap cannot be killed. */
+	else if (!mapping || !shmem_mapping(mapping) ||
+		 !xa_is_value(xa_load(&mapping->i_pages, index)))
+		/* With no registers, perf does not count this as the program's fault. */
+		ret = handle_mm_fault(vma, addr, flags, NULL);
+
+	if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
+		mmap_read_unlock(current->mm);
+	if (!file)
+		return ret;
+	read_killable(file, index);
+	fput(file);
+	return VM_FAULT_RETRY;
+}
+
 /**
  * inspect_fault_in() - make a page of the current task present for reading
  * @addr: an untagged address
@@ -32,62 +110,24 @@ int inspect_fault_in(unsigned long addr,
 	unsigned int flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
 	struct mm_struct *mm = current->mm;
 
-	for (;;) {
-		vm_fault_t ret = VM_FAULT_SIGSEGV;
+	for (;; flags |= FAULT_FLAG_TRIED) {
 		struct vm_area_struct *vma;
+		vm_fault_t ret;
 
 		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
 			return -EINTR;
 		vma = vma_lookup(mm, addr);
-		/* With no registers, perf does not count this as the program's fault. */
-		if (vma && !userfaultfd_armed(vma) && allow(vma, data))
-			ret = handle_mm_fault(vma, addr, flags, NULL);
-		if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
+		if (!vma || userfaultfd_armed(vma) || !allow(vma, data)) {
 			mmap_read_unlock(mm);
+			return -EFAULT;
+		}
 
+		ret = fault_once(vma, addr, flags);
 		if (ret & VM_FAULT_ERROR)
 			return -EFAULT;
 		if (!(ret & VM_FAULT_RETRY) || flags & FAULT_FLAG_TRIED)
 			return ret & VM_FAULT_MAJOR || flags & FAULT_FLAG_TRIED;
-		flags |= FAULT_FLAG_TRIED;
 	}
-}
-
-/* As read_mapping_folio(), which cannot be killed while another task reads the folio. */
-static struct folio *read_folio_killable(struct file *file, pgoff_t index)
-{
-	struct address_space *mapping = file->f_mapping;
-	struct folio *folio;
-	int err;
-
-	if (shmem_mapping(mapping))
-		return shmem_read_folio(mapping, index);
-
-	/* As in a page fault, hole punching must stay away from a new folio. */
-	if (down_read_killable(&mapping->invalidate_lock))
-		return ERR_PTR(-EINTR);
-	folio = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
-				    mapping_gfp_mask(mapping));
-	err = PTR_ERR_OR_ZERO(folio) ?: folio_lock_killable(folio);
-	if (!err && (!folio->mapping || folio_test_uptodate(folio)))
-		folio_unlock(folio);
-	else if (!err && !mapping->a_ops->read_folio(file, folio))
-		folio_wait_locked_killable(folio);
-	filemap_invalidate_unlock_shared(mapping);
-	return folio;
-}
-
-static bool copy_and_put(struct folio *folio, loff_t pos, void *buf, size_t size)
-{
-	bool uptodate;
-
-	if (IS_ERR(folio))
-		return false;
-	uptodate = folio_test_uptodate(folio);
-	if (uptodate)
-		memcpy_from_folio(buf, folio, offset_in_folio(folio, pos), size);
-	folio_put(folio);
-	return uptodate;
 }
 
 /**
@@ -104,17 +144,17 @@ static bool copy_and_put(struct folio *folio, loff_t pos, void *buf, size_t size
 int inspect_read_file(struct file *file, loff_t pos, void *buf, size_t size, bool may_wait)
 {
 	struct address_space *mapping = file->f_mapping;
-	pgoff_t index = pos >> PAGE_SHIFT;
 
-	if (pos < 0 || pos >= i_size_read(mapping->host) || !S_ISREG(mapping->host->i_mode))
+	if (pos < 0 || pos >= i_size_read(mapping->host) || !S_ISREG(mapping->host->i_mode) ||
+	    !(reads_into_cache(mapping) || shmem_mapping(mapping)))
 		return -ENODATA;
-	/* Some filesystems offer read_folio() even for DAX, whose tree holds no folios. */
-	if (IS_DAX(mapping->host) || !(mapping->a_ops->read_folio || shmem_mapping(mapping)))
-		return -ENODATA;
-
-	if (copy_and_put(filemap_get_folio(mapping, index), pos, buf, size))
+	if (copy_cached(mapping, pos, buf, size))
 		return 0;
-	if (may_wait && copy_and_put(read_folio_killable(file, index), pos, buf, size))
-		return 1;
+
+	if (may_wait && reads_into_cache(mapping)) {
+		read_killable(file, pos >> PAGE_SHIFT);
+		if (copy_cached(mapping, pos, buf, size))
+			return 1;
+	}
 	return fatal_signal_pending(current) ? -EINTR : -EFAULT;
 }

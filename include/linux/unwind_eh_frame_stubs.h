@@ -54,6 +54,7 @@ struct eh_insn {
  * @others: stubs that an interrupted address can be in, if it has no table
  * @roots: what runtimes give the first function of a stack to return to
  * @calls: the call instructions
+ * @trap: optional; the code that a retpoline calls past
  * @result: the register in which clone() returns zero to the new thread
  * @signal_frame: if not zero, the kernel leaves a frame record this far above
  *                the stack pointer that a signal handler usually returns with
@@ -65,6 +66,7 @@ struct eh_stubs {
 	const struct eh_insn *const *others;
 	const struct eh_insn *const *roots;
 	const struct eh_insn *calls;
+	struct eh_insn trap;
 	u8 result;
 	u16 signal_frame;
 	u16 context[EH_NR_REGS];

@@ -167,7 +167,7 @@ const struct eh_stubs eh_stubs_x86_64 = {
 	.others		= others_64,
 	.roots		= roots_64,
 	.calls		= calls,
-	.result		= 0,
+	.trap		= { TRAP },
 	.context	= { 104, 96, 112, 88, 72, 64, 80, 120, 0, 8, 16, 24, 32, 40, 48, 56, 128 },
 };
 
@@ -273,6 +273,6 @@ const struct eh_stubs eh_stubs_i386 = {
 	.others		= others_32,
 	.roots		= roots_32,
 	.calls		= calls,
-	.result		= 0,
+	.trap		= { TRAP },
 	.context	= { 44, 40, 36, 32, 28, 24, 20, 16, 56 },
 };

@@ -15,6 +15,7 @@ portable += step/fast.o
 portable += walk/lookup.o walk/walk.o walk/frame_pointer.o
 portable += walk/history.o
 portable += walk/lost_sp.o
+portable += walk/wrong_rows.o
 
 obj-y := $(portable) memory/mapping.o entry/task.o
 obj-y += entry/control.o

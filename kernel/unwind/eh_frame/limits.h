@@ -40,6 +40,9 @@
 #define EH_MAX_ENTRY_CODE	128
 #define EH_MAX_ENTRY_STACK	64
 
+/* How much code is searched for a call that shows a row to be wrong. */
+#define EH_MAX_CALL_SEARCH	128
+
 /* What one process holds once it has been unwound: 64 KiB in all. */
 #define EH_CACHE_OBJECTS	128
 #define EH_CACHE_ROWS		1040

@@ -129,7 +129,8 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 		return reason;
 
 	for (open_segments(&c, elf); next_segment(&c, elf->abi, &seg);) {
-		if (seg.type == PT_GNU_EH_FRAME) {
+		/* objcopy leaves the segment empty when it removes the section. */
+		if (seg.type == PT_GNU_EH_FRAME && seg.size) {
 			hdr = seg.vaddr;
 			has_hdr = true;
 		}

@@ -14,6 +14,7 @@
 #include <linux/shmem_fs.h>
 #include <linux/timekeeping.h>
 #include <linux/uprobes.h>
+#include <asm/mmu_context.h>
 
 #include "mapping.h"
 
@@ -155,7 +156,7 @@ enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 
 static bool may_fault(struct vm_area_struct *vma, const void *own)
 {
-	if (!is_readable(vma))
+	if (!is_readable(vma) || !arch_vma_access_permitted(vma, false, false, false))
 		return false;
 	/* A driver's fault handler can do anything, so a device's file is left alone. */
 	if (vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
@@ -178,7 +179,9 @@ int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file
 	if (lock_mappings(mode))
 		return ret;
 	vma = vma_lookup(current->mm, addr);
-	if (vma && vma->vm_file && maps_file(vma, file))
+	/* The page cache must not be a way round a protection key. */
+	if (vma && vma->vm_file && maps_file(vma, file) &&
+	    arch_vma_access_permitted(vma, false, false, false))
 		held = get_file(vma->vm_file);
 	mmap_read_unlock(current->mm);
 

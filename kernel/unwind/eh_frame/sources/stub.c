@@ -136,21 +136,44 @@ enum eh_reason eh_stub_row(struct eh_source *src, u64 ip, bool exact, struct eh_
 	return reason == EH_NO_TABLE ? find(src, stubs->roots, ip, code, false, row) : reason;
 }
 
+bool eh_stub_follows_trap(struct eh_source *src, u64 addr)
+{
+	const struct eh_insn *trap = &src->abi->stubs->trap;
+	u64 code;
+
+	return trap->size && !read_insn(src, addr - trap->size, &code, false) && matches(trap, code);
+}
+
+/* Do these eight bytes end with a call? */
+static bool ends_with_call(const struct eh_abi *abi, u64 code)
+{
+	for (const struct eh_insn *call = abi->stubs->calls; call->size; call++) {
+		if (matches(call, code >> 8 * (sizeof(code) - call->size)))
+			return true;
+	}
+	return false;
+}
+
+bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end)
+{
+	unsigned int size = src->abi->stubs->calls->size;
+	u64 code;
+
+	for (u64 next = start + size; next <= end; next += size) {
+		if (read_insn(src, next - sizeof(code), &code, false))
+			break;
+		if (ends_with_call(src->abi, code))
+			return true;
+	}
+	return false;
+}
+
 enum eh_reason eh_stub_follows_call(struct eh_source *src, const struct eh_mapping *map, u64 ip)
 {
-	const struct eh_insn *call;
-	enum eh_reason reason;
 	u64 code;
 
 	if (!src->abi->stubs || !(map->flags & EH_MAP_READ))
 		return EH_UNREADABLE;
-	reason = read_code(src, map, ip - sizeof(code), &code);
-	if (reason)
-		return reason;
-
-	for (call = src->abi->stubs->calls; call->size; call++) {
-		if (matches(call, code >> 8 * (sizeof(code) - call->size)))
-			return EH_OK;
-	}
-	return EH_NOT_CODE;
+	return read_code(src, map, ip - sizeof(code), &code) ?:
+	       ends_with_call(src->abi, code) ? EH_OK : EH_NOT_CODE;
 }

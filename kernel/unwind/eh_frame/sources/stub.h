@@ -13,6 +13,12 @@
 enum eh_reason eh_stub_override(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 enum eh_reason eh_stub_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
+/* Is a retpoline's trap just before @addr? */
+bool eh_stub_follows_trap(struct eh_source *src, u64 addr);
+
+/* Is there a call from @start up to @end? This is for ABIs whose instructions have one size. */
+bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end);
+
 /**
  * eh_stub_follows_call() - see if an address comes straight after a call instruction
  * @src: for its ABI and reader

@@ -64,6 +64,8 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row
 		return code_lasts;
 
 	tables = eh_charge(source->reader, EH_COST_MISS) ?: eh_table_row(source, ip, exact, row);
+	if (!tables && source->abi->stubs)
+		tables = eh_check_row(source, ip, exact, row);
 	if (!tables)
 		return !eh_may_pass(override);
 

@@ -41,4 +41,7 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr);
  */
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
 
+/* Correct @row, which the tables gave for @ip, or fail, if the code shows it to be wrong. */
+enum eh_reason eh_check_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row);
+
 #endif /* _EH_FRAME_LOOKUP_H */

@@ -53,6 +53,38 @@ TEST(x86_64_signal_return_is_known_whatever_fde_covers_it)
 	EXPECT_EQ(img.text + ROOT, chain.ips[2]);
 }
 
+/* The rows are gcc's for -mindirect-branch=thunk-inline, in a frame of 32 bytes. */
+TEST(x86_64_inline_retpoline_does_not_spoil_the_rest_of_its_function)
+{
+	/* call 1f; 0: pause; lfence; jmp 0b; 1: mov %rax, (%rsp); ret */
+	process_begin(&eh_abi_x86_64);
+	load_function(CODE(DW_CFA_def_cfa_offset, 32, DW_CFA_advance_loc + 20,
+			   DW_CFA_def_cfa_offset, 16));
+	poke_bytes(img.text + FUNC + 8, CODE(0xe8, 7, 0, 0, 0, 0xf3, 0x90, 0x0f, 0xae, 0xe8, 0xeb,
+					     0xf9, 0x48, 0x89, 0x04, 0x24, 0xc3));
+	regs.val[abi->sp] -= 24;
+	EXPECT_TRUE(reaches_root(FUNC));
+	EXPECT_TRUE(reaches_root(FUNC + 40));
+
+	/* The rows just cached must not stand in for the retpoline's own. */
+	regs.val[abi->sp] = SP;
+	EXPECT_TRUE(reaches_root(FUNC + 8));
+	regs.val[abi->sp] = SP - 8;
+	EXPECT_TRUE(reaches_root(FUNC + 20));
+}
+
+/* The function has made a frame record, but its FDE says nothing. */
+TEST(arm64_row_that_keeps_x30_across_a_call_is_not_believed)
+{
+	process_begin(&eh_abi_arm64);
+	load_function(NO_CODE);
+	poke_call(img.text + FUNC + 32);
+	regs.val[30] = img.text + FUNC + 32;
+	regs.val[29] = SP;
+	poke_record(SP, 0, ROOT_RA);
+	EXPECT_TRUE(reaches_root(FUNC + 36));
+}
+
 TEST_F(each, the_core_works_without_stubs)
 {
 	struct eh_abi plain = *abi;
