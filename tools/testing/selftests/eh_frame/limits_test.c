@@ -92,6 +92,24 @@ static void neighbours(struct blueprint *blueprint, unsigned int n)
 	blueprint->program_headers = DISPLACED_HEADERS;
 }
 
+/* As a program does that moves its text to huge pages. */
+static void copy_code(const struct object *object)
+{
+	size_t size = object->records - object->code;
+	char *code = object->base + object->code, *copy;
+
+	copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (copy == MAP_FAILED)
+		abort();
+	memcpy(copy, code, size);
+	__builtin___clear_cache(copy, copy + size);
+	/* The header is now in another file than the code, and is used only if it is present. */
+	if (mprotect(copy, size, PROT_READ | PROT_EXEC) ||
+	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, code) != code ||
+	    madvise(object->base, getpagesize(), MADV_POPULATE_READ))
+		abort();
+}
+
 FIXTURE(limit) {
 	struct events marks;
 	struct route route;
@@ -151,6 +169,10 @@ FIXTURE_VARIANT_ADD(limit, empty_fdes) {
 
 FIXTURE_VARIANT_ADD(limit, neighbours) {
 	neighbours, EH_MAX_NEIGHBOURS, "no_table", object_displace_code,
+};
+
+FIXTURE_VARIANT_ADD(limit, neighbours_of_anonymous_code) {
+	neighbours, EH_MAX_NEAR_NEIGHBOURS, "no_table", copy_code,
 };
 
 FIXTURE_SETUP(limit)
@@ -256,6 +278,38 @@ WALK_TEST(header_at_the_implied_address_is_found_past_any_number_of_mappings)
 	object_create(&object, &blueprint);
 	route_through(&self->rig.route, &object);
 	check_walks(_metadata, &self->rig, "outermost", self->rig.route.hops + 1);
+}
+
+/*
+ * Walks a stack that falls @falls times, and then rises to between two of the last
+ * places that it fell from. Gives the reason that the walk ended.
+ */
+static const char *fall_and_rise(FIXTURE_DATA(limit) * rig, unsigned int falls)
+{
+	static struct {
+		unsigned long padding[HOP_FRAME / WORD - 2], frame_pointer, return_address;
+	} frames[4 * (EH_MAX_STRETCHES + 2)] ATTRIBUTE(aligned(16));
+	const unsigned int between = 6;
+
+	for (unsigned int i = 0; i <= falls; i++) {
+		unsigned int caller = i ? 4 * (i - 1) : between;
+
+		frames[4 * i].frame_pointer = (uintptr_t)&frames[caller].frame_pointer;
+		frames[4 * i].return_address = (uintptr_t)hop_framed + HOP_RETURN;
+	}
+	frames[between].return_address = (uintptr_t)hop_root + HOP_RETURN;
+	route_init(&rig->route);
+	route_end(&rig->route, leaf_astray, (uintptr_t)&frames[4 * falls], 0);
+	return route_outcome(&rig->route, &rig->marks, &rig->sample) ?: "";
+}
+
+/* Past the limit a walk joins two stretches, and takes the gap between them as passed too. */
+WALK_TEST(stretches)
+{
+	EXPECT_STREQ("outermost", fall_and_rise(&self->rig, EH_MAX_STRETCHES));
+	EXPECT_EQ(EH_MAX_STRETCHES + 3, self->rig.sample.chain.nr);
+	EXPECT_STREQ("no_progress", fall_and_rise(&self->rig, EH_MAX_STRETCHES + 1));
+	EXPECT_EQ(EH_MAX_STRETCHES + 3, self->rig.sample.chain.nr);
 }
 
 /* An expression is run for each frame, cached or not, so depth decides the cost. */
