@@ -261,10 +261,12 @@ static void flip_switches(void *arg)
 	eh_frame_use_cache(random() % 2);
 }
 
+#define MOST_ROUNDS 100000
+
 /* With no witness, as no stack is whole while the method is off. */
 TEST(switches_flipped_during_walks)
 {
-	unsigned int round, whole = 0, wrong = 0;
+	unsigned int round, whole = 0, wrong = 0, total = rounds(100, 2000);
 	struct meddler flipper;
 	struct chain expected;
 	struct events marks;
@@ -277,10 +279,13 @@ TEST(switches_flipped_during_walks)
 	route_chain(&route, leaf_syscall_top, &expected);
 	ASSERT_EQ(0, events_open_syscall(&marks, 0, MARK));
 	ASSERT_EQ(0, meddler_start(&flipper, flip_switches, NULL));
-	for (round = 0; race_is_on(&flipper, round, rounds(100, 2000)); round++) {
+	for (round = 0; race_is_on(&flipper, round, total); round++) {
 		wrong += !route_sample(&route, &marks, &sample) ||
 			 !chain_starts_with(&expected, &sample.chain);
 		whole += chain_equal(&expected, &sample.chain);
+		/* The flipper may not have run between two walks, so go on until it has. */
+		if ((!whole || whole > round) && round + 2 > total && round < MOST_ROUNDS)
+			total = round + 2;
 	}
 	meddler_stop(&flipper);
 	EXPECT_EQ(0, eh_frame_enable(true));
