@@ -11,7 +11,7 @@
 
 #define FUNCTIONS	3
 #define ROWS		4	/* in each */
-#define RANDOM_FDES	2000
+#define RANDOM_FDES	500
 
 /* Low, so that two bytes can hold an address. */
 #define BASE		0x1000

@@ -5,9 +5,12 @@
 #include "task.h"
 #include "walk/walk.h"
 
-/* The number of frames bounds what a step does, so this much is free for each. */
-#define FREE_LOADS	8
-#define FREE_HINTS	160
+/*
+ * The number of frames bounds what a step does, so this much is free for each.
+ * If both methods are tried and checked, one frame can take over a dozen loads.
+ */
+#define FREE_LOADS	16
+#define FREE_HINTS	80
 #define HINTS_A_UNIT	3
 
 __thread struct task task;
