@@ -10,6 +10,7 @@
 #include "cache.h"
 
 static_assert(sizeof(struct eh_cache) - sizeof(spinlock_t) - sizeof(struct mutex) <= EH_CACHE_SIZE);
+static_assert(sizeof(union eh_cache_data) == sizeof(u64[3]));
 
 static void clear_entries(struct eh_cache_entry *entry, unsigned int count)
 {
@@ -174,7 +175,7 @@ static u32 find_range(struct eh_cache *cache, u64 ip, union eh_cache_data *data)
 		/* The rows of an object that has gone can overlap those of its successor. */
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
-		    eh_cache_read(entry, key, data, &id) && is_live(cache, id))
+		    eh_cache_read(entry, key, data->words, &id) && is_live(cache, id))
 			return id;
 	}
 	return 0;
@@ -200,7 +201,7 @@ u32 eh_cache_find_row(struct eh_cache_view *view, u64 ip, bool exact, struct eh_
 		return exact ? 0 : find_recent(view, ip, head);
 	if (exact)
 		id = find_range(view->cache, ip, &data);
-	else if (!eh_cache_read_call(view->cache, ip, &data, &id))
+	else if (!eh_cache_read_call(view->cache, ip, data.words, &id))
 		return 0;
 
 	if (id)
@@ -226,7 +227,8 @@ static void write_entry(struct eh_cache_entry *entry, u64 key, u32 id, union eh_
 	smp_wmb();
 	WRITE_ONCE(entry->key, key);
 	WRITE_ONCE(entry->id, id);
-	entry->data = data;
+	for (size_t i = 0; i < ARRAY_SIZE(data.words); i++)
+		WRITE_ONCE(entry->data.words[i], data.words[i]);
 	/* And one that sees the even version must see all of it. */
 	smp_store_release(&entry->version, entry->version + 1);
 }
@@ -294,7 +296,7 @@ bool eh_cache_find_stack(struct eh_cache_view *view, u64 sp, struct eh_region *s
 	union eh_cache_data data __uninitialized;
 	u32 seq;
 
-	if (!entry || !eh_cache_read(entry, key, &data, &seq) || seq != view->seq)
+	if (!entry || !eh_cache_read(entry, key, data.words, &seq) || seq != view->seq)
 		return false;
 	stack->start = data.stack.start;
 	stack->span = data.stack.span;

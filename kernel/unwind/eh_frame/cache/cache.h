@@ -37,6 +37,7 @@ union eh_cache_data {
 		u64 start;
 		u64 span;
 	} stack;
+	u64 words[3];
 };
 
 /**
@@ -165,9 +166,9 @@ static __always_inline struct eh_cache_entry *eh_cache_bucket(struct eh_cache *c
 	return &cache->rows[(u64)hash_64(key, 32) * (EH_CACHE_ROWS - EH_CACHE_PROBES + 1) >> 32];
 }
 
-/* Copy out @entry. Returns false if a writer got in the way, or it is no longer for @key. */
+/* Copy out @entry's words. Returns false if a writer got in the way, or it is no longer for @key. */
 static __always_inline bool eh_cache_read(const struct eh_cache_entry *entry, u64 key,
-					  union eh_cache_data *data, u32 *id)
+					  u64 words[3], u32 *id)
 {
 	/* This pairs with the release in write_entry(). */
 	u32 version = smp_load_acquire(&entry->version);
@@ -175,16 +176,17 @@ static __always_inline bool eh_cache_read(const struct eh_cache_entry *entry, u6
 	if (READ_ONCE(entry->key) != key)
 		return false;
 	*id = READ_ONCE(entry->id);
-	/* If this tears, the version will have changed. */
-	*data = data_race(entry->data);
+	words[0] = READ_ONCE(entry->data.words[0]);
+	words[1] = READ_ONCE(entry->data.words[1]);
+	words[2] = READ_ONCE(entry->data.words[2]);
 	/* This pairs with the write barrier in write_entry(). */
 	smp_rmb();
 	return READ_ONCE(entry->version) == (version & ~1);
 }
 
 /* eh_cache_read() of the entry for the return address @ip, which can be any number. */
-static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
-					       union eh_cache_data *data, u32 *id)
+static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip, u64 words[3],
+					       u32 *id)
 {
 	const struct eh_cache_entry *entry = eh_cache_bucket(cache, ip);
 	int left = EH_CACHE_PROBES;
@@ -195,7 +197,7 @@ static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip,
 			return false;
 		entry++;
 	}
-	return !(ip & EH_KEY_RANGE) && eh_cache_read(entry, ip, data, id);
+	return !(ip & EH_KEY_RANGE) && eh_cache_read(entry, ip, words, id);
 }
 
 #endif /* _EH_FRAME_CACHE_H */

@@ -22,11 +22,14 @@ static bool is_searchable(const struct eh_abi *abi, u8 encoding)
 /* Note where .eh_frame itself is, for the index. */
 static enum eh_reason open_for_index(struct eh_elf *elf, u64 addr, struct eh_table *table)
 {
+	/* The region should be left in the tables' mapping, to spare each search its lookup. */
+	const struct eh_region tables = elf->image->tables;
 	enum eh_reason reason;
 	u64 size = 0;
 
 	reason = table->hdr ? eh_elf_bytes_after(elf, addr, &size) :
 			      eh_elf_find_section(elf, &addr, &size);
+	elf->image->tables = tables;
 	if (!table->first)
 		table->hdr = addr;
 	table->frames = addr - table->hdr;
@@ -152,20 +155,21 @@ static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
 	const struct eh_table *table = &src->object.table;
 	const u64 hdr = table->hdr, fields = hdr + table->first, mask = src->abi->word_mask;
 	const s64 wanted = sign_extend64(pc - hdr, 8 * src->abi->word_size - 1);
-	struct eh_region usual __uninitialized;
+	static const struct eh_region nothing;
+	const struct eh_region *usual = &src->object.image.tables;
 	u32 low = 0, high = table->count;
 	s64 start = 0, offset;
 	enum eh_reason reason;
 
-	usual.start = src->object.image.tables.start;
-	usual.span = table->encoding == USUAL_ENCODING ? src->object.image.tables.span : 0;
+	if (table->encoding != USUAL_ENCODING)
+		usual = &nothing;
 	reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(high));
 
 	/* Count the entries that start at or before @pc. The last of them is the one. */
 	while (!reason && low < high) {
 		u32 middle = (low + high) / 2;
 
-		reason = read_field(src, &usual, fields, 2 * middle, &offset);
+		reason = read_field(src, usual, fields, 2 * middle, &offset);
 		if (offset <= wanted) {
 			start = offset;
 			low = middle + 1;
@@ -176,7 +180,7 @@ static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
 	if (reason || !low)
 		return reason ?: EH_NO_TABLE;
 
-	reason = read_field(src, &usual, fields, 2 * low - 1, &offset) ?:
+	reason = read_field(src, usual, fields, 2 * low - 1, &offset) ?:
 		 eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
 	if (!reason && unlikely(!fde->size))
 		return skip_empty(src, low - 1, start, pc, fde);

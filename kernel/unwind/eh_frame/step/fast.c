@@ -4,6 +4,8 @@
  * fail. It changes nothing until a step is sure to succeed, so eh_step() can
  * take over at any point.
  */
+#include <linux/minmax.h>
+
 #include "../cache/cache.h"
 #include "step.h"
 
@@ -25,12 +27,13 @@ static __always_inline void loop(const struct eh_abi *abi, const struct eh_regio
 	struct eh_regs *regs = &frame->regs;
 	unsigned long *ips = run->ips;
 	u64 sp = regs->val[sp_reg];
+	const u64 ceiling = min(run->ceiling, sp + EH_MAX_RISE);
+	struct eh_cache *cache = view->cache;
 	/* The last id that was found current. It starts as one that no row can have. */
 	u64 current_id = U64_MAX;
 
 	while (ips != run->end && head->kind == EH_ROW_FAST) {
-		union eh_cache_data next;
-		u64 cfa = sp, ra;
+		u64 cfa = sp, ra, next[3], *words = (u64 *)head;
 		u32 id;
 
 		if (unlikely(head->cfa_reg != sp_reg) &&
@@ -38,19 +41,21 @@ static __always_inline void loop(const struct eh_abi *abi, const struct eh_regio
 			break;
 		cfa += head->cfa_offset;
 		/* The walk must see any step that could lead back to an earlier frame. */
-		if (unlikely(cfa - sp - 1 >= EH_MAX_RISE || cfa >= run->ceiling) ||
+		if (unlikely(cfa <= sp || cfa >= ceiling) ||
 		    !eh_try_read(stack, cfa + head->slots_offset + head->ra_slot, &ra, word_size))
 			break;
 
 		/* Only an address that is code has a row, so that needs no other check. */
 		ra &= regs->code_mask;
-		if (unlikely(!eh_cache_read_call(view->cache, ra, &next, &id) ||
+		if (unlikely(!eh_cache_read_call(cache, ra, next, &id) ||
 			     (id != current_id && !eh_cache_is_current(view, id))))
 			break;
 		current_id = id;
 
 		eh_regs_note_slots(regs, head, cfa, sp_reg, word_size);
-		*head = next.head;
+		words[0] = next[0];
+		words[1] = next[1];
+		words[2] = next[2];
 		sp = cfa;
 		*ips++ = ra;
 	}
