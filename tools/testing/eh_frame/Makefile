@@ -19,8 +19,9 @@ ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
 WRITER := image.c other_abis.c tools/testing/selftests/eh_frame/lib/image.c
 HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h)
 
-# The unwinder's limits.h must not hide the system's.
-FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MMD -MP \
+# The unwinder's limits.h must not hide the system's. Its headers in include/linux
+# count as system headers, which -MMD would leave out of the dependencies.
+FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MD -MP \
 	 -include shim.h -iquote $(UNWINDER) -idirafter $(OUTPUT)/include
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -105,7 +106,7 @@ fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
 coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
 	LLVM_PROFILE_FILE=$<.profraw $< -runs=0 $(CORPUS) $(OUTPUT)/seeds 2>$<.log
 	llvm-profdata merge $<.profraw -o $<.profdata
-	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex='testing/eh_frame/[^/]*$$'
+	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex='testing/eh_frame/[^/]*$$|/selftests/'
 
 clean:
 	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \
