@@ -66,6 +66,20 @@ static const struct known errors[] = {
 		.symbol = "wrong_from_entry", .first = 1, .last = 4,
 	},
 
+	/*
+	 * call 1f; 0: pause; lfence; jmp 0b; 1: mov %reg,(sp); ret. A function has called
+	 * this part of itself, which no row says, so it is in the chain once and not twice.
+	 */
+	{
+		"thunk-inline", "@(x86_64|i386)", "retpoline-gcc-inline", MISS_SKIPPED,
+		.code = "e807000000 f390 0faee8 ebf9", 0, 16,
+	},
+	/* Such a thunk sets an offset where the CFA is an expression, and nothing undoes it. */
+	{
+		"thunk-inline", "i386", "retpoline-gcc-inline", NOT_FALSE,
+		.symbol = "main", .in_callees = true,
+	},
+
 	/* cmp %rdx,%rcx; jb __chk_fail. The FDE ends before the padding that follows. */
 	{
 		"__memcpy_chk", "x86_64", "libc.so.6", NOT_FALSE,

@@ -7,13 +7,6 @@
 
 #include "lib/base.h"
 
-/* An arm64 frame record can be anywhere in its frame. */
-#ifdef __aarch64__
-#define FRAME_RECORD_GIVES_SP false
-#else
-#define FRAME_RECORD_GIVES_SP true
-#endif
-
 enum insn_kind {
 	INSN_OTHER,
 	INSN_CALL,

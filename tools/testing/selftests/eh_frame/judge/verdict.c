@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "known.h"
-#include "machine.h"
 #include "verdict.h"
 
 #define KERNEL_MAX_FRAMES	510
@@ -113,10 +112,14 @@ static bool frame_has_fde(const struct step *step, unsigned int frame)
 	return site_has_fde(&site);
 }
 
-/* Did the walk lose the stack pointer, which most rows need, on its way to @frame? */
+/*
+ * Did the walk lose the stack pointer, which most rows need, on its way to @frame?
+ * An arm64 frame record can be anywhere in its frame, and i386's main() makes its
+ * own after it has aligned the stack.
+ */
 static bool is_after_guess(const struct step *step, unsigned int frame)
 {
-	if (!excuse_missing_tables || FRAME_RECORD_GIVES_SP)
+	if (!excuse_missing_tables || !strcmp(step->abi, "x86_64"))
 		return false;
 	while (frame--)
 		if (!frame_has_fde(step, frame))

@@ -17,7 +17,7 @@
 #define PR_SME_SET_VL	63
 #endif
 
-static void skip_trap(int signal, siginfo_t *info, void *data)
+static void last_handler(int signal, siginfo_t *info, void *data)
 {
 	ucontext_t *context = data;
 	const struct _aarch64_ctx *record = (void *)context->uc_mcontext.__reserved;
@@ -27,12 +27,12 @@ static void skip_trap(int signal, siginfo_t *info, void *data)
 	if (record->magic != EXTRA_MAGIC)
 		errx(1, "the SVE record is not behind an extra_context");
 	busy_callee();
-	context->uc_mcontext.pc += 4;
+	step_syscall(SYS_exit_group, 0, 0);
 }
 
 static void set_length(int option, int length)
 {
-	const struct sigaction action = { .sa_sigaction = skip_trap, .sa_flags = SA_SIGINFO };
+	const struct sigaction action = { .sa_sigaction = last_handler, .sa_flags = SA_SIGINFO };
 
 	if (sigaction(SIGILL, &action, NULL) || prctl(option, length) < 0)
 		err(1, "vector length");
