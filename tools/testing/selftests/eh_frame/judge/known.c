@@ -34,6 +34,11 @@ struct known {
 #define I386_STRING(start, from, to) \
 	{ "string functions", "i386", "libc.so.6", ANY_CHAIN, .code = start, from, to }
 
+#define CLANG_14(instruction, reach) {					\
+	"clang 14", "arm64", "@(step|gdb)-clang*", ANY_CHAIN,		\
+	.code = instruction, .first = 4, .last = reach,			\
+}
+
 static const struct known errors[] = {
 	/* gcc builds these without tables, and they keep no frame. */
 	{
@@ -137,6 +142,22 @@ static const struct known errors[] = {
 		"_dl_runtime_resolve", "arm64", "ld-linux-aarch64.so.1", ANY_CHAIN,
 		.code = "5f2403d5 e827b3a9",
 	},
+#if CLANG_MAJOR < 15
+	/* A prologue's rows all come at its end, some way after sp is lowered. */
+	CLANG_14("ff....d1", 28),	/* sub sp,sp,#n */
+	CLANG_14("....b.a9", 28),	/* stp a,b,[sp,#-n]! */
+	CLANG_14("....1.f8", 28),	/* str a,[sp,#-n]! */
+	/* An epilogue has no rows. */
+	CLANG_14("fd7b4.a9", 28),	/* ldp x29,x30,[sp,#n] */
+	CLANG_14("....c.a8", 8),	/* ldp a,b,[sp],#n */
+	CLANG_14("....4.f8", 8),	/* ldr a,[sp],#n */
+	CLANG_14("ff....91", 12),	/* add sp,sp,#n */
+#else
+	/* The prologue's rows are ahead of the two instructions that are scheduled before it. */
+	{ "clang 19", "arm64", "step-clang", ANY_CHAIN, .symbol = "realigned_main", .last = 8 },
+#endif
+	/* stp x29,x27,[sp,#-24]; sub x29,sp,#24; bl duffzero. Go makes that record early. */
+	{ "duffzero", "arm64", "go-*", MISS_INVENTED, .code = "fdee3ea9 fd6300d1", 8, 12 },
 	{}
 };
 
