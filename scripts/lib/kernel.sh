@@ -150,6 +150,22 @@ need_toolchain()
 	command -v "${cross}gcc" >/dev/null || need_packages "gcc-${cpu/_/-}-linux-gnu"
 }
 
+# need_pahole: puts one on the PATH that can write this kernel's BTF. Debian 12's
+# is too old, so this is the guest's release's, started through its own loader.
+need_pahole()
+{
+	local root libraries
+
+	root=$(debian_tree "$(uname -m | sed s/aarch64/arm64/)" pahole) || exit
+	libraries=$root/usr/lib/$(uname -m)-linux-gnu
+	mkdir -p "$root/start"
+	printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' \
+		"$libraries"/ld-linux-* "$libraries" "$root/usr/bin/pahole" >"$root/start/pahole.$$"
+	chmod +x "$root/start/pahole.$$"
+	mv "$root/start/pahole"{.$$,}
+	PATH=$root/start:$PATH
+}
+
 # kbuild TREE OUTPUT MAKE_ARG...: make, for $arch.
 kbuild()
 {
@@ -160,9 +176,12 @@ kbuild()
 # config_fragments KERNEL: prints what $arch's KERNEL adds to tinyconfig.
 config_fragments()
 {
+	local own=$project/configs/$arch-$1.config
+
 	cat "$project"/configs/{common,"$arch"}.config
 	[[ $1 == stock ]] || cat "$project/configs/release.config"
 	[[ $1 != debug ]] || cat "$project/configs/debug.config"
+	[[ ! -f $own ]] || cat "$own"
 }
 
 # check_config CONFIG WANTED: Kconfig drops, in silence, an option whose
