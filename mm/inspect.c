@@ -13,12 +13,6 @@
 #include <linux/shmem_fs.h>
 #include <linux/userfaultfd_k.h>
 
-/* Some filesystems offer read_folio() even for DAX, whose tree holds no folios. */
-static bool reads_into_cache(const struct address_space *mapping)
-{
-	return mapping->a_ops->read_folio && !IS_DAX(mapping->host);
-}
-
 /* Is the page at @pos in memory? If so, and there is a @buf, copy from it. */
 static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, size_t size)
 {
@@ -73,7 +67,7 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
 	vm_fault_t ret = VM_FAULT_SIGBUS;
 	struct file *file = NULL;
 
-	if (mapping && reads_into_cache(mapping) &&
+	if (mapping && inspect_reads_into_cache(mapping) &&
 	    !copy_cached(mapping, (loff_t)index << PAGE_SHIFT, NULL, 0))
 		file = flags & FAULT_FLAG_TRIED ? NULL : get_file(vma->vm_file);
 	/* The wait for shmem to come back from swap cannot be killed. */
@@ -146,12 +140,12 @@ int inspect_read_file(struct file *file, loff_t pos, void *buf, size_t size, boo
 	struct address_space *mapping = file->f_mapping;
 
 	if (pos < 0 || pos >= i_size_read(mapping->host) || !S_ISREG(mapping->host->i_mode) ||
-	    !(reads_into_cache(mapping) || shmem_mapping(mapping)))
+	    !(inspect_reads_into_cache(mapping) || shmem_mapping(mapping)))
 		return -ENODATA;
 	if (copy_cached(mapping, pos, buf, size))
 		return 0;
 
-	if (may_wait && reads_into_cache(mapping)) {
+	if (may_wait && inspect_reads_into_cache(mapping)) {
 		read_killable(file, pos >> PAGE_SHIFT);
 		if (copy_cached(mapping, pos, buf, size))
 			return 1;

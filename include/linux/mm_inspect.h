@@ -2,13 +2,34 @@
 #ifndef _LINUX_MM_INSPECT_H
 #define _LINUX_MM_INSPECT_H
 
-#include <linux/types.h>
+#include <linux/fs.h>
 
-struct file;
-struct vm_area_struct;
+/* Some filesystems offer read_folio() even for DAX, whose tree holds no folios. */
+static inline bool inspect_reads_into_cache(const struct address_space *mapping)
+{
+	return mapping->a_ops->read_folio && !IS_DAX(mapping->host);
+}
 
 int inspect_fault_in(unsigned long addr,
 		     bool (*allow)(struct vm_area_struct *vma, const void *data), const void *data);
 int inspect_read_file(struct file *file, loff_t pos, void *buf, size_t size, bool may_wait);
+
+/**
+ * struct inspect_vma - a VMA that was found with no lock
+ * @vma: the VMA, or NULL
+ * @seq: the version of the address space
+ * @certain: no other task was changing the address space
+ */
+struct inspect_vma {
+	struct vm_area_struct *vma;
+	unsigned int seq;
+	bool certain;
+};
+
+bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below);
+bool inspect_vma_unchanged(const struct inspect_vma *found);
+bool inspect_page_is_private(unsigned long addr);
+struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, unsigned int seq);
+void inspect_folio_put(struct folio *folio);
 
 #endif /* _LINUX_MM_INSPECT_H */

@@ -6,7 +6,7 @@
 #define _LINUX_UNWIND_EH_FRAME_H
 
 #include <linux/mm_types.h>
-#include <linux/mutex_types.h>
+#include <linux/spinlock_types.h>
 #include <linux/tracepoint-defs.h>
 #include <linux/unwind_user_reason.h>
 #include <linux/unwind_user_types.h>
@@ -15,8 +15,8 @@ struct eh_walk;
 
 /* Room for a struct eh_walk, whose contents are the unwinder's own business. */
 struct eh_walk_room {
-	u64 words[182];
-	u8 index_lock[sizeof(struct mutex)];
+	u64 words[188];
+	u8 index_lock[sizeof(spinlock_t)];
 };
 
 #ifdef CONFIG_UNWIND_USER_EH_FRAME

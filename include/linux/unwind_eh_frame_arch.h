@@ -25,13 +25,21 @@ struct pt_regs;
  * @saved: bit n is set if @val[n] is the address at which register n is
  *         saved; this overrides @known
  * @code_mask: the bits of a return address that are not a signature or tag
+ * @no_reg: never read
  * @val: values and addresses
+ * @by_slot: the same, by register number plus one, which saves a loop a test
  */
 struct eh_regs {
 	u64 known;
 	u64 saved;
 	u64 code_mask;
-	u64 val[EH_NR_REGS];
+	union {
+		struct {
+			u64 no_reg;
+			u64 val[EH_NR_REGS];
+		};
+		u64 by_slot[1 + EH_NR_REGS];
+	};
 };
 
 /**
@@ -95,6 +103,29 @@ extern const struct eh_abi eh_abi_arm64;
 const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs);
 
 /**
+ * eh_arch_can_walk() - may the current task be unwound at this event?
+ * @user: its saved registers
+ * @event: the registers at the event, user or kernel; or NULL outside an NMI
+ *
+ * For CONFIG_UNWIND_USER_IMMEDIATE.
+ *
+ * Return: true if @user is complete, addresses in it mean what they say, and the
+ * CPU is using the task's address space.
+ */
+bool eh_arch_can_walk(struct pt_regs *user, struct pt_regs *event);
+
+/**
+ * eh_arch_vdso() - find the kernel's own copy of the current task's vDSO
+ * @base: where a mapping with no file starts
+ * @size: set to the size of the copy, or to 0 if the vDSO is not at @base
+ *
+ * For CONFIG_UNWIND_USER_IMMEDIATE.
+ *
+ * Return: the copy, or NULL.
+ */
+const void *eh_arch_vdso(u64 base, u64 *size);
+
+/**
  * eh_arch_leave_uprobe() - step out of code that uprobes put in the process
  * @walk: for eh_read_user()
  * @regs: the registers at @ip
@@ -118,5 +149,8 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip);
  * Return: 0, or a negated &enum eh_reason.
  */
 int eh_read_user(struct eh_walk *walk, u64 addr, unsigned int size, u64 *val);
+
+/* For CONFIG_UNWIND_USER_IMMEDIATE: is @walk one that may not take a lock? */
+bool eh_walk_is_immediate(const struct eh_walk *walk);
 
 #endif /* _LINUX_UNWIND_EH_FRAME_ARCH_H */

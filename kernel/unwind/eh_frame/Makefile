@@ -14,9 +14,11 @@ portable += step/expr.o
 portable += step/fast.o
 portable += walk/lookup.o walk/walk.o walk/frame_pointer.o
 portable += walk/history.o
+portable += walk/fast.o
 portable += walk/lost_sp.o
 portable += walk/wrong_rows.o
 
 obj-y := $(portable) memory/mapping.o entry/task.o
 obj-y += entry/control.o
 obj-$(CONFIG_UPROBES) += walk/uprobes.o
+obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += memory/nowait.o walk/immediate.o entry/immediate.o

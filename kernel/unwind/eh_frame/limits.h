@@ -45,14 +45,18 @@
 
 /* What one process holds once it has been unwound: 64 KiB in all. */
 #define EH_CACHE_OBJECTS	128
-#define EH_CACHE_ROWS		1040
+#define EH_CACHE_BUCKET_BITS	10
 #define EH_CACHE_STACKS		32
 #define EH_CACHE_PROBES		8
+#define EH_CACHE_ROWS		((1 << EH_CACHE_BUCKET_BITS) + EH_CACHE_PROBES - 1)
 #define EH_CACHE_SIZE		(64 * 1024)
 
 /* The rows that a walk with no cache keeps, and the cost that makes one worth it. */
 #define EH_CACHE_RECENT_ROWS	8
 #define EH_CACHE_RECENT_COST	256
+
+/* The objects that an immediate walk with no cache keeps. */
+#define EH_CACHE_SPARE_OBJECTS	8
 
 /* The index of objects with no search table: 16 KiB a chunk, 8 MiB a process. */
 #define EH_INDEX_CHUNK_FDES	1352
@@ -67,12 +71,23 @@
 #define EH_BUDGET_RESERVE	(64 * 1024)
 #define EH_BUDGET_SLICE		(16 * 1024)
 
+/* An immediate walk holds up its CPU, so it gets far less, and no slices. */
+#define EH_IMMEDIATE_BUDGET	6000
+#define EH_IMMEDIATE_RESERVE	600
+
+/* How many immediate walks can be under way on one CPU. */
+#define EH_MAX_NESTING		4
+
 #define EH_COST_OP		1	/* one byte of common call frame instructions */
 #define EH_COST_SLOW_OP		4	/* any other such instruction */
 #define EH_COST_EXPR_OP		5
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
+#define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
+#define EH_COST_STEP		16	/* a step outside the fast loop, and its checks */
+#define EH_COST_PEEK		4	/* finding a page in the page cache */
+#define EH_COST_TRAP		64	/* a load from a page that is not present */
 #define EH_COST_MAPPING		24
 #define EH_COST_FILE_READ	32
 #define EH_COST_MISS		32	/* making a row, beyond what is counted above */

@@ -49,8 +49,7 @@ enum eh_row_kind {
 /**
  * struct eh_row_head - the part of a row that has a small, fixed size
  * @slots: the register that is saved in each word from @slots_offset upwards,
- *         lowest bits first. Each is its number XOR the stack pointer's, which
- *         is never saved in a slot, so that a word with no register is zero
+ *         lowest bits first. Each is its number plus one, or zero for none
  * @slots_mask: the registers in @slots
  * @slots_offset: where the first of those words is, from the CFA
  * @cfa_offset: added to @cfa_reg to give the CFA

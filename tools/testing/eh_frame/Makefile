@@ -13,7 +13,7 @@ FUZZ_FLAGS ?= -seed=1 -runs=100000
 
 UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
-PORTABLE := $(portable:%.o=$(UNWINDER)/%.c)
+PORTABLE := $(portable:%.o=$(UNWINDER)/%.c) $(UNWINDER)/walk/immediate.c
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c)
 WRITER := image.c other_abis.c tools/testing/selftests/eh_frame/lib/image.c

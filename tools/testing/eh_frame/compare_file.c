@@ -37,8 +37,8 @@ static void open_walk(struct subject *s, u64 ip)
 	if (s->abi.ip != EH_REG_NONE)
 		walk->frame.regs.val[s->abi.ip] = ip;
 	eh_reader_open(&walk->reader, EH_MAY_FAULT);
-	eh_cache_open(&walk->lookup.view, s->cache);
 	eh_lookup_open(&walk->lookup, &s->abi, &walk->reader);
+	eh_lookup_use_cache(&walk->lookup, s->cache);
 }
 
 static void new_walk(struct subject *s, u64 ip)

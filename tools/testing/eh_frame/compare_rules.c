@@ -172,12 +172,13 @@ const char *compare_packed(const struct pair *pair, const struct eh_row *packed)
 		return "packed return address";
 
 	for (; slots; slots >>= EH_SLOT_BITS, offset += pair->abi->word_size) {
-		unsigned int reg = (slots ^ pair->abi->sp) % BIT(EH_SLOT_BITS);
+		unsigned int slot = slots % BIT(EH_SLOT_BITS);
 
-		if (reg != pair->abi->sp && saved_at(row, reg, offset))
-			found |= BIT_ULL(reg);
-		else if (reg != pair->abi->sp)
+		if (!slot)
+			continue;
+		if (!saved_at(row, slot - 1, offset))
 			return "packed slot";
+		found |= BIT_ULL(slot - 1);
 	}
 	if (found != head->slots_mask || (found | (fast ? BIT_ULL(head->ra) : 0)) != row->mask)
 		return "packed registers";

@@ -131,7 +131,7 @@ static void check_no_frame_repeats(const struct chain *chain)
 static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 {
 	task.killed = false;
-	task.mode = scene.mode % (EH_MAY_NOT_SLEEP + 1);
+	task.mode = scene.mode % (EH_IMMEDIATE + 1);
 	space.raced = false;
 	task_walk(abi, cache, &regs, ip, chain);
 	task.mode = EH_MAY_FAULT;
@@ -139,9 +139,9 @@ static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 	task_check_work(chain);
 	assert(is_reason(chain->end) && chain->count);
 	assert(task.work.waits <= EH_MAX_WAITS);
-	if (!space.raced)
+	if (!space.raced && !chain->unchecked)
 		check_addresses(chain);
-	if (!chain->fast)
+	if (!chain->fast && !chain->unchecked)
 		check_no_frame_repeats(chain);
 }
 
@@ -180,7 +180,8 @@ static void print_chain(const char *title, const struct chain *chain)
 
 static bool ran_out(const struct chain *chain)
 {
-	return chain->spent >= EH_BUDGET - EH_BUDGET_RESERVE || chain->end == EH_OVER_BUDGET;
+	return chain->spent >= EH_BUDGET - EH_BUDGET_RESERVE || chain->end == EH_OVER_BUDGET ||
+	       chain->lacked & (EH_LACKED_BUDGET | EH_LACKED_RESERVE | EH_LACKED_MAPPINGS);
 }
 
 /* Three walks with the cache, against @plain. Only the budget may tell them apart. */

@@ -43,6 +43,8 @@ typedef __s64 s64;
 #define __uninitialized
 #define unrolled_count(n)	_Pragma("GCC unroll 8")
 #define __user
+#define __rcu
+#define IS_ENABLED(option)	1
 #define likely(x)		__builtin_expect(hinted(x), 1)
 #define unlikely(x)		__builtin_expect(hinted(x), 0)
 #undef static_assert
@@ -122,23 +124,32 @@ void AnnotateIgnoreReadsEnd(const char *file, int line);
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as above */
 
 /* The rest is in task.c, which aborts if the kernel's rules are broken. */
-struct mutex {
+struct spinlock {
 	bool held;
 };
 
-typedef struct mutex spinlock_t;
+#define spinlock_t		struct spinlock
+#define raw_spinlock_t		struct spinlock
+#define spin_lock_init(lock)	((lock)->held = false)
+#define raw_spin_lock_init	spin_lock_init
+#define raw_spin_lock		spin_lock
+#define raw_spin_unlock		spin_unlock
+bool raw_spin_trylock(struct spinlock *lock);
+void spin_lock(struct spinlock *lock);
+void spin_unlock(struct spinlock *lock);
 
-bool task_trylock(struct mutex *lock, bool spins);
-void task_lock(struct mutex *lock, bool spins);
-void task_unlock(struct mutex *lock, bool spins);
-#define mutex_init(lock)	((lock)->held = false)
-#define mutex_destroy(lock)	assert(!(lock)->held)
-#define mutex_lock(lock)	task_lock(lock, false)
-#define mutex_unlock(lock)	task_unlock(lock, false)
-#define spin_lock_init(lock)	mutex_init(lock)
-#define spin_lock(lock)		task_lock(lock, true)
-#define spin_trylock(lock)	task_trylock(lock, true)
-#define spin_unlock(lock)	task_unlock(lock, true)
+struct rcu_head {
+	void *unused[2];
+};
+
+#define rcu_dereference(p)		smp_load_acquire(&(p)) /* no weaker, as above */
+#define rcu_dereference_protected(p, ...)	READ_ONCE(p)
+#define rcu_assign_pointer(p, v)	smp_store_release(&(p), v) /* as above */
+#define RCU_INIT_POINTER(p, v)		WRITE_ONCE(p, v)
+#define kvfree_rcu(p, ...)		task_free_later(p)
+void rcu_read_lock(void);
+void rcu_read_unlock(void);
+void task_free_later(void *p);
 
 #define GFP_KERNEL		BIT(0)
 #define GFP_NOWAIT		0

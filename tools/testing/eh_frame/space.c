@@ -2,6 +2,7 @@
 /*
  * The memory manager: a sorted array of mappings.
  */
+#include "memory/peek.h"
 #include "space.h"
 #include "task.h"
 
@@ -127,7 +128,7 @@ long copy_from_user_nofault(void *to, const void *from, size_t size)
 	area = space_find(addr);
 	readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
 	task_must_not_fault();
-	assert(space.raced || (readable && area->seen));
+	assert(space.raced || space.unchecked || (readable && area->seen));
 	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last)) {
 		task.work.failed_loads++;
 		return -EFAULT;
@@ -157,14 +158,24 @@ void eh_mapping_hide_breakpoint(u64 addr, u64 *code)
 {
 }
 
+static struct area *look_up(u64 addr, enum eh_side side, struct eh_mapping *map)
+{
+	unsigned int i = first_after(addr) - (side == EH_BELOW);
+
+	*map = (struct eh_mapping){};
+	if (i >= space.count || (side == EH_AT && addr < space.areas[i].map.start))
+		return NULL;
+	space.areas[i].seen = true;
+	*map = space.areas[i].map;
+	return &space.areas[i];
+}
+
 enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 			       struct eh_mapping *map)
 {
-	unsigned int i;
-
 	task_preempt(AT_MEMORY);
-	i = first_after(addr) - (side == EH_BELOW);
 	task_must_hold_no_lock();
+	assert(task.mode != EH_IMMEDIATE);
 	task.work.lookups++;
 	/* Few lookups take the mmap lock, and only one that is contended can fail. */
 	if (space.changing && mode == EH_MAY_NOT_SLEEP && side != EH_AT)
@@ -172,12 +183,60 @@ enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 	if (task.killed && mode != EH_MAY_NOT_SLEEP && (side != EH_AT || space.changing))
 		return EH_KILLED;
 
-	*map = (struct eh_mapping){};
-	if (i < space.count && (side != EH_AT || addr >= space.areas[i].map.start)) {
-		space.areas[i].seen = true;
-		*map = space.areas[i].map;
-	}
+	look_up(addr, side, map);
 	return EH_OK;
+}
+
+bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map)
+{
+	task_preempt(AT_MEMORY);
+	task.work.lookups++;
+	look_up(addr, side, map);
+	return !space.changing;
+}
+
+bool eh_backing_find(u64 addr, struct eh_backing *backing)
+{
+	return eh_mapping_find_nowait(addr, EH_AT, &backing->map);
+}
+
+void eh_window_close(struct eh_window *window)
+{
+	space.folios_held -= !!window->folio;
+	window->folio = NULL;
+	window->size = 0;
+}
+
+/* Each folio is one page. */
+static bool open_window(struct eh_window *window, u64 start, u64 size, const u8 *bytes)
+{
+	space.folios_held++;
+	*window = (struct eh_window){ start, min(size, PAGE_SIZE), bytes, (struct folio *)window };
+	return true;
+}
+
+bool eh_window_at_offset(struct eh_window *window, const struct eh_backing *backing, u64 pos)
+{
+	const struct area *area = space_find(backing->map.start);
+
+	eh_window_close(window);
+	task.work.peeks++;
+	pos &= PAGE_MASK;
+	return area && area->file && pos < area->map.size && !space.file_error &&
+	       open_window(window, pos, area->map.size - pos, area->file + pos);
+}
+
+bool eh_window_at_address(struct eh_window *window, const struct eh_backing *backing, u64 addr)
+{
+	const struct area *area = space_find(addr);
+
+	eh_window_close(window);
+	task.work.peeks++;
+	addr &= PAGE_MASK;
+	assert(space.raced || (area && area->seen && area->map.flags & EH_MAP_READ));
+	return area && area->map.file.mount && !(area->map.flags & EH_MAP_EDITED) &&
+	       !space.file_error &&
+	       open_window(window, addr, PAGE_SIZE, area->bytes + (addr - area->map.start));
 }
 
 int eh_mapping_fault(u64 addr, const struct eh_file *own)
@@ -212,6 +271,7 @@ int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file
 	task_preempt(AT_MEMORY);
 	area = space_find(addr);
 	task_must_hold_no_lock();
+	assert(task.mode != EH_IMMEDIATE);
 	task.work.file_reads++;
 	assert(pos % PAGE_SIZE + size <= PAGE_SIZE);
 	if (!area || !file->mount || !eh_same_file(&area->map.file, file))

@@ -35,10 +35,12 @@ struct area {
  * @seq: counts changes
  * @changing: another thread is changing it, so there is no sequence number
  * @raced: it changed during this walk, so a read may miss its mapping
+ * @unchecked: the walk is following frame records as the stock kernel does
  * @tagged: the top byte of an address is ignored
  * @initial_sp: the stack pointer that the program started with
  * @faults_wait: each fault has to wait for storage
  * @file_error: what eh_mapping_read_file() fails with, or 0
+ * @folios_held: how many references to the page cache the walk has
  * @after_load: called with the bytes of each load; or NULL
  * @areas: sorted by address
  */
@@ -47,10 +49,12 @@ struct space {
 	u32 seq;
 	bool changing;
 	bool raced;
+	bool unchecked;
 	bool tagged;
 	u64 initial_sp;
 	bool faults_wait;
 	int file_error;
+	unsigned int folios_held;
 	void (*after_load)(u8 *bytes, size_t size);
 	struct area areas[MAX_AREAS];
 };

@@ -2,8 +2,9 @@
 /*
  * The scheduler, locks and allocator of the kernel.
  */
+#include "space.h"
 #include "task.h"
-#include "walk/walk.h"
+#include "walk/immediate.h"
 
 /*
  * The number of frames bounds what a step does, so this much is free for each.
@@ -16,16 +17,19 @@
 __thread struct task task;
 __thread int pagefaults_disabled;
 __thread unsigned long hints_passed;
-static __thread int spinlocks, mutexes;
+static __thread int spinlocks, rcu_depth;
+
+/* How many threads are in an RCU read-side section. */
+static int rcu_readers;
 
 static void might_sleep(void)
 {
-	assert(!spinlocks && task.mode != EH_MAY_NOT_SLEEP);
+	assert(!spinlocks && !rcu_depth && task.mode < EH_MAY_NOT_SLEEP);
 }
 
 void task_must_hold_no_lock(void)
 {
-	assert(!spinlocks && !mutexes);
+	assert(!spinlocks && !rcu_depth);
 }
 
 void task_might_wait_for_storage(void)
@@ -60,32 +64,52 @@ void task_preempt(enum preemption where)
 }
 #endif
 
-bool task_trylock(struct mutex *lock, bool spins)
+bool raw_spin_trylock(struct spinlock *lock)
 {
 	if (__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE)) {
-		/* With no other thread, it is this one that holds it. */
-		assert(task.preempt);
+		/* With no other thread, this one holds it, and only an event may come on top. */
+		assert(task.preempt || task.mode == EH_IMMEDIATE);
 		return false;
 	}
-	++*(spins ? &spinlocks : &mutexes);
+	spinlocks++;
 	task.work.locks++;
 	task_preempt(AT_WRITE);
 	return true;
 }
 
-void task_lock(struct mutex *lock, bool spins)
+void spin_lock(struct spinlock *lock)
 {
-	if (!spins)
-		might_sleep();
-	while (!task_trylock(lock, spins))
+	assert(task.mode != EH_IMMEDIATE);
+	while (!raw_spin_trylock(lock))
 		task_preempt(AT_HELD_LOCK);
 }
 
-void task_unlock(struct mutex *lock, bool spins)
+void spin_unlock(struct spinlock *lock)
 {
 	assert(READ_ONCE(lock->held));
-	--*(spins ? &spinlocks : &mutexes);
+	spinlocks--;
 	store_as(&lock->held, false, __ATOMIC_RELEASE);
+}
+
+void rcu_read_lock(void)
+{
+	rcu_depth++;
+	__atomic_fetch_add(&rcu_readers, 1, __ATOMIC_ACQ_REL);
+}
+
+void rcu_read_unlock(void)
+{
+	rcu_depth--;
+	__atomic_fetch_sub(&rcu_readers, 1, __ATOMIC_ACQ_REL);
+}
+
+/* The grace period is as short as it can be, so that the sanitizers see a late reader. */
+void task_free_later(void *p)
+{
+	while (__atomic_fetch_add(&rcu_readers, 0, __ATOMIC_ACQ_REL))
+		task_preempt(AT_HELD_LOCK);
+	task.allocations--;
+	free(p);
 }
 
 void *kvmalloc(size_t size, unsigned int flags)
@@ -95,7 +119,7 @@ void *kvmalloc(size_t size, unsigned int flags)
 
 	if (flags & GFP_KERNEL)
 		task_might_wait_for_storage();
-	assert(flags & __GFP_ACCOUNT);
+	assert(flags & __GFP_ACCOUNT && task.mode != EH_IMMEDIATE);
 	task.failing_allocations >>= 1;
 	if (fails)
 		return NULL;
@@ -135,13 +159,17 @@ void task_check_work(const struct chain *chain)
 {
 	const struct work *work = &task.work;
 	u64 cost = work->loads * EH_COST_OP + work->lookups * EH_COST_MAPPING +
+		   work->peeks * EH_COST_PEEK +
 		   work->faults * EH_COST_FAULT + work->file_reads * EH_COST_FILE_READ;
 	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
 
 	assert(cost + work->sorted * EH_COST_SORT <= paid + free);
 	/* Each is an exception, which the price of a fault, a file read or a lookup takes in. */
-	assert(work->failed_loads <=
-	       4 * work->faults + 2 * work->file_reads + work->lookups + free);
+	if (task.mode == EH_IMMEDIATE)
+		assert(work->failed_loads <= 3 * paid / EH_COST_TRAP + 4);
+	else
+		assert(work->failed_loads <=
+		       4 * work->faults + 2 * work->file_reads + work->lookups + free);
 	assert(hints_passed <= HINTS_A_UNIT * paid + FREE_HINTS * chain->count);
 	/* What is charged at the end of one slice is done in the next. */
 	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + free);
@@ -159,8 +187,13 @@ void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache 
 	hints_passed = 0;
 	walk->abi = abi;
 	walk->frame.regs = *regs;
-	eh_reader_open(&walk->reader, task.mode);
-	eh_cache_open(&walk->lookup.view, cache);
+	if (task.mode == EH_IMMEDIATE) {
+		eh_immediate_open((struct eh_immediate *)walk, cache);
+	} else {
+		eh_reader_open(&walk->reader, task.mode);
+		eh_lookup_open(&walk->lookup, abi, &walk->reader);
+		eh_lookup_use_cache(&walk->lookup, cache);
+	}
 	eh_walk_start(walk, ip);
 }
 
@@ -178,29 +211,41 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	       u64 ip, struct chain *chain)
 {
 	unsigned int count = 0, fast = 0;
-	struct eh_walk walk;
+	struct eh_immediate room;
+	struct eh_walk *walk = &room.walk;
+	int budget = task.mode == EH_IMMEDIATE ? EH_IMMEDIATE_BUDGET : EH_BUDGET;
 
 	memset(chain->exact, 0, sizeof(chain->exact));
 	chain->fast = 0;
-	task_start(&walk, abi, cache, regs, ip);
+	task_start(walk, abi, cache, regs, ip);
 	do {
-		chain->ips[count] = walk.frame.ip;
-		chain->sps[count] = eh_frame_sp(abi, &walk.frame);
-		chain->exact[count / 64] |= (u64)walk.frame.exact << count % 64;
+		chain->ips[count] = walk->frame.ip;
+		chain->sps[count] = eh_frame_sp(abi, &walk->frame);
+		chain->exact[count / 64] |= (u64)walk->frame.exact << count % 64;
 		count++;
 		if (!task.no_fast_loop)
-			fast = eh_walk_fast(&walk, chain->ips + count, MAX_FRAMES - count);
+			fast = eh_walk_fast(walk, chain->ips + count, MAX_FRAMES - count);
 		chain->fast += fast;
 		count += fast;
-		chain->end = count < MAX_FRAMES ? next_frame(&walk) : EH_FULL;
+		chain->end = count < MAX_FRAMES ? next_frame(walk) : EH_FULL;
 	} while (!chain->end);
 
-	chain->count = count - walk.unconfirmed;
-	chain->withheld = walk.unconfirmed;
-	chain->spent = EH_BUDGET - walk.reader.budget;
-	chain->hits = walk.lookup.view.hits;
-	chain->misses = walk.lookup.view.misses;
-	eh_walk_finish(&walk);
+	chain->unchecked = 0;
+	if (task.mode == EH_IMMEDIATE && eh_walk_was_stopped(walk, chain->end)) {
+		space.unchecked = true;
+		chain->unchecked = eh_walk_unchecked(walk, chain->ips + count, MAX_FRAMES - count);
+		space.unchecked = false;
+	}
+	chain->withheld = chain->unchecked ? 0 : walk->unconfirmed;
+	chain->count = count + chain->unchecked - chain->withheld;
+	chain->lacked = walk->reader.lacked;
+	chain->spent = budget - walk->reader.budget;
+	chain->hits = walk->lookup.view.hits;
+	chain->misses = walk->lookup.view.misses;
+	if (task.mode == EH_IMMEDIATE)
+		eh_window_close(&room.peek.window);
+	assert(!space.folios_held);
+	eh_walk_finish(walk);
 	task_must_hold_no_lock();
 }
 

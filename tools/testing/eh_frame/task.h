@@ -22,6 +22,7 @@ struct work {
 	unsigned long faults;
 	unsigned long waits;
 	unsigned long file_reads;
+	unsigned long peeks;
 	unsigned long sorted;
 	unsigned long reschedules;
 	unsigned long locks;
@@ -53,6 +54,8 @@ extern __thread struct task task;
  * struct chain - the result of a walk
  * @count: how many addresses
  * @withheld: how many more are in @ips, which nothing confirmed
+ * @unchecked: how many of them came from frame records that could not be checked
+ * @lacked: a set of &enum eh_lacked
  * @end: why it ended
  * @spent: how much of the budget it used
  * @hits: rows that came from the cache
@@ -65,6 +68,8 @@ extern __thread struct task task;
 struct chain {
 	unsigned int count;
 	unsigned int withheld;
+	unsigned int unchecked;
+	unsigned int lacked;
 	enum eh_reason end;
 	int spent;
 	unsigned int hits;
@@ -78,7 +83,10 @@ struct chain {
 /* A new cache, or NULL. */
 struct eh_cache *task_new_cache(const struct eh_abi *abi);
 
-/* Start a walk as entry/task.c does. End it with eh_walk_finish(). */
+/*
+ * Start a walk as entry/ does, and end it with eh_walk_finish(). For EH_IMMEDIATE,
+ * @walk is in a struct eh_immediate.
+ */
 void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
 		const struct eh_regs *regs, u64 ip);
 

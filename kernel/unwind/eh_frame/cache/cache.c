@@ -9,7 +9,7 @@
 
 #include "cache.h"
 
-static_assert(sizeof(struct eh_cache) - sizeof(spinlock_t) - sizeof(struct mutex) <= EH_CACHE_SIZE);
+static_assert(sizeof(struct eh_cache) - 2 * sizeof(spinlock_t) <= EH_CACHE_SIZE);
 static_assert(sizeof(union eh_cache_data) == sizeof(u64[3]));
 
 static void clear_entries(struct eh_cache_entry *entry, unsigned int count)
@@ -21,7 +21,7 @@ static void clear_entries(struct eh_cache_entry *entry, unsigned int count)
 	}
 }
 
-struct eh_cache *eh_cache_new(const struct eh_reader *reader, const struct eh_abi *abi)
+struct eh_cache *eh_cache_new(struct eh_reader *reader, const struct eh_abi *abi)
 {
 	struct eh_cache *cache = eh_alloc(reader, sizeof(*cache));
 
@@ -38,7 +38,7 @@ struct eh_cache *eh_cache_new(const struct eh_reader *reader, const struct eh_ab
 	cache->last_id = 0;
 	cache->clock = 0;
 	cache->nr_objects = 0;
-	spin_lock_init(&cache->lock);
+	raw_spin_lock_init(&cache->lock);
 	eh_index_init(&cache->index);
 	return cache;
 }
@@ -47,6 +47,20 @@ void eh_cache_free(struct eh_cache *cache)
 {
 	eh_index_destroy(&cache->index);
 	kvfree(cache);
+}
+
+static bool lock_cache(struct eh_cache *cache, const struct eh_reader *reader)
+{
+	if (eh_is_immediate(reader))
+		return raw_spin_trylock(&cache->lock);
+	raw_spin_lock(&cache->lock);
+	return true;
+}
+
+/* Pay for a pass over the objects. If that is refused, so is the walk's next step. */
+static void pay_for_objects(struct eh_reader *reader, unsigned int count)
+{
+	eh_spend(reader, EH_COST_LOOKUP + count / 3 * EH_COST_OP, 0);
 }
 
 /* Is the object with @id still cached? If not, it never will be again. */
@@ -90,17 +104,32 @@ static bool is_in_place(struct eh_reader *reader, struct eh_object *object)
 	return true;
 }
 
+static bool find_spare(struct eh_cache_view *view, u64 addr, struct eh_object *object)
+{
+	for (unsigned int i = 0; i < view->nr_spare_objects && i < EH_CACHE_SPARE_OBJECTS; i++) {
+		if (eh_mapping_holds(&view->spare_objects[i].image.text, addr)) {
+			*object = view->spare_objects[i];
+			return true;
+		}
+	}
+	return false;
+}
+
 bool eh_cache_find_object(struct eh_cache_view *view, struct eh_reader *reader, u64 addr,
 			  struct eh_object *object)
 {
 	struct eh_cache *cache = view->cache;
 	bool found = false, is_current = false;
+	unsigned int slot;
 
-	if (!cache)
+	if (view->nr_spare_objects && find_spare(view, addr, object)) {
+		pay_for_objects(reader, EH_CACHE_SPARE_OBJECTS);
+		return true;
+	}
+	if (!cache || !lock_cache(cache, reader))
 		return false;
 
-	spin_lock(&cache->lock);
-	for (unsigned int slot = 0; slot < cache->nr_objects; slot++) {
+	for (slot = 0; slot < cache->nr_objects; slot++) {
 		found = eh_mapping_holds(&cache->objects[slot].image.text, addr);
 		if (found) {
 			*object = cache->objects[slot];
@@ -108,20 +137,22 @@ bool eh_cache_find_object(struct eh_cache_view *view, struct eh_reader *reader, 
 			break;
 		}
 	}
-	spin_unlock(&cache->lock);
+	raw_spin_unlock(&cache->lock);
+	pay_for_objects(reader, slot);
 	if (!found || is_current)
 		return found;
 	if (!is_in_place(reader, object))
 		return false;
+	if (!lock_cache(cache, reader))
+		return true;
 
-	spin_lock(&cache->lock);
 	if (is_live(cache, object->image.id)) {
 		/* Another thread may have found out meanwhile that the tables can change. */
 		object->image.tables.flags |=
 			cache->objects[object->image.id % EH_CACHE_OBJECTS].image.tables.flags;
 		store(view, object);
 	}
-	spin_unlock(&cache->lock);
+	raw_spin_unlock(&cache->lock);
 	return true;
 }
 
@@ -148,18 +179,23 @@ static unsigned int make_room(struct eh_cache *cache, const struct eh_mapping *m
 	return free;
 }
 
-void eh_cache_add_object(struct eh_cache_view *view, struct eh_object *object)
+void eh_cache_add_object(struct eh_cache_view *view, struct eh_reader *reader,
+			 struct eh_object *object)
 {
 	struct eh_cache *cache = view->cache;
+	unsigned int passed;
 
-	if (!cache)
+	if (!cache && view->spare_objects)
+		view->spare_objects[view->nr_spare_objects++ % EH_CACHE_SPARE_OBJECTS] = *object;
+	if (!cache || !lock_cache(cache, reader))
 		return;
 
-	spin_lock(&cache->lock);
+	passed = cache->nr_objects;
 	cache->last_id = (cache->last_id + EH_CACHE_OBJECTS) ?: EH_CACHE_OBJECTS;
 	object->image.id = cache->last_id + make_room(cache, &object->image.text);
 	store(view, object);
-	spin_unlock(&cache->lock);
+	raw_spin_unlock(&cache->lock);
+	pay_for_objects(reader, 2 * passed);
 }
 
 static u32 find_range(struct eh_cache *cache, u64 ip, union eh_cache_data *data)
@@ -254,6 +290,9 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_reader *reader,
 	u32 id = object->image.id;
 	u64 key = ip;
 
+	/* An immediate walk has so small a budget that any row is worth keeping. */
+	if (eh_is_immediate(reader))
+		cost = EH_CACHE_RECENT_COST;
 	if (!cache && !exact && cost >= EH_CACHE_RECENT_COST) {
 		view->recent[view->nr_recent % EH_CACHE_RECENT_ROWS].ip = ip;
 		view->recent[view->nr_recent++ % EH_CACHE_RECENT_ROWS].head = row->head;
@@ -263,14 +302,16 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_reader *reader,
 
 	if (exact) {
 		u64 granule = ip - ip % EH_GRANULE, start = max(row->start, granule);
+		u64 length = min(row->end, granule + EH_GRANULE) - start;
 
-		key = EH_KEY_RANGE | (min(row->end, granule + EH_GRANULE) - start - 1) << EH_KEY_SHIFT |
-		      start;
+		key = EH_KEY_RANGE | (length - 1) << EH_KEY_SHIFT | start;
+		ip /= EH_GRANULE;
 	}
 
-	spin_lock(&cache->lock);
+	if (!lock_cache(cache, reader))
+		return;
 	if (is_live(cache, id)) {
-		struct eh_cache_entry *bucket = eh_cache_bucket(cache, exact ? ip / EH_GRANULE : ip);
+		struct eh_cache_entry *bucket = eh_cache_bucket(cache, ip);
 		struct eh_object *kept = &cache->objects[id % EH_CACHE_OBJECTS];
 
 		/* Making the row may have shown that the tables can change. */
@@ -279,7 +320,7 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_reader *reader,
 		write_entry(pick_entry(cache, bucket, key), key, id,
 			    (union eh_cache_data){ .head = row->head });
 	}
-	spin_unlock(&cache->lock);
+	raw_spin_unlock(&cache->lock);
 }
 
 static struct eh_cache_entry *stack_entry(const struct eh_cache_view *view, u64 key)
@@ -309,9 +350,9 @@ void eh_cache_add_stack(struct eh_cache_view *view, u64 sp, const struct eh_regi
 	struct eh_cache_entry *entry = stack_entry(view, key);
 
 	/* With many threads this is common, and not worth waiting for. */
-	if (entry && spin_trylock(&view->cache->lock)) {
+	if (entry && raw_spin_trylock(&view->cache->lock)) {
 		write_entry(entry, key, view->seq,
 			    (union eh_cache_data){ .stack = { stack->start, stack->span } });
-		spin_unlock(&view->cache->lock);
+		raw_spin_unlock(&view->cache->lock);
 	}
 }

@@ -61,7 +61,8 @@ struct eh_cache_entry {
  * @stamps: for each slot, eh_stamp() of the object in it
  * @rows: a row is in one of EH_CACHE_PROBES entries from eh_cache_bucket()
  * @stacks: the mappings that recent walks began in
- * @lock: covers all writes to the above, and all use of the next four
+ * @lock: covers all writes to the above, and all use of the next four. An
+ *        immediate walk only tries it, and otherwise does without
  * @last_id: the last id given out, less its slot
  * @clock: picks what to replace
  * @nr_objects: how many slots have ever been used
@@ -73,7 +74,7 @@ struct eh_cache {
 	u64 stamps[EH_CACHE_OBJECTS];
 	struct eh_cache_entry rows[EH_CACHE_ROWS];
 	struct eh_cache_entry stacks[EH_CACHE_STACKS];
-	spinlock_t lock;		/* see above */
+	raw_spinlock_t lock;		/* see above */
 	u32 last_id;
 	u32 clock;
 	u32 nr_objects;
@@ -87,6 +88,8 @@ struct eh_cache {
  * @seq: eh_mapping_seq() when the walk began
  * @hits: how many rows were found
  * @misses: how many had to be made
+ * @nr_spare_objects: how many objects have been put in @spare_objects
+ * @spare_objects: with no cache, room for the last objects; or NULL
  * @nr_recent: how many rows have been put in @recent
  * @recent: with no cache, the last rows that were costly to make. Without
  *          them, deep recursion through one huge FDE would use up the budget
@@ -96,6 +99,8 @@ struct eh_cache_view {
 	u32 seq;
 	unsigned int hits;
 	unsigned int misses;
+	unsigned int nr_spare_objects;
+	struct eh_object *spare_objects;
 	unsigned int nr_recent;
 	struct {
 		u64 ip;
@@ -104,7 +109,7 @@ struct eh_cache_view {
 };
 
 /* An empty cache, or NULL. */
-struct eh_cache *eh_cache_new(const struct eh_reader *reader, const struct eh_abi *abi);
+struct eh_cache *eh_cache_new(struct eh_reader *reader, const struct eh_abi *abi);
 void eh_cache_free(struct eh_cache *cache);
 
 static inline void eh_cache_open(struct eh_cache_view *view, struct eh_cache *cache)
@@ -113,6 +118,8 @@ static inline void eh_cache_open(struct eh_cache_view *view, struct eh_cache *ca
 	view->seq = eh_mapping_seq();
 	view->hits = 0;
 	view->misses = 0;
+	view->nr_spare_objects = 0;
+	view->spare_objects = NULL;
 	view->nr_recent = 0;
 }
 
@@ -121,7 +128,8 @@ bool eh_cache_find_object(struct eh_cache_view *view, struct eh_reader *reader, 
 			  struct eh_object *object);
 
 /* Add @object in place of any that it overlaps, and give it an id. */
-void eh_cache_add_object(struct eh_cache_view *view, struct eh_object *object);
+void eh_cache_add_object(struct eh_cache_view *view, struct eh_reader *reader,
+			 struct eh_object *object);
 
 /* What eh_cache_find_row() returns for a row that needs no more checking. */
 #define EH_CACHE_CURRENT	1
@@ -158,15 +166,16 @@ static __always_inline u64 eh_stamp(u32 id, u32 seq)
 /* Is the object with @id cached, and was it seen in place as things are now? */
 static __always_inline bool eh_cache_is_current(const struct eh_cache_view *view, u32 id)
 {
-	return id && READ_ONCE(view->cache->stamps[id % EH_CACHE_OBJECTS]) == eh_stamp(id, view->seq);
+	return id &&
+	       READ_ONCE(view->cache->stamps[id % EH_CACHE_OBJECTS]) == eh_stamp(id, view->seq);
 }
 
 static __always_inline struct eh_cache_entry *eh_cache_bucket(struct eh_cache *cache, u64 key)
 {
-	return &cache->rows[(u64)hash_64(key, 32) * (EH_CACHE_ROWS - EH_CACHE_PROBES + 1) >> 32];
+	return &cache->rows[hash_64(key, EH_CACHE_BUCKET_BITS)];
 }
 
-/* Copy out @entry's words. Returns false if a writer got in the way, or it is no longer for @key. */
+/* Copy out @entry's words. Returns false if a writer got in the way, or @key has gone. */
 static __always_inline bool eh_cache_read(const struct eh_cache_entry *entry, u64 key,
 					  u64 words[3], u32 *id)
 {

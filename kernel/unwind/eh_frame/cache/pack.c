@@ -18,14 +18,14 @@ static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
 
 bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 {
-	const u64 packable = GENMASK_ULL(BIT(EH_SLOT_BITS) - 1, 0) & ~BIT_ULL(abi->sp);
-	const unsigned int shift = __ffs64(abi->word_size), ra = row->head.ra, sp = abi->sp;
+	const u64 packable = GENMASK_ULL(BIT(EH_SLOT_BITS) - 2, 0) & ~BIT_ULL(abi->sp);
+	const unsigned int shift = __ffs64(abi->word_size), ra = row->head.ra;
 	const bool fast = is_fast(abi, row);
 	u64 slots = 0, used = 0, mask = row->mask;
 	s32 lowest = S32_MAX;
 	unsigned int reg;
 
-	if (row->lost || mask & ~packable || sp >= BIT(EH_SLOT_BITS))
+	if (row->lost || mask & ~packable)
 		return false;
 
 	eh_for_each_reg(reg, mask) {
@@ -42,7 +42,7 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 		if (slot << shift != offset || slot >= EH_NR_SLOTS || used & BIT_ULL(slot))
 			return false;
 		used |= BIT_ULL(slot);
-		slots |= (u64)(reg ^ sp) << slot * EH_SLOT_BITS;
+		slots |= (u64)(reg + 1) << slot * EH_SLOT_BITS;
 	}
 
 	if (fast) {

@@ -16,12 +16,27 @@
 #include <trace/events/unwind_user.h>
 
 int eh_enabled __read_mostly = 1;
+int eh_immediate_enabled __read_mostly = 1;
 bool eh_use_cache __read_mostly = true;
 
 static const struct {
 	enum eh_reason reason;
 	const char *name;
 } reasons[] = { UNWIND_USER_REASONS };
+
+static const char * const immediate_names[EH_NR_IMMEDIATE_COUNTERS] = {
+	[EH_IMMEDIATE_WALKS]		= "walks",
+	[EH_IMMEDIATE_IN_NMI]		= "in_nmi",
+	[EH_IMMEDIATE_NESTED]		= "nested",
+	[EH_IMMEDIATE_UNMAPPED]		= "unmapped",
+	[EH_IMMEDIATE_NO_CACHE]		= "no_cache",
+	[EH_IMMEDIATE_NO_PAGE]		= "no_page",
+	[EH_IMMEDIATE_TOO_COSTLY]	= "too_costly",
+	[EH_IMMEDIATE_BUSY]		= "busy",
+	[EH_IMMEDIATE_UNCHECKED]	= "unchecked",
+	[EH_IMMEDIATE_FETCHES]		= "fetches",
+	[EH_IMMEDIATE_DECLINED]		= "declined",
+};
 
 struct counters {
 	unsigned long walks;
@@ -31,6 +46,7 @@ struct counters {
 	unsigned long cache_hits;
 	unsigned long cache_misses;
 	unsigned long ends[ARRAY_SIZE(reasons)];
+	unsigned long immediate[EH_NR_IMMEDIATE_COUNTERS];
 };
 
 static DEFINE_PER_CPU(struct counters, counters);
@@ -61,6 +77,11 @@ void eh_report_fast_steps(unsigned long ip, const unsigned long *ips, unsigned i
 	this_cpu_add(counters.steps_fast, count);
 	for (unsigned int i = 0; i < count; ip = ips[i++])
 		print_method(true, ip);
+}
+
+void eh_count_immediate(enum eh_immediate_counter counter)
+{
+	this_cpu_inc(counters.immediate[counter]);
 }
 
 void eh_report_walk(const struct unwind_user_state *state, unsigned int frames,
@@ -108,6 +129,9 @@ static int stats_show(struct seq_file *m, void *unused)
 	for (i = 0; i < ARRAY_SIZE(reasons); i++)
 		seq_printf(m, "end_%s %lu\n", reasons[i].name, total(&counters.ends[i]));
 	seq_printf(m, "steps_fast %lu\n", total(&counters.steps_fast));
+	for (i = 0; IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && i < EH_NR_IMMEDIATE_COUNTERS; i++)
+		seq_printf(m, "immediate_%s %lu\n", immediate_names[i],
+			   total(&counters.immediate[i]));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
@@ -122,6 +146,17 @@ static const struct ctl_table sysctls[] = {
 		.extra1		= SYSCTL_ZERO,
 		.extra2		= SYSCTL_ONE,
 	},
+#ifdef CONFIG_UNWIND_USER_IMMEDIATE
+	{
+		.procname	= "unwind_immediate",
+		.data		= &eh_immediate_enabled,
+		.maxlen		= sizeof(eh_immediate_enabled),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+#endif
 };
 
 static int __init eh_control_init(void)

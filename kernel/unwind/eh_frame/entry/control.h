@@ -5,7 +5,26 @@
 #include <linux/unwind_eh_frame.h>
 
 extern int eh_enabled;
+extern int eh_immediate_enabled;
 extern bool eh_use_cache;
+
+/* Documentation/trace/unwind-eh-frame.rst says what each of these counts. */
+enum eh_immediate_counter {
+	EH_IMMEDIATE_WALKS,
+	EH_IMMEDIATE_IN_NMI,
+	EH_IMMEDIATE_NESTED,
+	EH_IMMEDIATE_UNMAPPED,
+	EH_IMMEDIATE_NO_CACHE,
+	EH_IMMEDIATE_NO_PAGE,
+	EH_IMMEDIATE_TOO_COSTLY,
+	EH_IMMEDIATE_BUSY,
+	EH_IMMEDIATE_UNCHECKED,
+	EH_IMMEDIATE_FETCHES,
+	EH_IMMEDIATE_DECLINED,
+	EH_NR_IMMEDIATE_COUNTERS
+};
+
+void eh_count_immediate(enum eh_immediate_counter counter);
 
 /* Count the steps that the fast loop took from the frame at @ip, to each of @ips. */
 void eh_report_fast_steps(unsigned long ip, const unsigned long *ips, unsigned int count);

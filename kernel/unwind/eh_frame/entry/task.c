@@ -10,6 +10,7 @@
 
 #include "../walk/walk.h"
 #include "control.h"
+#include "task.h"
 
 static_assert(sizeof(struct eh_walk) <= sizeof(struct eh_walk_room));
 
@@ -27,18 +28,17 @@ static enum eh_mode choose_mode(void)
 	return EH_MAY_FAULT;
 }
 
-/* A process that is never unwound never gets a cache, nor does one that is ending. */
-static struct eh_cache *get_cache(const struct eh_walk *walk)
+struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create)
 {
 	struct mm_struct *mm = current->mm;
 	/* This pairs with the cmpxchg below. */
 	struct eh_cache *cache = smp_load_acquire(&mm->eh_frame_cache);
 
+	if (!READ_ONCE(eh_use_cache))
+		return NULL;
 	if (unlikely(!cache)) {
-		struct eh_cache *new = NULL;
+		struct eh_cache *new = create ? eh_cache_new(&walk->reader, walk->abi) : NULL;
 
-		if (walk->reader.mode == EH_MAY_FAULT)
-			new = eh_cache_new(&walk->reader, walk->abi);
 		if (!new || try_cmpxchg(&mm->eh_frame_cache, &cache, new))
 			return new;
 		eh_cache_free(new);
@@ -61,6 +61,14 @@ static void update_state(struct unwind_user_state *state, const struct eh_walk *
 	state->unconfirmed = walk->unconfirmed;
 }
 
+void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk)
+{
+	eh_walk_start(walk, state->ip);
+	state->eh_frame = walk;
+	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
+	update_state(state, walk);
+}
+
 void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk)
 {
 	if (!READ_ONCE(eh_enabled))
@@ -68,12 +76,10 @@ void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk
 
 	walk->abi = eh_arch_start(task_pt_regs(current), &walk->frame.regs);
 	eh_reader_open(&walk->reader, choose_mode());
-	eh_cache_open(&walk->lookup.view, READ_ONCE(eh_use_cache) ? get_cache(walk) : NULL);
-	eh_walk_start(walk, state->ip);
-
-	state->eh_frame = walk;
-	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
-	update_state(state, walk);
+	eh_lookup_open(&walk->lookup, walk->abi, &walk->reader);
+	/* A process that is never unwound never gets a cache, nor does one that is ending. */
+	eh_lookup_use_cache(&walk->lookup, eh_task_cache(walk, walk->reader.mode == EH_MAY_FAULT));
+	eh_task_start(state, walk);
 }
 
 int unwind_eh_frame_next(struct unwind_user_state *state)

@@ -60,7 +60,7 @@ static enum eh_reason read_header(struct eh_elf *elf)
 static void open_segments(struct eh_cursor *c, struct eh_elf *elf)
 {
 	u64 size = elf->phnum * phdr_size(elf->abi);
-	enum eh_reason reason = eh_charge(elf->reader, EH_COST_RECORD * (1 + elf->phnum));
+	enum eh_reason reason = eh_charge(elf->reader, EH_COST_RECORD + EH_COST_OP * elf->phnum);
 
 	eh_cursor_init(c, elf->reader, &elf->image->tables, elf->header.start + elf->phoff);
 	/* Tools that add segments move these headers, and the loader reads them from the file. */
@@ -121,6 +121,7 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 	u64 hdr = 0;
 
 	elf->shnum = 0;
+	elf->bias = 0;
 	elf->file = (struct eh_region){
 		.start = elf->header.start, .file = elf->header.file, .kind = EH_REGION_FILE,
 	};
@@ -138,6 +139,8 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 			elf->bias = elf->header.start - (seg.vaddr - seg.offset);
 			has_bias = true;
 		}
+		if (seg.type == PT_LOAD)
+			elf->end = elf->bias + seg.vaddr + seg.size;
 		if (seg.type == PT_LOAD && has_bias && segment_is_text(elf, &seg))
 			has_text = true;
 	}

@@ -32,6 +32,7 @@ struct eh_image {
  * @header: the mapping that starts with the ELF header
  * @file: the object's file, for headers that are not mapped
  * @bias: what loading added to the object's addresses
+ * @end: where its last segment ends in memory
  * @eh_frame_hdr: where PT_GNU_EH_FRAME is in memory, or 0
  * @entry: e_entry
  * @phoff: e_phoff
@@ -47,6 +48,7 @@ struct eh_elf {
 	struct eh_mapping header;
 	struct eh_region file;
 	u64 bias;
+	u64 end;
 	u64 eh_frame_hdr;
 	u64 entry;
 	u64 phoff;

@@ -3,119 +3,23 @@
  * Looking at the current task's mappings, and bringing their pages in.
  */
 #include <linux/file.h>
-#include <linux/fs.h>
-#include <linux/hash.h>
-#include <linux/hugetlb_inline.h>
-#include <linux/mm.h>
 #include <linux/mm_inspect.h>
-#include <linux/mnt_namespace.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-#include <linux/shmem_fs.h>
-#include <linux/timekeeping.h>
 #include <linux/uprobes.h>
 #include <asm/mmu_context.h>
 
-#include "mapping.h"
-
-static bool is_readable(const struct vm_area_struct *vma)
-{
-	return (vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP)) == VM_READ;
-}
-
-/* vma_is_shmem() would miss System V segments, which wrap its operations. */
-static bool is_memory(struct vm_area_struct *vma)
-{
-	return vma->vm_file ? shmem_mapping(vma->vm_file->f_mapping) : vma_is_anonymous(vma);
-}
-
-static void name_file(const struct vm_area_struct *vma, struct eh_file *file)
-{
-	const struct inode *inode;
-
-	/* The vDSO has no file, but its vm_special_mapping names it as well. */
-	if (!vma->vm_file) {
-		*file = (struct eh_file){ vma->vm_ops ? (unsigned long)vma->vm_private_data : 0 };
-		return;
-	}
-
-	inode = file_inode(vma->vm_file);
-	file->mount = mnt_unique_id(vma->vm_file->f_path.mnt);
-	file->ino = inode->i_ino;
-	file->generation = inode->i_generation;
-	file->inode = hash32_ptr(inode);
-}
-
-static bool maps_file(const struct vm_area_struct *vma, const struct eh_file *file)
-{
-	struct eh_file found;
-
-	name_file(vma, &found);
-	return eh_same_file(&found, file);
-}
-
-/* A write through a mapping, or in the same clock tick, leaves ctime as it is. */
-static bool may_change_unseen(struct inode *inode, const struct timespec64 *ctime)
-{
-	struct timespec64 now;
-
-	if (mapping_writably_mapped(inode->i_mapping))
-		return true;
-	/* No filesystem's tick is longer than FAT's two seconds. */
-	if (likely(ctime->tv_sec < ktime_get_real_seconds() - 2))
-		return false;
-	now = current_time(inode);
-	return timespec64_equal(&now, ctime);
-}
-
-static void note_file_version(const struct vm_area_struct *vma, struct eh_mapping *map)
-{
-	struct inode *inode = file_inode(vma->vm_file);
-	struct timespec64 ctime = inode_get_ctime(inode);
-
-	map->ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
-	map->size = i_size_read(inode);
-	if (vma->vm_flags & VM_EXEC && may_change_unseen(inode, &ctime))
-		map->flags |= EH_MAP_VOLATILE;
-}
-
-static bool is_program(const struct vm_area_struct *vma)
-{
-	struct file *exe;
-
-	if (likely(!(vma->vm_file->f_mode & FMODE_BACKING)))
-		return vma->vm_file == rcu_access_pointer(vma->vm_mm->exe_file);
-
-	/* On overlayfs the file that is mapped is not the one that was executed. */
-	guard(rcu)();
-	exe = rcu_dereference(vma->vm_mm->exe_file);
-	return exe && file_inode(exe) == file_user_inode(vma->vm_file);
-}
+#include "describe.h"
 
 static void describe(struct vm_area_struct *vma, struct eh_mapping *map)
 {
-	map->start = vma->vm_start;
-	map->end = vma->vm_end;
-	map->offset = (u64)vma_start_pgoff(vma) << PAGE_SHIFT;
-	name_file(vma, &map->file);
-	map->ctime = 0;
-	map->size = 0;
-	map->flags = is_readable(vma) ? EH_MAP_READ : 0;
+	struct file *file = eh_describe_vma(vma, map);
+	struct eh_file_links links;
 
-	if (vma->vm_flags & VM_EXEC)
-		map->flags |= EH_MAP_EXEC;
-	if (is_memory(vma) || is_vm_hugetlb_page(vma))
-		map->flags |= EH_MAP_MEMORY;
-	if (READ_ONCE(vma->anon_vma))
-		map->flags |= EH_MAP_EDITED;
-	if (vma->vm_flags & VM_MAYSHARE)
-		map->flags |= EH_MAP_SHARED;
-	if (vma->vm_flags & VM_WRITE || vma_is_anonymous(vma))
-		map->flags |= EH_MAP_VOLATILE;
-	if (vma->vm_file && is_program(vma))
-		map->flags |= EH_MAP_PROGRAM;
-	if (vma->vm_file)
-		note_file_version(vma, map);
+	if (file) {
+		eh_describe_file(file, &links);
+		eh_describe_inode(&links, true, map);
+	}
 }
 
 static enum eh_reason lock_mappings(enum eh_mode mode)
@@ -156,12 +60,17 @@ enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 
 static bool may_fault(struct vm_area_struct *vma, const void *own)
 {
-	if (!is_readable(vma) || !arch_vma_access_permitted(vma, false, false, false))
+	struct eh_mapping map;
+
+	if (!eh_vma_is_readable(vma) || !arch_vma_access_permitted(vma, false, false, false))
 		return false;
 	/* A driver's fault handler can do anything, so a device's file is left alone. */
 	if (vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
 		return false;
-	return is_memory(vma) || (((const struct eh_file *)own)->mount && maps_file(vma, own));
+	describe(vma, &map);
+	if (map.flags & EH_MAP_MEMORY && !is_vm_hugetlb_page(vma))
+		return true;
+	return map.file.mount && eh_same_file(&map.file, own);
 }
 
 int eh_mapping_fault(u64 addr, const struct eh_file *own)
@@ -174,15 +83,17 @@ int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file
 {
 	struct vm_area_struct *vma;
 	struct file *held = NULL;
+	struct eh_mapping map;
 	int ret = -EFAULT;
 
 	if (lock_mappings(mode))
 		return ret;
 	vma = vma_lookup(current->mm, addr);
 	/* The page cache must not be a way round a protection key. */
-	if (vma && vma->vm_file && maps_file(vma, file) &&
-	    arch_vma_access_permitted(vma, false, false, false))
-		held = get_file(vma->vm_file);
+	if (vma && vma->vm_file && arch_vma_access_permitted(vma, false, false, false)) {
+		describe(vma, &map);
+		held = eh_same_file(&map.file, file) ? get_file(vma->vm_file) : NULL;
+	}
 	mmap_read_unlock(current->mm);
 
 	if (held) {

@@ -15,6 +15,7 @@ enum eh_mode {
 	EH_MAY_FAULT,	/* sleep, and bring pages in from storage */
 	EH_MAY_SLEEP,	/* sleep on a lock, but read only what is in memory */
 	EH_MAY_NOT_SLEEP,
+	EH_IMMEDIATE,	/* in any context: no lock, no allocation and no retry */
 };
 
 /**
@@ -88,6 +89,9 @@ static inline bool eh_mapping_holds(const struct eh_mapping *map, u64 addr)
 /* Describe the mapping at, or below, an untagged address. If there is none, @map is zero. */
 enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 			       struct eh_mapping *map);
+
+/* The same for EH_IMMEDIATE. Returns false if it cannot be done just now. */
+bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map);
 
 /* inspect_fault_in(), for anonymous memory, shmem and the file @own. */
 int eh_mapping_fault(u64 addr, const struct eh_file *own);

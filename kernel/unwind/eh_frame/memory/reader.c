@@ -4,6 +4,7 @@
  * present. The kinds of walk differ here, by the reader's mode.
  */
 #include <linux/minmax.h>
+#include <linux/nospec.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -15,21 +16,29 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 	/* Only a long walk gets here, so a task that is being killed completes a short one. */
 	bool killed = fatal_signal_pending(current);
 
+	/* An immediate walk is always short. */
+	if (eh_is_immediate(r))
+		killed = false;
 	if (killed || r->budget < floor) {
+		r->lacked |= floor ? EH_LACKED_BUDGET : EH_LACKED_RESERVE;
 		/* Work that is refused must not use up the reserve. */
 		r->budget = min(r->budget + cost, floor);
 		r->slice_end = EH_BUDGET;
 		return killed ? EH_KILLED : EH_OVER_BUDGET;
 	}
 
-	if (r->mode != EH_MAY_NOT_SLEEP)
+	if (r->mode < EH_MAY_NOT_SLEEP)
 		cond_resched();
-	r->slice_end = max(r->budget - EH_BUDGET_SLICE, EH_BUDGET_RESERVE);
+	r->slice_end = max(r->budget - EH_BUDGET_SLICE, r->reserve);
 	return EH_OK;
 }
 
-void *eh_alloc(const struct eh_reader *r, size_t size)
+void *eh_alloc(struct eh_reader *r, size_t size)
 {
+	if (r->mode >= EH_MAY_NOT_SLEEP) {
+		r->lacked |= EH_LACKED_MEMORY;
+		return NULL;
+	}
 	/* Reclaim can wait for storage. And no stack is worth an OOM kill. */
 	return kvmalloc(size, (r->mode == EH_MAY_FAULT ? GFP_KERNEL | __GFP_NORETRY : GFP_NOWAIT) |
 			      __GFP_ACCOUNT | __GFP_NOWARN);
@@ -37,7 +46,28 @@ void *eh_alloc(const struct eh_reader *r, size_t size)
 
 static enum eh_reason pay(struct eh_reader *r, const struct eh_region *region, int cost)
 {
-	return eh_spend(r, cost, region->kind >= EH_REGION_TABLES ? EH_BUDGET_RESERVE : 0);
+	return eh_spend(r, cost, region->kind >= EH_REGION_TABLES ? r->reserve : 0);
+}
+
+static enum eh_reason lack(struct eh_reader *r, enum eh_lacked what)
+{
+	r->lacked |= what;
+	return EH_UNREADABLE;
+}
+
+static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
+				   struct eh_mapping *map)
+{
+	if (eh_is_immediate(r))
+		return eh_mapping_find_nowait(addr, side, map) ? EH_OK :
+								 lack(r, EH_LACKED_MAPPINGS);
+	return eh_mapping_find(r->mode, addr, side, map);
+}
+
+enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
+			       struct eh_mapping *map)
+{
+	return eh_spend(r, EH_COST_MAPPING, 0) ?: find_mapping(r, addr, side, map);
 }
 
 /* Count the result of a call that may have waited for storage. */
@@ -61,15 +91,11 @@ static bool may_read(const struct eh_region *region, const struct eh_mapping *ma
 	       eh_same_file(&map->file, &region->file);
 }
 
-/* Look up the mapping at @addr, and let @region read from it if it may. */
-static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 addr,
-			    struct eh_mapping *map)
+/* Let @region read from @map, if it may. */
+static enum eh_reason admit(struct eh_region *region, const struct eh_mapping *map)
 {
-	enum eh_reason reason = pay(r, region, EH_COST_MAPPING) ?:
-				eh_mapping_find(r->mode, addr, EH_AT, map);
-
-	if (reason || !(map->flags & EH_MAP_READ))
-		return reason ?: EH_UNREADABLE;
+	if (!(map->flags & EH_MAP_READ))
+		return EH_UNREADABLE;
 	if (!may_read(region, map))
 		return EH_BAD_TABLE;
 
@@ -77,6 +103,92 @@ static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 a
 								   EH_MAP_VOLATILE;
 	eh_region_enter(region, map);
 	return EH_OK;
+}
+
+static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 addr,
+			    struct eh_mapping *map)
+{
+	return pay(r, region, EH_COST_MAPPING) ?: find_mapping(r, addr, EH_AT, map) ?:
+	       admit(region, map);
+}
+
+static __always_inline bool in_window(const struct eh_window *window, u64 addr, void *buf,
+				      unsigned int size)
+{
+	u64 offset = addr - window->start;
+
+	if (offset >= window->size || size > window->size - offset)
+		return false;
+	offset = array_index_nospec(offset, window->size);
+	if (size == 4)
+		memcpy(buf, window->bytes + offset, 4);
+	else
+		memcpy(buf, window->bytes + offset, size);
+	return true;
+}
+
+static enum eh_reason find_backing(struct eh_reader *r, struct eh_region *region, u64 addr,
+				   struct eh_backing *backing)
+{
+	enum eh_reason reason;
+
+	if (eh_mapping_holds(&backing->map, addr))
+		return EH_OK;
+	reason = pay(r, region, EH_COST_MAPPING);
+	if (reason || eh_backing_find(addr, backing))
+		return reason;
+	backing->map.end = 0;
+	return lack(r, EH_LACKED_MAPPINGS);
+}
+
+/* Read from the page cache, with no wait. */
+static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, void *buf,
+		    unsigned int size)
+{
+	struct eh_backing *backing = &r->peek->backing[region->kind == EH_REGION_CODE];
+	struct eh_window *window = &r->peek->window;
+
+	if (region->kind == EH_REGION_STACK || pay(r, region, EH_COST_PEEK) ||
+	    find_backing(r, region, addr, backing) || admit(region, &backing->map))
+		return false;
+
+	/* An inline read would fault, so the next one must come this way too. */
+	region->span = 0;
+	return eh_window_at_address(window, backing, addr) && in_window(window, addr, buf, size);
+}
+
+static enum eh_reason peek_after_fault(struct eh_reader *r, struct eh_region *region, u64 addr,
+				       void *buf, unsigned int size)
+{
+	enum eh_reason reason = pay(r, region, EH_COST_TRAP);
+
+	if (reason)
+		return reason;
+	if (!r->peek->in_use && peek_at(r, region, addr, buf, size)) {
+		r->peek->in_use = true;
+		return EH_OK;
+	}
+	return pay(r, region, 0) ?: lack(r, EH_LACKED_PAGE);
+}
+
+static enum eh_reason peek_at_file(struct eh_reader *r, struct eh_region *region, u64 pos,
+				   void *buf, unsigned int size)
+{
+	struct eh_backing *backing = &r->peek->backing[0];
+	struct eh_window *window = &r->peek->window;
+	enum eh_reason reason = eh_charge(r, EH_COST_PEEK) ?:
+				find_backing(r, region, region->start, backing);
+	bool found;
+
+	if (reason || !eh_same_file(&backing->map.file, &region->file))
+		return reason ?: EH_UNREADABLE;
+	if (pos >= backing->map.size)
+		return EH_BAD_TABLE;
+
+	found = eh_window_at_offset(window, backing, pos) && in_window(window, pos, buf, size);
+	/* Its offsets must not be taken for addresses. */
+	eh_window_close(window);
+	return found ? EH_OK : lack(r, EH_LACKED_PAGE);
 }
 
 /* A walk that may not fault can still use a page that the page cache has. */
@@ -91,7 +203,8 @@ static enum eh_reason read_unmapped(struct eh_reader *r, struct eh_region *regio
 	/* The process's own copy of the page may be in swap. */
 	if (map.flags & EH_MAP_EDITED ||
 	    !(map.flags & EH_MAP_MEMORY || eh_same_file(&map.file, &region->file)) ||
-	    eh_mapping_read_file(r->mode, addr, &map.file, addr - map.start + map.offset, buf, size))
+	    eh_mapping_read_file(r->mode, addr, &map.file, addr - map.start + map.offset, buf,
+				 size))
 		return count_wait(r, -EFAULT);
 	return EH_OK;
 }
@@ -120,6 +233,10 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 	struct eh_mapping map __uninitialized;
 	u64 addr = untagged_addr(tagged);
 
+	if (!reason && eh_is_immediate(r) && region->kind == EH_REGION_FILE)
+		return peek_at_file(r, region, tagged, buf, size);
+	if (!reason && eh_is_immediate(r) && r->peek->in_use && peek_at(r, region, addr, buf, size))
+		return EH_OK;
 	if (!reason && region->kind == EH_REGION_FILE)
 		return read_file(r, region, tagged, buf, size);
 	if (!reason && !eh_region_holds(region, addr & PAGE_MASK))
@@ -129,6 +246,8 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 		/* Memory tagging needs the tag, but user access refuses one unless that is on. */
 		if (copy(tagged, buf, size) || (addr != tagged && copy(addr, buf, size)))
 			break;
+		if (eh_is_immediate(r))
+			return peek_after_fault(r, region, addr, buf, size);
 		if (r->mode != EH_MAY_FAULT)
 			return read_unmapped(r, region, addr, buf, size);
 
@@ -150,6 +269,9 @@ enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 a
 	enum eh_reason reason;
 
 	*val = 0;
+	if (eh_is_immediate(r) && region->kind != EH_REGION_FILE &&
+	    in_window(&r->peek->window, addr, val, size))
+		return EH_OK;
 	reason = read_in_page(r, region, addr, val, first);
 	if (reason || first == size)
 		return reason;

@@ -14,6 +14,7 @@
 
 #include "../limits.h"
 #include "mapping.h"
+#include "peek.h"
 
 #define EH_BLOCK_SIZE	64
 
@@ -41,20 +42,35 @@ struct eh_region {
 	u32 flags;
 };
 
+/* What a walk had to go without. */
+enum eh_lacked {
+	EH_LACKED_MEMORY	= BIT(0),	/* for a cache or an index */
+	EH_LACKED_PAGE		= BIT(1),	/* a page that is not in memory */
+	EH_LACKED_BUDGET	= BIT(2),	/* for work on tables */
+	EH_LACKED_RESERVE	= BIT(3),	/* for any work at all */
+	EH_LACKED_MAPPINGS	= BIT(4),	/* they were being changed */
+};
+
 /**
  * struct eh_reader - reads for one walk
  * @stack: the stack, and whatever else rules point at
  * @mode: what it may do
  * @budget: what is left of EH_BUDGET
+ * @reserve: the part of it that work on tables may not use
  * @slice_end: the value of @budget at which to pause and check the limits
  * @waits: what is left of EH_MAX_WAITS
+ * @lacked: a set of &enum eh_lacked
+ * @peek: set only for EH_IMMEDIATE
  */
 struct eh_reader {
 	struct eh_region stack;
 	enum eh_mode mode;
 	int budget;
+	int reserve;
 	int slice_end;
 	int waits;
+	unsigned int lacked;
+	struct eh_peek *peek;
 };
 
 static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
@@ -62,9 +78,27 @@ static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
 	r->mode = mode;
 	r->budget = EH_BUDGET;
+	r->reserve = EH_BUDGET_RESERVE;
 	r->slice_end = EH_BUDGET - EH_BUDGET_SLICE;
 	r->waits = EH_MAX_WAITS;
+	r->lacked = 0;
 	pagefault_disable();
+}
+
+/* The caller ends this walk with eh_window_close(), as well as eh_reader_close(). */
+static inline void eh_reader_open_immediate(struct eh_reader *r, struct eh_peek *peek)
+{
+	eh_reader_open(r, EH_IMMEDIATE);
+	r->budget = EH_IMMEDIATE_BUDGET;
+	r->reserve = EH_IMMEDIATE_RESERVE;
+	r->slice_end = EH_IMMEDIATE_RESERVE;
+	r->peek = peek;
+	eh_peek_open(peek);
+}
+
+static inline bool eh_is_immediate(const struct eh_reader *r)
+{
+	return IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && r->mode == EH_IMMEDIATE;
 }
 
 static inline void eh_reader_close(struct eh_reader *r)
@@ -84,24 +118,30 @@ static inline enum eh_reason eh_spend(struct eh_reader *r, int cost, int floor)
 /* Pay for work on tables. Once this has failed it always fails. */
 static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
 {
-	return eh_spend(r, cost, EH_BUDGET_RESERVE);
+	return eh_spend(r, cost, r->reserve);
 }
 
 /* eh_mapping_find(), paid for. */
-static inline enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
-					     struct eh_mapping *map)
-{
-	return eh_spend(r, EH_COST_MAPPING, 0) ?: eh_mapping_find(r->mode, addr, side, map);
-}
+enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
+			       struct eh_mapping *map);
 
 /* Memory that is charged to the process, for kvfree(); or NULL. */
-void *eh_alloc(const struct eh_reader *r, size_t size);
+void *eh_alloc(struct eh_reader *r, size_t size);
 
 /* Spare @region the lookup of @map, which the caller has found fit for it. */
 static inline void eh_region_enter(struct eh_region *region, const struct eh_mapping *map)
 {
 	region->start = map->start;
 	region->span = map->flags & EH_MAP_READ ? map->end - map->start - (sizeof(u64) - 1) : 0;
+}
+
+/* The same for code, which is read through a new region each time. */
+static inline void eh_region_enter_code(const struct eh_reader *r, struct eh_region *region,
+					const struct eh_mapping *map)
+{
+	eh_region_enter(region, map);
+	if (eh_is_immediate(r) && r->peek->in_use && map->file.mount)
+		region->span = 0;
 }
 
 static __always_inline bool eh_region_holds(const struct eh_region *region, u64 addr)
@@ -131,6 +171,13 @@ static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr
 	return true;
 fault:
 	return false;
+}
+
+static __always_inline bool eh_try_read_word(const struct eh_region *region, u64 addr, u64 *val,
+					     unsigned int size)
+{
+	return size == 4 ? eh_try_read(region, (u32)addr, val, 4) :
+			   eh_try_read(region, addr, val, 8);
 }
 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,

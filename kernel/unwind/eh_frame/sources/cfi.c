@@ -6,29 +6,8 @@
 #include <linux/limits.h>
 #include <linux/overflow.h>
 
+#include "cfi.h"
 #include "record.h"
-
-/**
- * struct machine - the interpreter's state
- * @abi: the task's ABI
- * @fde: what is being run
- * @row: the row so far; its start is the current location
- * @pc: stop at the first location past this
- * @depth: how many of @remembered are in use
- * @moved: an instruction has set or advanced the location
- * @initial: the rules that the CIE set
- * @remembered: the stack of DW_CFA_remember_state
- */
-struct machine {
-	const struct eh_abi *abi;
-	const struct eh_fde *fde;
-	struct eh_row *row;
-	u64 pc;
-	unsigned int depth;
-	bool moved;
-	struct eh_row initial;
-	struct eh_row remembered[EH_MAX_REMEMBERED];
-};
 
 /* Copy only the rules that exist, and return what that cost. */
 static __always_inline int copy_rules(struct eh_row *to, const struct eh_row *from)
@@ -46,14 +25,14 @@ static __always_inline int copy_rules(struct eh_row *to, const struct eh_row *fr
 }
 
 /* An operand times the data alignment, or something that is not an s32. */
-static __always_inline s64 scale(const struct machine *m, s64 operand)
+static __always_inline s64 scale(const struct eh_cfi_machine *m, s64 operand)
 {
 	s64 offset;
 
 	return check_mul_overflow(operand, m->fde->cie.data_align, &offset) ? S64_MAX : offset;
 }
 
-static void set_offset(struct machine *m, unsigned int reg, enum eh_rule_kind kind, s64 operand)
+static void set_offset(struct eh_cfi_machine *m, unsigned int reg, enum eh_rule_kind kind, s64 operand)
 {
 	s64 offset = scale(m, operand);
 
@@ -64,7 +43,7 @@ static void set_offset(struct machine *m, unsigned int reg, enum eh_rule_kind ki
  * DWARF does not allow half of the CFA's rule to be set after an expression. But
  * real tables do it, and expect the other half to be what it was before.
  */
-static __always_inline void set_cfa(struct machine *m, struct eh_cursor *c, unsigned int reg,
+static __always_inline void set_cfa(struct eh_cfi_machine *m, struct eh_cursor *c, unsigned int reg,
 				    s64 offset)
 {
 	if (offset != (s32)offset)
@@ -74,7 +53,7 @@ static __always_inline void set_cfa(struct machine *m, struct eh_cursor *c, unsi
 	m->row->mask &= ~BIT_ULL(EH_COLUMN_CFA);
 }
 
-static void set_expr(struct machine *m, struct eh_cursor *c, unsigned int column,
+static void set_expr(struct eh_cfi_machine *m, struct eh_cursor *c, unsigned int column,
 		     enum eh_rule_kind kind)
 {
 	u64 size;
@@ -90,7 +69,7 @@ static void set_expr(struct machine *m, struct eh_cursor *c, unsigned int column
 	eh_skip(c, size);
 }
 
-static void restore(struct machine *m, unsigned int reg)
+static void restore(struct eh_cfi_machine *m, unsigned int reg)
 {
 	if (m->initial.mask & BIT_ULL(reg))
 		eh_set_rule(m->row, reg, m->initial.rules[reg].kind, m->initial.rules[reg].value);
@@ -98,13 +77,13 @@ static void restore(struct machine *m, unsigned int reg)
 		m->row->mask &= ~BIT_ULL(reg);
 }
 
-static __always_inline unsigned int read_reg(const struct machine *m, struct eh_cursor *c)
+static __always_inline unsigned int read_reg(const struct eh_cfi_machine *m, struct eh_cursor *c)
 {
 	return eh_reg_number(m->abi, eh_uleb(c));
 }
 
 /* These three return true when the row is complete. */
-static __always_inline bool move_to(struct machine *m, u64 loc)
+static __always_inline bool move_to(struct eh_cfi_machine *m, u64 loc)
 {
 	if (loc <= m->pc)
 		m->row->start = loc;
@@ -113,7 +92,7 @@ static __always_inline bool move_to(struct machine *m, u64 loc)
 	return loc > m->pc;
 }
 
-static __always_inline bool advance(struct machine *m, u64 delta)
+static __always_inline bool advance(struct eh_cfi_machine *m, u64 delta)
 {
 	u64 loc;
 
@@ -121,7 +100,7 @@ static __always_inline bool advance(struct machine *m, u64 delta)
 	       check_add_overflow(loc, m->row->start, &loc) || move_to(m, loc);
 }
 
-static bool set_loc(struct machine *m, struct eh_cursor *c)
+static bool set_loc(struct eh_cfi_machine *m, struct eh_cursor *c)
 {
 	u64 loc = eh_pointer(c, m->abi, m->fde->cie.encoding, &m->fde->bases);
 
@@ -132,7 +111,7 @@ static bool set_loc(struct machine *m, struct eh_cursor *c)
 }
 
 /* The instructions that name a register in their first operand. */
-static void run_register_op(struct machine *m, struct eh_cursor *c, u8 op)
+static void run_register_op(struct eh_cfi_machine *m, struct eh_cursor *c, u8 op)
 {
 	unsigned int reg = read_reg(m, c);
 
@@ -172,7 +151,7 @@ static void run_register_op(struct machine *m, struct eh_cursor *c, u8 op)
 }
 
 /* Every return address is stripped of its signature, so whether it has one does not matter. */
-static void skip_ra_state(struct machine *m, struct eh_cursor *c, u8 op)
+static void skip_ra_state(struct eh_cfi_machine *m, struct eh_cursor *c, u8 op)
 {
 	if (!m->abi->signs_ra)
 		eh_fail(c, EH_BAD_TABLE);
@@ -183,7 +162,7 @@ static void skip_ra_state(struct machine *m, struct eh_cursor *c, u8 op)
 }
 
 /* Run one instruction. Returns true when the row is complete. */
-static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *cost)
+static __always_inline bool run_op(struct eh_cfi_machine *m, struct eh_cursor *c, int *cost)
 {
 	u8 op = eh_u8(c), operand = op & DW_CFA_OPERAND;
 
@@ -244,7 +223,7 @@ static __always_inline bool run_op(struct machine *m, struct eh_cursor *c, int *
  * the cursor's block with its state in registers, which halves their cost, and
  * leaves the first other one to run_op(). Returns true when the row is complete.
  */
-static __always_inline bool run_common(struct machine *m, struct eh_cursor *c, int *cost)
+static __always_inline bool run_common(struct eh_cfi_machine *m, struct eh_cursor *c, int *cost)
 {
 	const u8 *first = eh_take(c, 0), *p = first;
 	const u8 *last = first + (c->stop - c->addr) - 1;
@@ -297,7 +276,7 @@ static __always_inline bool run_common(struct machine *m, struct eh_cursor *c, i
 }
 
 /* Run to the end of @c, or to its failure. Returns true if the row is complete before that. */
-static bool run(struct machine *m, struct eh_cursor *c)
+static bool run(struct eh_cfi_machine *m, struct eh_cursor *c)
 {
 	bool done = false;
 
@@ -317,7 +296,7 @@ static bool run(struct machine *m, struct eh_cursor *c)
 }
 
 /* Keep the CIE that has just been run, if all that it did fits. */
-static void save_cached_cie(const struct machine *m, struct eh_cached_cie *cached)
+static void save_cached_cie(const struct eh_cfi_machine *m, struct eh_cached_cie *cached)
 {
 	const struct eh_cie *cie = &m->fde->cie;
 	const struct eh_row *row = m->row;
@@ -336,7 +315,7 @@ static void save_cached_cie(const struct machine *m, struct eh_cached_cie *cache
 	};
 }
 
-static bool run_cie(struct machine *m, struct eh_source *src, struct eh_cie *cie)
+static bool run_cie(struct eh_cfi_machine *m, struct eh_source *src, struct eh_cie *cie)
 {
 	struct eh_cached_cie *cached_cie = &src->object.table.cached_cie;
 
@@ -368,35 +347,50 @@ static void add_plt_push(const struct eh_abi *abi, struct eh_row *row)
 		eh_set_rule(row, abi->sp, EH_RULE_VAL_OFFSET, abi->plt_push);
 }
 
-noinline_for_stack enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc,
-					     struct eh_row *row)
+static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc, struct eh_row *row,
+			      struct eh_cfi_machine *m)
 {
-	/* Masks say which rules exist, and clearing the rest would cost more than a run. */
-	struct machine m __uninitialized;
 	struct eh_cursor *last = &fde->cie.insns;
 
-	m.abi = src->abi;
-	m.fde = fde;
-	m.row = row;
-	m.pc = pc;
-	m.depth = 0;
-	m.moved = false;
-	m.initial.mask = 0;
+	m->abi = src->abi;
+	m->fde = fde;
+	m->row = row;
+	m->pc = pc;
+	m->depth = 0;
+	m->moved = false;
+	m->initial.mask = 0;
 
-	eh_row_init(row, fde->cie.signal ? EH_ROW_SIGNAL : EH_ROW_CALL, fde->cie.ra, EH_REG_NONE, 0);
+	eh_row_init(row, fde->cie.signal ? EH_ROW_SIGNAL : EH_ROW_CALL, fde->cie.ra, EH_REG_NONE,
+		    0);
 	row->start = fde->bases.func;
 	row->end = fde->bases.func + fde->size;
 	row->tables = &src->object.image.tables;
 	row->origin = fde->addr;
 
-	if (!run_cie(&m, src, &fde->cie)) {
-		copy_rules(&m.initial, row);
+	if (!run_cie(m, src, &fde->cie)) {
+		copy_rules(&m->initial, row);
 		last = &fde->insns;
-		run(&m, last);
+		run(m, last);
 	}
 
 	if (eh_has_rule(row, row->head.ra, EH_RULE_UNDEFINED))
 		eh_row_init(row, EH_ROW_OUTERMOST, EH_REG_NONE, EH_REG_NONE, 0);
 	add_plt_push(src->abi, row);
 	return last->failed;
+}
+
+static noinline_for_stack enum eh_reason run_on_stack(struct eh_source *src, struct eh_fde *fde,
+						      u64 pc, struct eh_row *row)
+{
+	/* Masks say which rules exist, and clearing the rest would cost more than a run. */
+	struct eh_cfi_machine m __uninitialized;
+
+	return run_fde(src, fde, pc, row, &m);
+}
+
+enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc, struct eh_row *row)
+{
+	if (src->machine)
+		return run_fde(src, fde, pc, row, src->machine);
+	return run_on_stack(src, fde, pc, row);
 }

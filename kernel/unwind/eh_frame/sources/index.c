@@ -11,6 +11,7 @@
 #include <linux/build_bug.h>
 #include <linux/limits.h>
 #include <linux/minmax.h>
+#include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 
@@ -40,13 +41,15 @@ struct key {
 /**
  * struct eh_index_chunk - the index of one run of records
  * @next: the next chunk, of any object
+ * @rcu: for freeing it
  * @key: its object
  * @end: the offset in .eh_frame of the record after the run
  * @count: how many @entries there are; one more marks the end
  * @entries: sorted by start
  */
 struct eh_index_chunk {
-	struct eh_index_chunk *next;
+	struct eh_index_chunk __rcu *next;
+	struct rcu_head rcu;
 	struct key key;
 	u32 end;
 	u32 count;
@@ -71,25 +74,35 @@ struct query {
 	unsigned int chunks;
 };
 
-static void drop(struct eh_index_chunk **link)
+/* Follow a link in a list that no one else can be changing. */
+static struct eh_index_chunk *follow(struct eh_index_chunk __rcu **link)
 {
-	struct eh_index_chunk *chunk = *link;
-
-	*link = chunk->next;
-	kvfree(chunk);
+	return rcu_dereference_protected(*link, true);
 }
 
-void eh_index_init(struct eh_index *index)
+static void drop(struct eh_index_chunk __rcu **link)
 {
-	mutex_init(&index->lock);
-	index->chunks = NULL;
+	struct eh_index_chunk *chunk = follow(link);
+
+	rcu_assign_pointer(*link, follow(&chunk->next));
+	kvfree_rcu(chunk, rcu);
+}
+
+struct eh_index *eh_index_init(struct eh_index *index)
+{
+	spin_lock_init(&index->lock);
+	RCU_INIT_POINTER(index->chunks, NULL);
+	return index;
 }
 
 void eh_index_destroy(struct eh_index *index)
 {
-	while (index->chunks)
-		drop(&index->chunks);
-	mutex_destroy(&index->lock);
+	struct eh_index_chunk *chunk, *next;
+
+	for (chunk = follow(&index->chunks); chunk; chunk = next) {
+		next = follow(&chunk->next);
+		kvfree(chunk);
+	}
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -121,8 +134,11 @@ static enum eh_reason search_chunks(struct eh_source *src, struct query *q)
 	const struct eh_index_chunk *chunk;
 	int cost = 0;
 
-	mutex_lock(&src->index->lock);
-	for (chunk = src->index->chunks; chunk && !q->fde; chunk = chunk->next) {
+	rcu_read_lock();
+	/* Paying can reschedule, so that comes last. The loop only sees that it could. */
+	for (chunk = rcu_dereference(src->index->chunks);
+	     chunk && !q->fde && cost <= src->reader->budget - src->reader->reserve;
+	     chunk = rcu_dereference(chunk->next)) {
 		cost += 2 * EH_COST_OP;
 		if (memcmp(&chunk->key, &q->key, sizeof(q->key)))
 			continue;
@@ -131,44 +147,47 @@ static enum eh_reason search_chunks(struct eh_source *src, struct query *q)
 		q->chunks++;
 		cost += 2 * EH_COST_RECORD;
 	}
-	mutex_unlock(&src->index->lock);
+	rcu_read_unlock();
 	return eh_charge(src->reader, cost);
 }
 
 /*
- * Take over @new, the run from offset @from. An object's chunks must have no
- * gap, which another thread or a failed allocation could leave. For the same
- * reason it is another object's newest chunk that goes when the list is full.
+ * Add @new, the run from offset @from, and return whether that was done. An
+ * object's chunks must have no gap, which another thread or a failed allocation
+ * could leave. For the same reason it is another object's newest chunk that
+ * goes when the list is full.
  */
-static void publish(struct eh_index *index, struct eh_index_chunk *new, u32 from)
+static bool publish(struct eh_index *index, struct eh_index_chunk *new, u32 from)
 {
-	struct eh_index_chunk **link = &index->chunks, **victim = NULL;
+	struct eh_index_chunk __rcu **link = &index->chunks, **victim = NULL;
+	struct eh_index_chunk *chunk;
 	unsigned int count = 0;
 	u32 have = 0;
+	bool fits;
 
-	mutex_lock(&index->lock);
-	while (*link) {
-		if (!memcmp(&(*link)->key, &new->key, sizeof(new->key))) {
-			have = max(have, (*link)->end);
-		} else if ((*link)->key.base == new->key.base) {
+	spin_lock(&index->lock);
+	while ((chunk = follow(link))) {
+		if (!memcmp(&chunk->key, &new->key, sizeof(new->key))) {
+			have = max(have, chunk->end);
+		} else if (chunk->key.base == new->key.base) {
 			drop(link);
 			continue;
 		} else if (!victim) {
 			victim = link;
 		}
-		link = &(*link)->next;
+		link = &chunk->next;
 		count++;
 	}
 
-	if (have != from || (count == EH_INDEX_MAX_CHUNKS && !victim)) {
-		kvfree(new);
-	} else {
-		if (count == EH_INDEX_MAX_CHUNKS)
-			drop(victim);
-		new->next = index->chunks;
-		index->chunks = new;
+	fits = have == from && (count < EH_INDEX_MAX_CHUNKS || victim);
+	if (fits && count == EH_INDEX_MAX_CHUNKS)
+		drop(victim);
+	if (fits) {
+		RCU_INIT_POINTER(new->next, follow(&index->chunks));
+		rcu_assign_pointer(index->chunks, new);
 	}
-	mutex_unlock(&index->lock);
+	spin_unlock(&index->lock);
+	return fits;
 }
 
 /* List the next run of records in @chunk or, if there is none, search them. */
@@ -219,7 +238,8 @@ static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_f
 	chunk->key = q->key;
 	chunk->end = q->done;
 	search_chunk(chunk, q);
-	publish(src->index, chunk, from);
+	if (!publish(src->index, chunk, from))
+		kvfree(chunk);
 	return EH_OK;
 }
 

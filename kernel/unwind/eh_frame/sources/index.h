@@ -2,19 +2,20 @@
 #ifndef _EH_FRAME_INDEX_H
 #define _EH_FRAME_INDEX_H
 
-#include <linux/mutex.h>
+#include <linux/spinlock.h>
 
 /**
  * struct eh_index - search tables for the objects that come without one
- * @lock: protects @chunks, and is never held while memory is read or allocated
+ * @lock: taken to change @chunks, which is read under RCU
  * @chunks: the pieces of all those tables
  */
 struct eh_index {
-	struct mutex lock;	/* see above */
-	struct eh_index_chunk *chunks;
+	spinlock_t lock;	/* see above */
+	struct eh_index_chunk __rcu *chunks;
 };
 
-void eh_index_init(struct eh_index *index);
+/* This returns @index. */
+struct eh_index *eh_index_init(struct eh_index *index);
 void eh_index_destroy(struct eh_index *index);
 
 #endif /* _EH_FRAME_INDEX_H */

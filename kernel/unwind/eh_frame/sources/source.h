@@ -13,6 +13,7 @@
 #include "../image/image.h"
 #include "../row.h"
 
+struct eh_cfi_machine;
 struct eh_index;
 
 /**
@@ -76,12 +77,14 @@ struct eh_object {
  * @abi: the task's ABI
  * @reader: the reader
  * @index: for objects that have no search table
+ * @machine: room for the interpreter, or NULL to use the stack
  * @object: the object that holds the address
  */
 struct eh_source {
 	const struct eh_abi *abi;
 	struct eh_reader *reader;
 	struct eh_index *index;
+	struct eh_cfi_machine *machine;
 	struct eh_object object;
 };
 

@@ -22,22 +22,20 @@ static bool is_searchable(const struct eh_abi *abi, u8 encoding)
 /* Note where .eh_frame itself is, for the index. */
 static enum eh_reason open_for_index(struct eh_elf *elf, u64 addr, struct eh_table *table)
 {
-	/* The region should be left in the tables' mapping, to spare each search its lookup. */
-	const struct eh_region tables = elf->image->tables;
-	enum eh_reason reason;
-	u64 size = 0;
+	enum eh_reason reason = EH_OK;
+	u64 size = elf->end - addr;
 
-	reason = table->hdr ? eh_elf_bytes_after(elf, addr, &size) :
-			      eh_elf_find_section(elf, &addr, &size);
-	elf->image->tables = tables;
-	if (!table->first)
+	/* With a search table the index is seldom needed, so a rough size will do. */
+	if (!table->first) {
+		reason = table->hdr ? eh_elf_bytes_after(elf, addr, &size) :
+				      eh_elf_find_section(elf, &addr, &size);
 		table->hdr = addr;
+	}
 	table->frames = addr - table->hdr;
 	if (!reason && (size > U32_MAX || table->hdr + table->frames != addr))
 		reason = EH_LIMIT;
 	table->frames_size = reason ? 0 : size;
-	/* An object that has a search table can nearly always do without. */
-	if (table->first && !eh_may_pass(reason))
+	if (table->first)
 		return EH_OK;
 	return reason == EH_BAD_TABLE ? EH_NO_TABLE : reason;
 }
@@ -105,23 +103,18 @@ static noinline enum eh_reason decode_field(struct eh_source *src, u32 n, s64 *o
 
 /*
  * Field 2n of the table is the start of the nth function, and field 2n + 1 its
- * FDE. Read one as an offset from the header. @fields is the address of field 0,
- * and @usual is a region that holds nothing unless the encoding is the usual one.
+ * FDE. Read one as an offset from the header. @fields is the address of field 0.
  */
-static __always_inline enum eh_reason read_field(struct eh_source *src,
-						 const struct eh_region *usual, u64 fields, u32 n,
-						 s64 *offset)
+static __always_inline enum eh_reason read_field(struct eh_source *src, bool usual, u64 fields,
+						 u32 n, s64 *offset)
 {
-	s64 decoded __uninitialized;
 	enum eh_reason reason;
 	u64 val;
 
-	if (likely(eh_try_read(usual, fields + 4ULL * n, &val, 4))) {
-		*offset = (s32)val;
-		return EH_OK;
-	}
-	reason = decode_field(src, n, &decoded);
-	*offset = decoded;
+	if (!usual)
+		return decode_field(src, n, offset);
+	reason = eh_read(src->reader, &src->object.image.tables, fields + 4ULL * n, &val, 4);
+	*offset = (s32)val;
 	return reason;
 }
 
@@ -150,40 +143,51 @@ static noinline enum eh_reason skip_empty(struct eh_source *src, u32 entry, s64 
 	return eh_index_find(src, pc, fde);
 }
 
-static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
+/* Find the last entry that starts at or before @pc, and the offsets that it holds. */
+static __always_inline enum eh_reason bisect(struct eh_source *src, u64 pc, bool usual, u32 *entry,
+					     s64 *start, s64 *fde)
 {
 	const struct eh_table *table = &src->object.table;
-	const u64 hdr = table->hdr, fields = hdr + table->first, mask = src->abi->word_mask;
-	const s64 wanted = sign_extend64(pc - hdr, 8 * src->abi->word_size - 1);
-	static const struct eh_region nothing;
-	const struct eh_region *usual = &src->object.image.tables;
+	const s64 wanted = sign_extend64(pc - table->hdr, 8 * src->abi->word_size - 1);
+	const u64 fields = table->hdr + table->first;
 	u32 low = 0, high = table->count;
-	s64 start = 0, offset;
-	enum eh_reason reason;
+	s64 found = 0, offset;
 
-	if (table->encoding != USUAL_ENCODING)
-		usual = &nothing;
-	reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(high));
-
-	/* Count the entries that start at or before @pc. The last of them is the one. */
-	while (!reason && low < high) {
+	while (low < high) {
 		u32 middle = (low + high) / 2;
+		enum eh_reason reason = read_field(src, usual, fields, 2 * middle, &offset);
 
-		reason = read_field(src, usual, fields, 2 * middle, &offset);
+		if (unlikely(reason))
+			return reason;
 		if (offset <= wanted) {
-			start = offset;
+			found = offset;
 			low = middle + 1;
 		} else {
 			high = middle;
 		}
 	}
-	if (reason || !low)
-		return reason ?: EH_NO_TABLE;
+	*entry = low - 1;
+	*start = found;
+	return low ? read_field(src, usual, fields, 2 * low - 1, fde) : EH_NO_TABLE;
+}
 
-	reason = read_field(src, usual, fields, 2 * low - 1, &offset) ?:
-		 eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
+static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
+{
+	const struct eh_table *table = &src->object.table;
+	const u64 hdr = table->hdr, mask = src->abi->word_mask;
+	enum eh_reason reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(table->count));
+	s64 start = 0, offset = 0;
+	u32 entry = 0;
+
+	/* A copy of the loop that knows the encoding takes half the time. */
+	if (!reason && likely(table->encoding == USUAL_ENCODING))
+		reason = bisect(src, pc, true, &entry, &start, &offset);
+	else if (!reason)
+		reason = bisect(src, pc, false, &entry, &start, &offset);
+
+	reason = reason ?: eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
 	if (!reason && unlikely(!fde->size))
-		return skip_empty(src, low - 1, start, pc, fde);
+		return skip_empty(src, entry, start, pc, fde);
 	return reason;
 }
 

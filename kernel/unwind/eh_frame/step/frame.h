@@ -73,17 +73,12 @@ static __always_inline enum eh_reason eh_reg_get(const struct eh_abi *abi, struc
 	return EH_OK;
 }
 
-/*
- * Note where the slots of a row save registers. An empty slot writes to the
- * stack pointer's entry, so that must be set afterwards.
- */
+/* Note where the slots of a row save registers. The first slot is at @addr. */
 static __always_inline void eh_regs_note_slots(struct eh_regs *regs, const struct eh_row_head *head,
-					       u64 cfa, unsigned int sp, unsigned int word_size)
+					       u64 addr, unsigned int word_size)
 {
-	u64 addr = cfa + head->slots_offset;
-
 	for (u64 slots = head->slots; slots; slots >>= EH_SLOT_BITS, addr += word_size)
-		regs->val[(slots ^ sp) % BIT(EH_SLOT_BITS)] = addr;
+		regs->by_slot[slots % BIT(EH_SLOT_BITS)] = addr;
 	regs->saved |= head->slots_mask;
 }
 

@@ -24,11 +24,15 @@ enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const
  * @ips: where the next address goes
  * @end: the end of the room for addresses
  * @ceiling: the stack pointer must stay below this
+ * @missed: the return address that it stopped at for want of a row; or 0
+ * @cfa: the CFA of the step to @missed
  */
 struct eh_fast {
 	unsigned long *ips;
 	unsigned long *end;
 	u64 ceiling;
+	u64 missed;
+	u64 cfa;
 };
 
 /**
@@ -38,12 +42,16 @@ struct eh_fast {
  * @view: the cache
  * @head: @frame's row, of kind EH_ROW_FAST; then that of the frame it stopped at
  * @frame: the frame, which is moved in place. Its stack pointer must be known
- * @run: the limits, and the result
+ * @run: the limits, with room for one address at least; and the result
  *
  * This only saves time: eh_step() and the walk's checks would take the same steps.
  */
 void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
 		  const struct eh_cache_view *view, struct eh_row_head *head,
 		  struct eh_frame *frame, struct eh_fast *run);
+
+/* Take the step by @head to @run->missed, which has since been found to be code. */
+void eh_step_fast_finish(const struct eh_abi *abi, const struct eh_row_head *head,
+			 struct eh_frame *frame, struct eh_fast *run);
 
 #endif /* _EH_FRAME_STEP_H */

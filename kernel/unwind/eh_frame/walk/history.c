@@ -8,7 +8,7 @@
 
 static bool holds(const struct eh_stretch *stretch, u64 sp, u64 ip)
 {
-	return sp >= stretch->low && (sp < stretch->high || (sp == stretch->high && ip == stretch->ip));
+	return sp == stretch->high ? ip == stretch->ip : sp >= stretch->low && sp < stretch->high;
 }
 
 bool eh_history_allows(const struct eh_history *h, u64 from_sp, u64 from_ip, u64 sp, u64 ip)

@@ -12,15 +12,18 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->abi = abi;
 	source->reader = reader;
 	source->object.image.text.flags = 0;
+	source->machine = NULL;
+	source->index = NULL;
+}
 
-	source->index = &lookup->own_index;
-	if (likely(lookup->view.cache))
-		source->index = &lookup->view.cache->index;
-	/* The index has a mutex. Without an index, FDEs are searched one by one. */
-	if (reader->mode == EH_MAY_NOT_SLEEP)
-		source->index = NULL;
-	if (source->index == &lookup->own_index)
-		eh_index_init(&lookup->own_index);
+void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
+{
+	eh_cache_open(&lookup->view, cache);
+	if (likely(cache))
+		lookup->source.index = &cache->index;
+	/* With no index at all, FDEs are searched one by one. */
+	if (!cache && lookup->source.reader->mode < EH_MAY_NOT_SLEEP)
+		lookup->source.index = eh_index_init(&lookup->own_index);
 }
 
 void eh_lookup_close(struct eh_lookup *lookup)
@@ -48,7 +51,7 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
 	source->object.image.id = 0;
 	eh_source_open(source);
 	if (!eh_may_pass(source->object.table.failed))
-		eh_cache_add_object(&lookup->view, &source->object);
+		eh_cache_add_object(&lookup->view, source->reader, &source->object);
 	return EH_OK;
 }
 
@@ -95,10 +98,12 @@ static bool find_cached_row(struct eh_lookup *lookup, u64 ip, bool exact, struct
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
 	struct eh_source *source = &lookup->source;
-	enum eh_reason reason;
+	enum eh_reason reason = eh_spend(source->reader, EH_COST_LOOKUP, 0);
 	bool lasts;
 	int budget;
 
+	if (reason)
+		return reason;
 	if (find_cached_row(lookup, ip, exact, row))
 		return EH_OK;
 	reason = eh_lookup_object(lookup, ip);

@@ -19,6 +19,10 @@ struct eh_lookup {
 };
 
 void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader);
+
+/* This must follow eh_lookup_open(), though @cache may be NULL. */
+void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache);
+
 void eh_lookup_close(struct eh_lookup *lookup);
 
 /*

@@ -27,7 +27,7 @@ static bool saves(const struct eh_abi *abi, const struct eh_row *row, unsigned i
 		return true;
 	}
 	for (u64 slots = head->slots; slots; slots >>= EH_SLOT_BITS, *offset += abi->word_size) {
-		if ((slots ^ abi->sp) % BIT(EH_SLOT_BITS) == reg)
+		if (slots % BIT(EH_SLOT_BITS) == reg + 1)
 			return true;
 	}
 	if (!eh_has_rule(row, reg, EH_RULE_OFFSET))
@@ -40,10 +40,11 @@ static bool saves(const struct eh_abi *abi, const struct eh_row *row, unsigned i
 static u64 sp_of_signal(struct eh_walk *walk, u64 record, s64 lr_offset)
 {
 	const struct eh_abi *abi = walk->abi;
-	u64 sp = record - abi->stubs->signal_frame, in_record, in_context;
+	u64 sp = record - abi->stubs->signal_frame, cfa = sp + walk->row.head.cfa_offset;
+	u64 in_record, in_context;
 
 	if (eh_read_word(abi, &walk->reader, record + abi->word_size, &in_record) ||
-	    eh_read_word(abi, &walk->reader, sp + walk->row.head.cfa_offset + lr_offset, &in_context))
+	    eh_read_word(abi, &walk->reader, cfa + lr_offset, &in_context))
 		return 0;
 	return in_record == in_context ? sp : 0;
 }
@@ -55,15 +56,15 @@ static u64 sp_by_record(struct eh_walk *walk, u64 record)
 	const struct eh_row *row = &walk->row;
 	s64 fp_offset, lr_offset;
 
-	if (!saves(abi, row, abi->fp, &fp_offset) || !saves(abi, row, eh_usual_ra(abi), &lr_offset) ||
-	    fp_offset + abi->word_size != lr_offset)
+	if (!saves(abi, row, abi->fp, &fp_offset) ||
+	    !saves(abi, row, eh_usual_ra(abi), &lr_offset) || fp_offset + abi->word_size != lr_offset)
 		return 0;
 	if (row->head.kind == EH_ROW_SIGNAL)
 		return abi->stubs ? sp_of_signal(walk, record, lr_offset) : 0;
 	return record - fp_offset - row->head.cfa_offset;
 }
 
-enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_frame *callee)
+enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *callee)
 {
 	const struct eh_abi *abi = walk->abi;
 	struct eh_frame *caller = &walk->frame, from = *callee;
@@ -85,5 +86,6 @@ enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_fra
 		caller->regs.val[abi->sp] = fp + abi->record_end;
 		eh_regs_forget(&caller->regs, BIT_ULL(abi->sp));
 	}
-	return reason;
+	reason = eh_walk_arrive(walk, callee, reason, true);
+	return reason == EH_BAD_FRAME_POINTER ? EH_UNKNOWN_REGISTER : reason;
 }

@@ -2,8 +2,6 @@
 /*
  * Uprobes put trampolines in the process, and their addresses on its stack.
  */
-#include <linux/mm.h>
-#include <linux/sched.h>
 #include <linux/uprobes.h>
 
 #include "uprobes.h"
@@ -13,28 +11,30 @@ int __weak eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 
 	return 0;
 }
 
+u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp)
+{
+	if (!eh_has_uprobes() || ip != uprobe_get_trampoline_vaddr())
+		return ip;
+	/* Where a call pushes its return address, the probe was set with that pushed. */
+	return uprobe_return_address(sp - (abi->lr == EH_REG_NONE ? abi->word_size : 0));
+}
+
 enum eh_reason eh_leave_uprobes(struct eh_walk *walk)
 {
-	const struct eh_abi *abi = walk->abi;
 	struct eh_frame *frame = &walk->frame;
-	u64 ip = frame->ip;
+	u64 ip = frame->ip, real;
 	int err;
 
-	if (likely(!current->utask && !mm_flags_test(MMF_HAS_UPROBES, current->mm)))
+	if (!eh_has_uprobes())
 		return EH_OK;
 
 	err = frame->exact ? eh_arch_leave_uprobe(walk, &frame->regs, &ip) : 0;
 	if (err)
 		return -err;
 
-	if (ip == uprobe_get_trampoline_vaddr()) {
-		/* Where a call pushes its return address, the probe was set with that pushed. */
-		ip = uprobe_return_address(frame->regs.val[abi->sp] -
-					   (abi->lr == EH_REG_NONE ? abi->word_size : 0));
-		ip &= frame->regs.code_mask;
-		if (!ip)
-			return frame->exact ? EH_OK : EH_NOT_CODE;
-	}
-	frame->ip = ip;
-	return eh_spend(&walk->reader, EH_COST_MAPPING, 0);
+	real = eh_see_through_uretprobe(walk->abi, ip, frame->regs.val[walk->abi->sp]);
+	if (real != ip && !real)
+		return frame->exact ? EH_OK : EH_NOT_CODE;
+	frame->ip = real == ip ? ip : real & frame->regs.code_mask;
+	return real == ip && !frame->exact ? EH_OK : eh_spend(&walk->reader, EH_COST_MAPPING, 0);
 }

@@ -5,6 +5,17 @@
 #include "walk.h"
 
 #ifdef CONFIG_UPROBES
+#include <linux/mm.h>
+#include <linux/sched.h>
+
+static inline bool eh_has_uprobes(void)
+{
+	return unlikely(current->utask || mm_flags_test(MMF_HAS_UPROBES, current->mm));
+}
+
+/* @ip, or what a return probe replaced with it, in the frame at @sp; 0 if none did. */
+u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp);
+
 /**
  * eh_leave_uprobes() - undo what uprobes have done to the current frame
  * @walk: the walk; its address and stack pointer become the program's own
@@ -14,6 +25,16 @@
  */
 enum eh_reason eh_leave_uprobes(struct eh_walk *walk);
 #else
+static inline bool eh_has_uprobes(void)
+{
+	return false;
+}
+
+static inline u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp)
+{
+	return ip;
+}
+
 static inline enum eh_reason eh_leave_uprobes(struct eh_walk *walk)
 {
 	return EH_OK;

@@ -53,7 +53,6 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	walk->history.low = eh_frame_sp(abi, frame);
 	walk->history.count = 0;
 
-	eh_lookup_open(&walk->lookup, abi, &walk->reader);
 	open_stack(walk, eh_frame_sp(abi, frame));
 	find_interrupted_row(walk);
 	/* This depends on the registers, so it cannot be a part of a row. */
@@ -143,7 +142,7 @@ enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *calle
 {
 	const u64 from_sp = eh_frame_sp(walk->abi, callee);
 	struct eh_frame *frame = &walk->frame;
-	enum eh_reason reason = stepped;
+	enum eh_reason reason = eh_spend(&walk->reader, EH_COST_STEP, 0) ?: stepped;
 
 	frame->guessed |= guess;
 	if (!reason)
@@ -170,9 +169,9 @@ enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *calle
 static bool is_at_entry_point(struct eh_walk *walk)
 {
 	const struct eh_image *image = &walk->lookup.source.object.image;
-	u64 ip = walk->frame.ip;
+	u64 ip = walk->frame.ip, sp = eh_frame_sp(walk->abi, &walk->frame);
 
-	return eh_mapping_initial_sp() - eh_frame_sp(walk->abi, &walk->frame) <= EH_MAX_ENTRY_STACK &&
+	return eh_mapping_initial_sp() - sp <= EH_MAX_ENTRY_STACK &&
 	       !eh_lookup_object(&walk->lookup, ip) && !walk->lookup.source.object.table.failed &&
 	       ip - image->text.start - image->entry < EH_MAX_ENTRY_CODE;
 }
@@ -209,10 +208,8 @@ static noinline enum eh_reason step_by_row(struct eh_walk *walk, bool guess)
 	struct eh_frame callee = walk->frame;
 	enum eh_reason reason;
 
-	if (unlikely(!(callee.regs.known & BIT_ULL(walk->abi->sp)))) {
-		reason = eh_walk_arrive(walk, &callee, eh_walk_step_without_sp(walk, &callee), true);
-		return reason == EH_BAD_FRAME_POINTER ? EH_UNKNOWN_REGISTER : reason;
-	}
+	if (unlikely(!(callee.regs.known & BIT_ULL(walk->abi->sp))))
+		return eh_walk_without_sp(walk, &callee);
 
 	reason = eh_walk_arrive(walk, &callee, eh_walk_step(walk, &callee), guess);
 	/* A guess that comes to nothing does not show that anything is wrong with a table. */
@@ -242,21 +239,4 @@ enum eh_reason eh_walk_from_entry(struct eh_walk *walk)
 {
 	eh_entry_row(walk->abi, 0, &walk->row);
 	return step_by_row(walk, true);
-}
-
-unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
-{
-	const struct eh_abi *abi = walk->abi;
-	struct eh_fast run = { ips, ips + room };
-
-	if (walk->row.head.kind != EH_ROW_FAST || !walk->lookup.view.cache ||
-	    !(walk->frame.regs.known & BIT_ULL(abi->sp)))
-		return 0;
-
-	run.ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(abi, &walk->frame),
-					 abi->word_mask);
-	eh_step_fast(abi, &walk->reader.stack, &walk->lookup.view, &walk->row.head, &walk->frame,
-		     &run);
-	walk->lookup.view.hits += run.ips - ips;
-	return run.ips - ips;
 }

@@ -35,7 +35,7 @@ struct eh_walk {
 	struct eh_lookup lookup;
 };
 
-/* Put @walk at the frame at @ip. Its @abi, @reader, registers and cache view must be set. */
+/* Put @walk at the frame at @ip. Its ABI, registers, reader and lookup must be set. */
 void eh_walk_start(struct eh_walk *walk, u64 ip);
 void eh_walk_finish(struct eh_walk *walk);
 
@@ -55,8 +55,10 @@ unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int
 enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *callee,
 			      enum eh_reason stepped, bool guess);
 
-/* eh_step() by @walk->row. The second is for a @callee whose stack pointer is not known. */
+/* eh_step() by @walk->row. */
 enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee);
-enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_frame *callee);
+
+/* Step and arrive, from a @callee whose stack pointer is not known. */
+enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *callee);
 
 #endif /* _EH_FRAME_WALK_H */

@@ -6,24 +6,6 @@
 
 #define TABLE_BUDGET	(EH_BUDGET - EH_BUDGET_RESERVE)
 
-/* A chain of @depth frames that goes round @count functions, each with @nops more to run. */
-static void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
-{
-	unsigned int i;
-
-	NEW_IMAGE(.frames_size = 1024 + count * (nops + 64));
-	for (i = 0; i < count; i++) {
-		image_fde_begin(&img, FUNC + 16 * i, 16);
-		image_code(&img, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
-		img.at += nops;
-		image_fde_end(&img);
-	}
-	load();
-	for (i = 0; i < depth; i++)
-		poke(SP + i * word, img.text + FUNC + 16 * (i % count) + 8);
-	poke(SP + depth * word, ROOT_RA);
-}
-
 TEST_F(each, limit_on_the_budget)
 {
 	struct eh_reader reader;

@@ -130,10 +130,37 @@ void load_function(struct code insns)
 	load_function_of(cie_default(abi), insns);
 }
 
+void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
+{
+	unsigned int i;
+
+	NEW_IMAGE(.frames_size = 1024 + count * (nops + 64));
+	for (i = 0; i < count; i++) {
+		image_fde_begin(&img, FUNC + 16 * i, 16);
+		image_code(&img, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+		img.at += nops;
+		image_fde_end(&img);
+	}
+	load();
+	for (i = 0; i < depth; i++)
+		poke(SP + i * word, img.text + FUNC + 16 * (i % count) + 8);
+	poke(SP + depth * word, ROOT_RA);
+}
+
 int walk_with(struct eh_cache *walk_cache, u64 offset)
 {
 	task_walk(abi, walk_cache, &regs, img.text + offset, &chain);
 	task_check_work(&chain);
+	return chain.end;
+}
+
+int walk_at_event(struct eh_cache *walk_cache, u64 offset)
+{
+	enum eh_mode mode = task.mode;
+
+	task.mode = EH_IMMEDIATE;
+	walk_with(walk_cache, offset);
+	task.mode = mode;
 	return chain.end;
 }
 
@@ -144,6 +171,10 @@ int walk(u64 offset)
 
 	walk_with(NULL, offset);
 	uncached = chain;
+	if (task.mode == EH_MAY_FAULT && !task.killed) {
+		walk_at_event(NULL, offset);
+		assert(chain.lacked & ~EH_LACKED_MEMORY || chains_equal(&chain, &uncached));
+	}
 	for (i = 0; i < 3; i++) {
 		task.no_fast_loop = i == 1;
 		walk_with(cache, offset);

@@ -72,12 +72,18 @@ void poke_record(u64 addr, u64 fp, u64 return_address);
 /* Put a call instruction in front of @addr, and return @addr. */
 u64 poke_call(u64 addr);
 
+/* Load a chain of @depth frames that goes round @count functions, each with @nops more to run. */
+void load_cycle(unsigned int count, unsigned int nops, unsigned int depth);
+
 /* Walk from an offset in the text into @chain, and return why it ended. */
 int walk_with(struct eh_cache *walk_cache, u64 offset);
 
+/* The same, by an immediate walk. */
+int walk_at_event(struct eh_cache *walk_cache, u64 offset);
+
 /*
  * The same with no cache, a cold one, and a warm one both without the fast loop
- * and with it. All must agree.
+ * and with it. All must agree, and so must an immediate walk that lacked nothing.
  */
 int walk(u64 offset);
 

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Unwinding the current task's user stack at the event, in any context.
+ */
+#ifndef _LINUX_UNWIND_IMMEDIATE_H
+#define _LINUX_UNWIND_IMMEDIATE_H
+
+#include <linux/types.h>
+
+struct pt_regs;
+struct unwind_user_state;
+
+/**
+ * struct unwind_immediate - a request for a user stack, and its result
+ * @entries: where to put the addresses, innermost first
+ * @max_entries: how many fit
+ * @ask_leaf: work out @from_link_register
+ * @nr: how many addresses there are
+ * @from_link_register: the second is in the link register, has not been saved,
+ *                      and is the caller of code that is in a file
+ */
+struct unwind_immediate {
+	unsigned long *entries;
+	unsigned int max_entries;
+	bool ask_leaf;
+	unsigned int nr;
+	bool from_link_register;
+};
+
+#ifdef CONFIG_UNWIND_USER_IMMEDIATE
+
+/**
+ * unwind_user_immediate() - unwind the current task's user stack now
+ * @stack: the request, with the results zeroed
+ * @event: the registers at the event, user or kernel; or NULL outside an NMI
+ *
+ * This never sleeps, faults a page in, spins or wakes a task. If it lacked
+ * something, the task fetches that on its way back to user space, for next time.
+ *
+ * Return: false if the caller should use the architecture's own walk instead.
+ */
+bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event);
+
+/* Do the sysctls allow the tables to be used at the event? */
+bool unwind_user_immediate_enabled(void);
+
+/*
+ * For the unwind core. These stand in for unwind_eh_frame_start() and
+ * unwind_eh_frame_finish(), and the calls in between do not sleep.
+ */
+bool unwind_eh_frame_start_immediate(struct unwind_user_state *state, struct pt_regs *event);
+void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
+				      struct unwind_immediate *stack);
+
+#else /* !CONFIG_UNWIND_USER_IMMEDIATE */
+
+static inline bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event)
+{
+	return false;
+}
+
+static inline bool unwind_user_immediate_enabled(void)
+{
+	return false;
+}
+
+#endif /* !CONFIG_UNWIND_USER_IMMEDIATE */
+
+#endif /* _LINUX_UNWIND_IMMEDIATE_H */
