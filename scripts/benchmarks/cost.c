@@ -9,6 +9,8 @@
  *   cost spin DEPTH         the delay from a timer sample to its stack
  *   cost profile COMMAND... the same for COMMAND, then its mean depth
  *   cost spawn              fork, exec and exit, with no event open
+ *
+ * With EH_FRAME_IMMEDIATE=1 the first four take their stacks at the event.
  */
 #include <dlfcn.h>
 #include <err.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One perf event with deferred callchains, and what arrives in its ring. */
+/* One perf event with user callchains, and what arrives in its ring. */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -62,8 +62,14 @@ struct totals meter_read(void)
 	for (at = events.page->data_tail; at < head; at += word(at) >> 48) {
 		u32 type = word(at);
 
-		/* A sample has ip, tid, time; a stack has cookie, nr, ips, tid, time. */
-		if (type == PERF_RECORD_SAMPLE) {
+		/*
+		 * A sample has ip, tid, time, nr, a marker and any ips. A deferred stack has
+		 * cookie, nr, ips, tid, time.
+		 */
+		if (type == PERF_RECORD_SAMPLE && !events.defers) {
+			totals.samples++;
+			totals.frames += word(at + 32) - 1;
+		} else if (type == PERF_RECORD_SAMPLE) {
 			taken = word(at + 24);
 		} else if (type == RECORD_DEFERRED) {
 			totals.samples++;

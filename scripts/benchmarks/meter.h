@@ -8,7 +8,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-/* What a ring of deferred samples holds. */
+/* What a ring of samples holds. */
 struct totals {
 	long samples;
 	long frames;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What a frame costs when it is not in the cache. No program calls through
- * every function of a library, so this plants a return address in the middle
+ * every function of a library, so this puts a return address in the middle
  * of each, on a stack of zeros that ends the walk there.
  */
 #include <dlfcn.h>
@@ -67,7 +67,7 @@ long miss_cost(const char *object)
 		costs[i] -= time_from(middle);
 	}
 	if (meter_read().frames < 2 * 2 * TRIES)
-		errx(1, "the planted addresses were not unwound");
+		errx(1, "the made-up return addresses were not unwound");
 
 	qsort(costs, TRIES, sizeof(*costs), compare);
 	return costs[TRIES / 2];

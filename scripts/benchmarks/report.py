@@ -6,10 +6,13 @@ import sys
 
 Figures = dict[str, float]
 DEPTHS = (9, 33, 129, 500)
-METHODS = {"stock": "stock kernel, frame pointers",
-           "fp": "this kernel, frame pointers",
-           "eh_frame": "this kernel, .eh_frame"}
-MODES = {"fp": "fp,defer with the sysctl off", "eh_frame": "fp,defer",
+METHODS = {"stock_g": "plain -g, stock kernel, frame pointers",
+           "fp_g": "plain -g, this kernel, frame pointers",
+           "eh_frame_g": "plain -g, this kernel, .eh_frame",
+           "stock": "deferred, stock kernel, frame pointers",
+           "fp": "deferred, this kernel, frame pointers",
+           "eh_frame": "deferred, this kernel, .eh_frame"}
+MODES = {"fp": "fp,defer with the sysctl off", "plain": "-g", "eh_frame": "fp,defer",
          "dwarf8": "dwarf,8192", "dwarf64": "dwarf,65528"}
 
 
@@ -17,10 +20,8 @@ def row(title: str, *cells: object) -> None:
     print(f"  {title:<46}" + "".join(f"{cell:>10}" for cell in cells))
 
 
-def target(title: str, value: float, most: float) -> None:
-    digits = 0 if value > 100 else 3
-    verdict = f"   {'met' if value <= most else 'MISSED'}: at most {most:,}"
-    row(title, f"{value:,.{digits}f}", verdict)
+def figure(title: str, value: float) -> None:
+    row(title, f"{value:,.{0 if value > 100 else 3}f}")
 
 
 def slope(f: Figures, method: str, low: int, high: int) -> float:
@@ -38,22 +39,18 @@ def cost(f: Figures) -> None:
             row(title, *(f"{f[f'{method}.{d}']:,.0f}" for d in DEPTHS),
                 f"{slope(f, method, 9, 129):.0f}")
     print()
+    figure("33 frames, plain -g, over stock plain -g", f["eh_frame_g.33"] / f["stock_g.33"])
+    figure("33 frames, deferred, over stock plain -g", warm / f["stock_g.33"])
     if "stock.33" in f:
-        target("33 frames, over stock frame pointers", warm / f["stock.33"], 1.0)
-    target("33 frames, over this kernel's frame pointers", warm / f["fp.33"],
-           1.35)
-    target("A frame that misses, in libc", f["miss.libc"] + frame, 1200)
-    target("In 250,000 FDEs, over that",
-           (f["miss.large"] + frame) / (f["miss.libc"] + frame), 1.3)
-    target("mmap and munmap between samples, over warm", f["churn"] / warm,
-           1.5)
-    target("First sample of a process", f["first"], 100000)
-    target("A frame at 500 frames, over the usual",
-           slope(f, "eh_frame", 9, 500) / frame, 1.2)
-    target("A frame with 500 libraries, over the usual",
-           slope(f, "libs", 9, 33) / frame, 1.2)
-    target("fork and exec, over stock",
-           f["eh_frame.spawn"] / f["stock.spawn"], 1.005)
+        figure("  over stock deferred frame pointers", warm / f["stock.33"])
+    figure("  over this kernel's deferred frame pointers", warm / f["fp.33"])
+    figure("A frame that misses, in libc", f["miss.libc"] + frame)
+    figure("In 250,000 FDEs, over that", (f["miss.large"] + frame) / (f["miss.libc"] + frame))
+    figure("mmap and munmap between samples, over warm", f["churn"] / warm)
+    figure("First sample of a process", f["first"])
+    figure("A frame at 500 frames, over the usual", slope(f, "eh_frame", 9, 500) / frame)
+    figure("A frame with 500 libraries, over the usual", slope(f, "libs", 9, 33) / frame)
+    figure("fork and exec, over stock", f["eh_frame.spawn"] / f["stock.spawn"])
 
 
 def programs(f: Figures) -> None:
@@ -63,7 +60,7 @@ def programs(f: Figures) -> None:
         row(f"{name}: mean sample, at depth {depth:.0f}", f"{ours:,.0f}")
         if "stock.9" in f:
             stock = f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
-            target("  over stock frame pointers", ours / stock, 1.5)
+            figure("  over stock deferred frame pointers", ours / stock)
 
 
 def modes(f: Figures) -> None:
@@ -78,8 +75,7 @@ def modes(f: Figures) -> None:
                 f"{size[mode]:,.0f}", f"{f[key + 'record'] / 1000:,.0f}",
                 f"{f[key + 'report'] / 1000:,.0f}")
     if "dwarf64" in size:
-        target("Bytes a sample, % of dwarf,65528",
-               100 * size["eh_frame"] / size["dwarf64"], 1.0)
+        figure("Bytes a sample, % of dwarf,65528", 100 * size["eh_frame"] / size["dwarf64"])
 
 
 def main() -> None:

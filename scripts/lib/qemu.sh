@@ -33,6 +33,11 @@ add_machine()
 	case $arch in
 	x86_64) qemu+=(-machine pc -cpu max); console=ttyS0 ;;
 	arm64)  qemu+=(-machine "virt${EH_FRAME_MTE:+,mte=on}" -cpu 'max,pauth-impdef=on')
+		# The debug kernel takes the PMU's interrupts as pseudo-NMIs, which need a GICv3.
+		if [[ $kernel == debug ]]; then
+			qemu+=(-machine gic-version=3)
+			append+=" irqchip.gicv3_pseudo_nmi=1"
+		fi
 		console=ttyAMA0 ;;
 	esac
 	# With a thread for each CPU, QEMU can miss the kernel's text patching.

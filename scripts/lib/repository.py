@@ -35,5 +35,6 @@ class Repository:
 
     def add(self, files: Files) -> None:
         for name, file in files.items():
-            project.write(self.top / name, file)
+            if project.read(self.top / name) != file:
+                project.write(self.top / name, file)
         self.git("add", "--all", "--force")

@@ -69,7 +69,7 @@ guest_tap()
 {
 	local kernel=${EH_FRAME_KERNEL:-$2}
 
-	tap_from "$1 $kernel" "$project/scripts/run" --arch "$1" --kernel "$kernel" "${@:3}"
+	tap_from "$1 $kernel${EH_FRAME_IMMEDIATE:+ immediate}" "$project/scripts/run" --arch "$1" --kernel "$kernel" "${@:3}"
 }
 
 # build_selftests ARCH [MAKE_ARG...]: prints the folder that they are built in.

@@ -32,7 +32,8 @@ static __always_inline s64 scale(const struct eh_cfi_machine *m, s64 operand)
 	return check_mul_overflow(operand, m->fde->cie.data_align, &offset) ? S64_MAX : offset;
 }
 
-static void set_offset(struct eh_cfi_machine *m, unsigned int reg, enum eh_rule_kind kind, s64 operand)
+static void set_offset(struct eh_cfi_machine *m, unsigned int reg, enum eh_rule_kind kind,
+		       s64 operand)
 {
 	s64 offset = scale(m, operand);
 

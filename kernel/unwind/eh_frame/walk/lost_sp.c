@@ -57,7 +57,8 @@ static u64 sp_by_record(struct eh_walk *walk, u64 record)
 	s64 fp_offset, lr_offset;
 
 	if (!saves(abi, row, abi->fp, &fp_offset) ||
-	    !saves(abi, row, eh_usual_ra(abi), &lr_offset) || fp_offset + abi->word_size != lr_offset)
+	    !saves(abi, row, eh_usual_ra(abi), &lr_offset) ||
+	    fp_offset + abi->word_size != lr_offset)
 		return 0;
 	if (row->head.kind == EH_ROW_SIGNAL)
 		return abi->stubs ? sp_of_signal(walk, record, lr_offset) : 0;

@@ -135,10 +135,10 @@ TEST_F(each, limit_on_what_is_worth_keeping)
 	unsigned int nops = 0;
 	int cost = 0;
 
-	/* A row's cost is what one more frame adds to a walk. */
+	/* A row's cost is what one more frame adds to a walk, less its lookup and its step. */
 	for (; !recent_hits(1, nops); nops++) {
 		ASSERT_GT(EH_CACHE_RECENT_COST, nops);
-		cost = -chain.spent;
+		cost = -chain.spent - EH_COST_LOOKUP - EH_COST_STEP;
 		load_cycle(1, nops, 4);
 		walk_with(NULL, FUNC);
 		cost += chain.spent;

@@ -134,7 +134,7 @@ void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
 {
 	unsigned int i;
 
-	NEW_IMAGE(.frames_size = 1024 + count * (nops + 64));
+	NEW_IMAGE(.frames_size = 1024 + count * (nops + 64), .max_fdes = count + 1);
 	for (i = 0; i < count; i++) {
 		image_fde_begin(&img, FUNC + 16 * i, 16);
 		image_code(&img, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));

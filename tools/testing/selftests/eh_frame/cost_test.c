@@ -12,6 +12,7 @@
 #include "route/watch.h"
 
 #define MOST_INSTRUCTIONS 10000000
+#define MOST_AT_THE_EVENT 150000
 #define DEPTH 500
 
 /* In a pattern, makes the number before it a LEB128 of the greatest length. */
@@ -382,6 +383,43 @@ TEST_F_TIMEOUT(cost, is_bounded, PATIENCE)
 	}
 	printf("# instructions: first %lld, second %lld, uncached %lld; %lld out of budget\n",
 	       costs[0], costs[1], costs[2], counter_read("end_budget") - budget);
+}
+
+/*
+ * A sample's time is read just before its walk, so the cost is the time to the end
+ * of the system call. The first walk has no cache. Each has the task fetch what it
+ * lacked, so the next goes further; and the last has the cache turned off.
+ */
+TEST_F_TIMEOUT(cost, is_bounded_at_the_event, PATIENCE)
+{
+	struct perf_event_attr attr;
+	struct sample entry, exit;
+	struct chain expected;
+	struct events marks;
+	long long costs[4];
+	char filter[32];
+
+	route_run(&self->route);
+	route_chain(&self->route, leaf_syscall_top, &expected);
+	ASSERT_EQ(0, open_immediate_marks(&marks, 0));
+	attr_tracepoint(&attr, "raw_syscalls/sys_exit");
+	event_attr_defer(&attr, false);
+	attr.exclude_callchain_user = 1;
+	attr.disabled = 1;
+	snprintf(filter, sizeof(filter), "id == %d", MARK);
+	ASSERT_EQ(0, event_enable_if(events_add(&marks, &attr, 0, -1), filter));
+
+	for (int i = 0; i < 4; i++) {
+		ASSERT_EQ(0, eh_frame_use_cache(i < 3));
+		route_run(&self->route);
+		ASSERT_TRUE(events_next(&marks, &entry) && events_next(&marks, &exit));
+		costs[i] = exit.time - entry.time;
+		EXPECT_LE(2, entry.chain.nr);
+		EXPECT_TRUE(chain_includes(&expected, &entry.chain));
+		EXPECT_GT(MOST_AT_THE_EVENT, costs[i]);
+	}
+	printf("# instructions at the event: %lld, %lld, %lld; uncached %lld\n", costs[0], costs[1],
+	       costs[2], costs[3]);
 }
 
 TEST_HARNESS_MAIN

@@ -41,7 +41,7 @@ FIXTURE_VARIANT_ADD(large_static, probed) {
 FIXTURE_SETUP(large_static)
 {
 	if (variant->probed)
-		ASSERT_LE(0, plant_probe(leaf_probed, false));
+		ASSERT_LE(0, set_probe(leaf_probed, false));
 	ASSERT_EQ(0, events_open_syscall(&self->marks, 0, MARK));
 }
 

@@ -113,7 +113,7 @@ static unsigned int session_stacks(struct session *session, const struct route *
 	*others = 0;
 	route_chain(route, leaf_syscall_top, &expected);
 	for (unsigned int i = 0; i < session->nr; i++)
-		while (events_next_deferred(&session->rings[i], &got))
+		while (events_next_walk(&session->rings[i], &got))
 			++*(chain_equal(&got, &expected) ? &found : others);
 	return found;
 }

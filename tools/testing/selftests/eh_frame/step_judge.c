@@ -34,6 +34,7 @@ static const char usage[] =
 	"  --show-excused    among those, count the places that have an excuse\n"
 	"The places in judge/known.c, where tables are wrong, always have an excuse.\n"
 	"Each SIGWINCH switches its thread's stepping off or on: see judge/marker.h.\n"
+	"With EH_FRAME_IMMEDIATE=1 it judges walks at the event, not deferred ones.\n"
 	"Exit status: 0 passed, 1 failed, 2 could not run.\n";
 
 static const struct option long_options[] = {

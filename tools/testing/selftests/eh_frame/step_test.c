@@ -6,7 +6,8 @@
  *
  * EH_FRAME_LONG=1 steps further into whole programs, and compares every case with
  * frame pointers alone. EH_FRAME_SHOW=N prints the chains at the first N places
- * where each case misses, the known ones too.
+ * where each case misses, the known ones too. EH_FRAME_IMMEDIATE=1 judges walks at
+ * the event, not deferred ones.
  */
 #include <linux/const.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #include <sys/auxv.h>
 
 #include "kselftest.h"
+#include "lib/events.h"
 #include "lib/targets.h"
 
 #define MAX_WORDS 32
@@ -33,6 +35,9 @@
 
 /* Every object's start-up code has no tables, and in a stripped one no symbols either. */
 #define WHOLE_PROGRAM "--missing-tables --min-exact 99"
+
+/* A walk that lacks a page has it fetched for the next one. It may still invent nothing. */
+#define AT_THE_EVENT "--max-misses 4"
 
 #ifdef __aarch64__
 #define CLANG_ERRORS KNOWN_ERRORS
@@ -133,8 +138,9 @@ static bool judge(const char *options, const char *const command[])
 	char words[256], *rest = words;
 	int nr = 0;
 
-	snprintf(words, sizeof(words), "--max-misses 0 --show %s %s %s %s", show ?: "1",
-		 show ? "--show-excused" : "", is_long() ? "--compare" : "", options);
+	snprintf(words, sizeof(words), "--max-misses 0 --show %s %s %s %s %s", show ?: "1",
+		 show ? "--show-excused" : "", is_long() ? "--compare" : "", options,
+		 events_are_immediate() ? AT_THE_EVENT : "");
 	for (char *word; (word = strtok_r(rest, " ", &rest));)
 		args[nr++] = word;
 	while (*command)

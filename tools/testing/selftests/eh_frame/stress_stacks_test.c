@@ -22,6 +22,7 @@ STRESS_TEST(stack_100000_deep)
 {
 	/* The timer's stacks, a page each here, would fill the marks' ring on a slow kernel. */
 	ASSERT_EQ(0, ioctl(self->timer, PERF_EVENT_IOC_DISABLE, 0));
+	ASSERT_EQ(0, ioctl(self->immediate_timer, PERF_EVENT_IOC_DISABLE, 0));
 	route_init_abc(&self->route, 100000);
 	route_end_mark(&self->route);
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
@@ -243,7 +244,7 @@ STRESS_TEST(tables_under_userfaultfd)
 	struct object *object = &self->object;
 	int userfault;
 
-	close(self->timer);
+	stop_timers(self);
 	object_create(object, &plain);
 	route_through(&self->route, object);
 	userfault = register_userfault(object->base + object->records,

@@ -144,7 +144,7 @@ STRESS_TEST(each_allocation_fails_in_turn)
 
 	if (access(FAILSLAB, F_OK))
 		SKIP(return, "no fault injection in this kernel");
-	close(self->timer);
+	stop_timers(self);
 	object_create(&indexed, &headerless);
 	route_init(&self->route);
 	route_add(&self->route, object_hop(&indexed, 0), 1);
@@ -204,7 +204,7 @@ STRESS_TEST(crowd_of_threads)
 	long long whole = counter_read("end_outermost");
 	pthread_attr_t attr;
 
-	close(self->timer);
+	stop_timers(self);
 	ASSERT_LE(0, walk_marks());
 	pthread_barrier_init(&all_started, NULL, count + 1);
 	pthread_attr_init(&attr);

@@ -43,10 +43,10 @@ static int open_probe(FIXTURE_DATA(probe) * self, const void *address, bool at_r
 	return events_open(&self->events, &self->attr, 0, -1, 64);
 }
 
-static int plant_return_probes(void)
+static int set_return_probes(void)
 {
-	return plant_probe(hop_a, true) < 0 || plant_probe(hop_b, true) < 0 ||
-	       plant_probe(hop_c, true) < 0 ? -1 : 0;
+	return set_probe(hop_a, true) < 0 || set_probe(hop_b, true) < 0 ||
+	       set_probe(hop_c, true) < 0 ? -1 : 0;
 }
 
 static void check_sites(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self)
@@ -81,8 +81,8 @@ PROBE_TEST(starts_at_each_kind_of_instruction)
 
 PROBE_TEST(starts_at_each_kind_of_instruction_under_return_probes)
 {
-	ASSERT_EQ(0, plant_return_probes());
-	ASSERT_LE(0, plant_probe(leaf_probed, true));
+	ASSERT_EQ(0, set_return_probes());
+	ASSERT_LE(0, set_probe(leaf_probed, true));
 	check_sites(_metadata, self);
 }
 
@@ -105,8 +105,8 @@ PROBE_TEST(keeps_the_caller_at_a_push_with_no_table)
 static void check_whole(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self)
 {
 	route_end_mark(&self->route);
-	ASSERT_EQ(0, plant_return_probes());
-	ASSERT_LE(0, plant_probe(leaf_syscall, true));
+	ASSERT_EQ(0, set_return_probes());
+	ASSERT_LE(0, set_probe(leaf_syscall, true));
 	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
 	EXPECT_TRUE(route_is_whole(&self->route, &self->events));
 	EXPECT_TRUE(route_is_whole(&self->route, &self->events));
@@ -135,7 +135,7 @@ PROBE_TEST(passes_chained_return_probes)
 	route_add(&self->route, hop_tail, 2);
 	route_add(&self->route, hop_a, 1);
 	route_add(&self->route, hop_tail, 1);
-	ASSERT_LE(0, plant_probe(hop_tail, true));
+	ASSERT_LE(0, set_probe(hop_tail, true));
 	check_whole(_metadata, self);
 }
 
@@ -143,7 +143,7 @@ PROBE_TEST(passes_return_probes_by_frame_pointer)
 {
 	route_add(&self->route, hop_framed, 1);
 	route_add(&self->route, hop_bare, 3);
-	ASSERT_LE(0, plant_probe(hop_bare, true));
+	ASSERT_LE(0, set_probe(hop_bare, true));
 	check_whole(_metadata, self);
 }
 
@@ -180,7 +180,7 @@ PROBE_TEST(core_walk_passes_a_signed_return_probe)
 	route_add(&self->route, hop_signed, 1);
 	route_add(&self->route, hop_framed, 1);
 	route_end_mark(&self->route);
-	ASSERT_LE(0, plant_probe(hop_signed, true));
+	ASSERT_LE(0, set_probe(hop_signed, true));
 	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
 
 	ASSERT_EQ(0, eh_frame_enable(false));
@@ -232,7 +232,7 @@ static void check_after_longjmp(struct __test_metadata *_metadata,
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	expected.ip[self->route.hops - at] = catcher_return;
 
-	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_EQ(0, set_return_probes());
 	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
 	ASSERT_TRUE(route_sample(&self->route, &self->events, &self->sample));
 	EXPECT_TRUE(chain_is(&self->sample.chain, &expected));
@@ -267,8 +267,8 @@ PROBE_TEST(passes_return_probes_on_both_sides_of_a_signal)
 	route_end_syscall(&self->route, SYS_kill, getpid(), SIGUSR1, 0);
 	signal(SIGUSR1, handler);
 	ASSERT_EQ(0, events_open_syscall(&self->events, 0, MARK));
-	ASSERT_EQ(0, plant_return_probes());
-	ASSERT_LE(0, plant_probe(leaf_syscall, true));
+	ASSERT_EQ(0, set_return_probes());
+	ASSERT_LE(0, set_probe(leaf_syscall, true));
 	ASSERT_TRUE(route_sample(&self->route, &self->events, &self->sample));
 
 	/* Between the two routes lie the handler and the signal return stub. */
@@ -344,35 +344,35 @@ static void check_timer(struct __test_metadata *_metadata, FIXTURE_DATA(probe) *
 
 PROBE_TEST(timer_in_the_return_trampoline)
 {
-	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_EQ(0, set_return_probes());
 	check_timer(_metadata, self, "[uprobes]");
 }
 
-static void plant_sites(struct __test_metadata *_metadata, const char *kind)
+static void probe_sites_of_kind(struct __test_metadata *_metadata, const char *kind)
 {
 	for (const struct probe_site *site = probe_sites; site->name; site++)
 		if (!strncmp(site->name, kind, strlen(kind)))
-			ASSERT_LE(0, plant_probe(site->address, false));
+			ASSERT_LE(0, set_probe(site->address, false));
 }
 
 PROBE_TEST(timer_in_the_out_of_line_slot)
 {
-	plant_sites(_metadata, "stepped");
+	probe_sites_of_kind(_metadata, "stepped");
 	check_timer(_metadata, self, "[uprobes]");
 }
 
 PROBE_TEST(timer_among_all_probes)
 {
-	plant_sites(_metadata, "");
-	ASSERT_EQ(0, plant_return_probes());
-	ASSERT_LE(0, plant_probe(leaf_probed, true));
+	probe_sites_of_kind(_metadata, "");
+	ASSERT_EQ(0, set_return_probes());
+	ASSERT_LE(0, set_probe(leaf_probed, true));
 	check_timer(_metadata, self, "[uprobes]");
 }
 
 #ifdef __x86_64__
 PROBE_TEST(timer_in_the_usdt_trampoline)
 {
-	plant_sites(_metadata, "usdt");
+	probe_sites_of_kind(_metadata, "usdt");
 	check_timer(_metadata, self, "[uprobes-trampoline]");
 }
 
@@ -414,14 +414,14 @@ static unsigned int check_each_instruction(struct __test_metadata *_metadata,
 
 PROBE_TEST(each_instruction_of_the_return_trampoline)
 {
-	ASSERT_EQ(0, plant_return_probes());
+	ASSERT_EQ(0, set_return_probes());
 	EXPECT_LE(8, check_each_instruction(_metadata, self, "[uprobes]"));
 }
 
 PROBE_TEST(each_instruction_of_the_usdt_trampoline)
 {
-	plant_sites(_metadata, "usdt");
-	ASSERT_EQ(0, plant_return_probes());
+	probe_sites_of_kind(_metadata, "usdt");
+	ASSERT_EQ(0, set_return_probes());
 	EXPECT_LE(9, check_each_instruction(_metadata, self, "[uprobes-trampoline]"));
 }
 #endif

@@ -49,7 +49,7 @@ int probe_next(u64 *ips)
 {
 	struct chain chain;
 
-	if (!events_next_deferred(&chains, &chain))
+	if (!events_next_walk(&chains, &chain))
 		return -1;
 	memcpy(ips, chain.ip, chain.nr * sizeof(*ips));
 	return chain.nr;

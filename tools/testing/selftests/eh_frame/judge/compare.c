@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel walks a stack once for each ptrace stop, when the stop ends. A thread
- * that is resumed with a signal pending stops again before it runs an instruction.
- * So there are two walks of the same state, and the first has the unwinder off.
+ * The kernel walks a stack once for each ptrace stop. A thread that is resumed with
+ * a signal pending stops again before it runs an instruction. So there are two
+ * walks of the same state, and one of them has the unwinder off.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -71,7 +71,7 @@ bool compare_walk(pid_t tid, struct events *events, struct chain *chain, int *st
 		unsigned int chains = 0;
 
 		*status = stop_again_with_unwinder_off(tid);
-		while (events_next_deferred(events, chain))
+		while (events_next_walk(events, chain))
 			chains++;
 		if (*status != W_STOPCODE(COMPARE_SIGNAL))
 			return false;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A ptrace stop is a context switch, so each stop requests a deferred chain.
- * The kernel writes it on the way back to user space, before the next step.
+ * The kernel writes it on the way back to user space, before the next step. A
+ * chain that is not deferred is there as soon as the thread has stopped.
  */
 #include <elf.h>
 #include <err.h>
@@ -208,7 +209,7 @@ static void judge(struct tracee *tracee, const struct state *now, bool stepped)
 
 	/* A thread that is preempted on its way to a stop unwinds before it. */
 	early.nr = 0;
-	while (events_next_deferred(&tracee->events, &chain)) {
+	while (events_next_walk(&tracee->events, &chain)) {
 		if (chain.nr && chain.ip[0] == tracee->state.ip)
 			tracee->got = chain;
 		if (chain.nr && chain.ip[0] == now->ip)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #define SYSCTL_PATH "/proc/sys/kernel/unwind_eh_frame"
+#define IMMEDIATE_PATH "/proc/sys/kernel/unwind_immediate"
+#define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
 #define STATS_PATH "/sys/kernel/debug/unwind_user/stats"
 #define USE_CACHE_PATH "/sys/kernel/debug/unwind_user/use_cache"
 

@@ -2,6 +2,7 @@
 #include <linux/const.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -19,24 +20,35 @@
 
 #define DEFAULT_PAGES 64
 
-void event_attr_defer_parts(struct perf_event_attr *attr, bool request, bool output)
+#define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(u64))
+
+static u64 attr_flags(const struct perf_event_attr *attr)
 {
-	char *bitfields = (char *)attr + offsetof(struct perf_event_attr, read_format) +
-			  sizeof(attr->read_format);
 	u64 flags;
 
-	memcpy(&flags, bitfields, sizeof(flags));
-	flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
+	memcpy(&flags, (const char *)attr + ATTR_FLAGS_OFFSET, sizeof(flags));
+	return flags;
+}
+
+void event_attr_defer_parts(struct perf_event_attr *attr, bool request, bool output)
+{
+	u64 flags = attr_flags(attr) & ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
+
 	if (request)
 		flags |= ATTR_DEFER_CALLCHAIN;
 	if (output)
 		flags |= ATTR_DEFER_OUTPUT;
-	memcpy(bitfields, &flags, sizeof(flags));
+	memcpy((char *)attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
 }
 
 void event_attr_defer(struct perf_event_attr *attr, bool defer)
 {
 	event_attr_defer_parts(attr, defer, defer);
+}
+
+bool events_are_immediate(void)
+{
+	return !strcmp(getenv("EH_FRAME_IMMEDIATE") ?: "", "1");
 }
 
 void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config)
@@ -51,7 +63,7 @@ void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config)
 		.exclude_callchain_kernel = 1,
 		.mmap = 1,
 	};
-	event_attr_defer(attr, true);
+	event_attr_defer(attr, !events_are_immediate());
 }
 
 int tracepoint_id(const char *name)
@@ -76,6 +88,7 @@ int events_open(struct events *events, const struct perf_event_attr *attr,
 	*events = (struct events) {
 		.fd = -1,
 		.sample_type = attr->sample_type,
+		.defers = attr_flags(attr) & ATTR_DEFER_OUTPUT,
 		.records_have_tid = attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TID),
 	};
 	if (fd < 0)
@@ -116,15 +129,15 @@ int event_enable_if(int fd, const char *filter)
 	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ?: ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-int events_open_syscall(struct events *events, pid_t tid, long nr)
+int events_open_syscall_as(struct events *events, struct perf_event_attr attr, pid_t tid, long nr)
 {
 	int id = tracepoint_id("raw_syscalls/sys_enter");
-	struct perf_event_attr attr;
 	char filter[32];
 
 	if (id < 0)
 		return -1;
-	event_attr_init(&attr, PERF_TYPE_TRACEPOINT, id);
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = id;
 	attr.disabled = 1;
 	if (events_open(events, &attr, tid, -1, DEFAULT_PAGES))
 		return -1;
@@ -135,6 +148,14 @@ int events_open_syscall(struct events *events, pid_t tid, long nr)
 		return -1;
 	}
 	return 0;
+}
+
+int events_open_syscall(struct events *events, pid_t tid, long nr)
+{
+	struct perf_event_attr attr;
+
+	event_attr_init(&attr, 0, 0);
+	return events_open_syscall_as(events, attr, tid, nr);
 }
 
 int events_stop(struct events *events)
@@ -292,18 +313,23 @@ bool events_last(struct events *events, struct sample *sample)
 	return found;
 }
 
-bool events_next_deferred(struct events *events, struct chain *chain)
+bool events_next_walk(struct events *events, struct chain *chain)
 {
+	u32 wanted = events->defers ? RECORD_CALLCHAIN_DEFERRED : PERF_RECORD_SAMPLE;
 	struct perf_event_mmap_page *page = events->page;
 	u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	u64 next = page->data_tail, at;
+	static struct sample sample;
 	bool found = false;
 
 	while (!found && next < head)
-		found = take_record(events, &next, &at) == RECORD_CALLCHAIN_DEFERRED;
-	if (found) {
+		found = take_record(events, &next, &at) == wanted;
+	if (found && events->defers) {
 		take(events, &at);	/* the cookie */
 		take_chain(events, at, chain);
+	} else if (found) {
+		parse_sample(events, at, &sample);
+		*chain = sample.chain;
 	}
 	__atomic_store_n(&page->data_tail, next, __ATOMIC_RELEASE);
 	return found;

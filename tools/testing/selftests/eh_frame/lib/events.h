@@ -15,7 +15,7 @@ struct events {
 	int fd;
 	struct perf_event_mmap_page *page;
 	u64 sample_type;
-	bool records_have_tid, stopped;
+	bool defers, records_have_tid, stopped;
 	/* What events_next() has passed so far. */
 	u64 lost, deferred_records;
 };
@@ -34,7 +34,10 @@ struct sample {
 	struct chain chain;
 };
 
-/* Period 1, enabled, deferred user callchains and no kernel ones. */
+/* Does EH_FRAME_IMMEDIATE=1 ask for a test to be run with walks at the event? */
+bool events_are_immediate(void);
+
+/* Period 1, enabled, and user callchains only. They are deferred, but for the above. */
 void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config);
 void event_attr_defer(struct perf_event_attr *attr, bool defer);
 
@@ -61,6 +64,9 @@ int events_open_tracee(struct events *events, pid_t tid);
 /* Samples each entry of thread @tid to system call @nr, or to any if it is -1. */
 int events_open_syscall(struct events *events, pid_t tid, long nr);
 
+/* The same, with the rest of @attr, which is from event_attr_init(). */
+int events_open_syscall_as(struct events *events, struct perf_event_attr attr, pid_t tid, long nr);
+
 /*
  * The next sample, with its chain. One that still waits for its chain is held
  * back, with all after it, until events_stop().
@@ -70,8 +76,8 @@ bool events_next(struct events *events, struct sample *sample);
 /* Reads all that is ready, and keeps the last. False if there was none. */
 bool events_last(struct events *events, struct sample *sample);
 
-/* The chain of the next deferred record. All other records are dropped. */
-bool events_next_deferred(struct events *events, struct chain *chain);
+/* The chain of the next walk, by a deferred record or a sample. Other records are dropped. */
+bool events_next_walk(struct events *events, struct chain *chain);
 
 /* Disables the ring's own event. */
 int events_stop(struct events *events);

@@ -3,6 +3,7 @@
  * The fixture of the stress tests. While a test runs, a timer causes walks at
  * any instruction, and a witness process checks its own stack through its own
  * mapping of the test's object. Afterwards the kernel must not have warned.
+ * Each tick and each MARK is walked twice: at the event, and then deferred.
  *
  * A step with a cached row is taken by the fast loop, unless the tracepoint
  * unwind_user_step is on: then every step takes the general path. Every other
@@ -27,13 +28,13 @@
 FIXTURE(stress) {
 	struct object object;
 	struct route route;
-	struct events marks;
+	struct events marks, immediate_marks;
 	struct sample sample;
 	struct child witness;
-	int timer, done[2];
+	int timer, immediate_timer, done[2];
 	/* The event that has the step tracepoint on, or -1. */
 	int traced_steps;
-	long long tainted, steps, fast_steps;
+	long long tainted, steps, fast_steps, immediate_walks;
 };
 
 static bool takes_general_path(const struct __test_metadata *test, unsigned int seed)
@@ -87,6 +88,18 @@ FIXTURE_SETUP(stress)
 	self->timer = open_ringless(&timer);
 	ASSERT_LE(0, self->timer);
 	ASSERT_EQ(0, events_open_syscall(&self->marks, 0, MARK));
+
+	self->immediate_walks = counter_read("immediate_walks");
+	event_attr_defer(&timer, false);
+	self->immediate_timer = open_ringless(&timer);
+	ASSERT_LE(0, self->immediate_timer);
+	ASSERT_EQ(0, open_immediate_marks(&self->immediate_marks, 0));
+}
+
+static inline void stop_timers(FIXTURE_DATA(stress) * self)
+{
+	close(self->timer);
+	close(self->immediate_timer);
 }
 
 FIXTURE_TEARDOWN(stress)
@@ -100,7 +113,9 @@ FIXTURE_TEARDOWN(stress)
 
 	steps = counter_read("steps_eh_frame") - self->steps;
 	fast_steps = counter_read("steps_fast") - self->fast_steps;
-	TH_LOG("%lld of %lld steps were fast", fast_steps, steps);
+	TH_LOG("%lld of %lld steps were fast; %lld immediate walks", fast_steps, steps,
+	       counter_read("immediate_walks") - self->immediate_walks);
+	EXPECT_LT(self->immediate_walks, counter_read("immediate_walks"));
 	EXPECT_LE(0, self->fast_steps);
 	EXPECT_LT(0, steps);
 	EXPECT_EQ(self->traced_steps < 0, fast_steps > 0);

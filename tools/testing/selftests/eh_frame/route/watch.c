@@ -46,12 +46,27 @@ void attr_timer(struct perf_event_attr *attr, unsigned int hertz)
 	attr->sample_period = 1000000000 / hertz;
 }
 
+void attr_kprobe(struct perf_event_attr *attr, const char *function)
+{
+	event_attr_init(attr, read_number("/sys/bus/event_source/devices/kprobe/type"), 0);
+	attr->kprobe_func = (uintptr_t)function;
+}
+
+int open_immediate_marks(struct events *marks, pid_t tid)
+{
+	struct perf_event_attr attr;
+
+	event_attr_init(&attr, 0, 0);
+	event_attr_defer(&attr, false);
+	return events_open_syscall_as(marks, attr, tid, MARK);
+}
+
 int open_ringless(const struct perf_event_attr *attr)
 {
 	return syscall(SYS_perf_event_open, attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-int plant_probe(const void *address, bool at_return)
+int set_probe(const void *address, bool at_return)
 {
 	struct perf_event_attr attr;
 

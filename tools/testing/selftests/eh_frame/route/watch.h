@@ -12,12 +12,16 @@
 void attr_uprobe(struct perf_event_attr *attr, const void *address, bool at_return);
 void attr_tracepoint(struct perf_event_attr *attr, const char *name);
 void attr_timer(struct perf_event_attr *attr, unsigned int hertz);
+void attr_kprobe(struct perf_event_attr *attr, const char *function);
+
+/* Samples each MARK of thread @tid, with the stack walked at the event. */
+int open_immediate_marks(struct events *marks, pid_t tid);
 
 /* An event of the calling thread with no ring. Its samples cause walks all the same. */
 int open_ringless(const struct perf_event_attr *attr);
 
 /* A probe that takes no samples. */
-int plant_probe(const void *address, bool at_return);
+int set_probe(const void *address, bool at_return);
 
 /* Walks each MARK of the caller, and of the tasks that it starts from now on. */
 int walk_marks(void);
