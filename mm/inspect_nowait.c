@@ -124,13 +124,11 @@ bool inspect_page_is_private(unsigned long addr)
 /*
  * The last reference to a folio cannot be dropped here, as freeing it takes
  * locks. So it is parked until an interrupt, and room for that is booked before
- * the reference is taken. There is enough for two in each kind of context.
+ * the reference is taken.
  */
-#define NR_PARKED	8
-
 struct parking {
 	atomic_t booked;
-	struct folio *folios[NR_PARKED];
+	struct folio *folios[INSPECT_MAX_FOLIOS];
 	struct irq_work work;
 };
 
@@ -138,7 +136,7 @@ static void put_parked(struct irq_work *work)
 {
 	struct parking *parking = container_of(work, struct parking, work);
 
-	for (int i = 0; i < NR_PARKED; i++) {
+	for (int i = 0; i < INSPECT_MAX_FOLIOS; i++) {
 		struct folio *folio = xchg(&parking->folios[i], NULL);
 
 		if (folio) {
@@ -164,8 +162,8 @@ void inspect_folio_put(struct folio *folio)
 	}
 
 	/* A place is free, though an interrupt can take it first and leave another. */
-	for (int i = 0; cmpxchg(&here->folios[i], NULL, folio); i = (i + 1) % NR_PARKED)
-		;
+	for (int i = 0; cmpxchg(&here->folios[i], NULL, folio);)
+		i = (i + 1) % INSPECT_MAX_FOLIOS;
 	irq_work_queue(&here->work);
 }
 
@@ -192,7 +190,7 @@ struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, un
 	if (!folio || xa_is_internal(folio) || xa_is_value(folio))
 		return NULL;
 
-	if (atomic_inc_return(&here->booked) > NR_PARKED || !folio_try_get(folio)) {
+	if (atomic_inc_return(&here->booked) > INSPECT_MAX_FOLIOS || !folio_try_get(folio)) {
 		atomic_dec(&here->booked);
 		return NULL;
 	}

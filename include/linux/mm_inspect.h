@@ -29,6 +29,10 @@ struct inspect_vma {
 bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below);
 bool inspect_vma_unchanged(const struct inspect_vma *found);
 bool inspect_page_is_private(unsigned long addr);
+
+/* How many of these references one CPU can have at a time. */
+#define INSPECT_MAX_FOLIOS	132
+
 struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, unsigned int seq);
 void inspect_folio_put(struct folio *folio);
 

@@ -63,7 +63,7 @@
 #define EH_INDEX_MAX_CHUNKS	512
 
 /*
- * One budget covers a whole walk, in units of at most about 32 instructions.
+ * One budget covers a whole walk, in units of at most about 24 instructions.
  * Work on tables may not touch the reserve, so that frame pointers can still
  * be followed, whatever the tables cost. After each slice the walk reschedules.
  */
@@ -72,23 +72,28 @@
 #define EH_BUDGET_SLICE		(16 * 1024)
 
 /* An immediate walk holds up its CPU, so it gets far less, and no slices. */
-#define EH_IMMEDIATE_BUDGET	6000
-#define EH_IMMEDIATE_RESERVE	600
+#define EH_IMMEDIATE_BUDGET	6100
+#define EH_IMMEDIATE_RESERVE	250
+
+/* How many pages of the page cache it holds at a time. */
+#define EH_PEEK_PAGES		32
 
 /* How many immediate walks can be under way on one CPU. */
 #define EH_MAX_NESTING		4
 
 #define EH_COST_OP		1	/* one byte of common call frame instructions */
-#define EH_COST_SLOW_OP		4	/* any other such instruction */
+#define EH_COST_SLOW_OP		6	/* any other such instruction */
 #define EH_COST_EXPR_OP		5
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
+#define EH_COST_ELF		48	/* decoding an ELF header */
 #define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
 #define EH_COST_STEP		16	/* a step outside the fast loop, and its checks */
-#define EH_COST_PEEK		4	/* finding a page in the page cache */
+#define EH_COST_PEEK		5	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */
-#define EH_COST_MAPPING		24
+#define EH_COST_MAPPING		28
+#define EH_COST_SEARCH_BELOW	32	/* more, for the mapping below an address, with no lock */
 #define EH_COST_FILE_READ	32
 #define EH_COST_MISS		32	/* making a row, beyond what is counted above */
 #define EH_COST_SORT		24	/* for each function in an index */

@@ -200,43 +200,40 @@ bool eh_backing_find(u64 addr, struct eh_backing *backing)
 	return eh_mapping_find_nowait(addr, EH_AT, &backing->map);
 }
 
-void eh_window_close(struct eh_window *window)
+void eh_page_put(struct eh_page *page)
 {
-	space.folios_held -= !!window->folio;
-	window->folio = NULL;
-	window->size = 0;
+	assert(space.folios_held--);
 }
 
-/* Each folio is one page. */
-static bool open_window(struct eh_window *window, u64 start, u64 size, const u8 *bytes)
+static bool get_page(struct eh_page *page, const u8 *bytes)
 {
 	space.folios_held++;
-	*window = (struct eh_window){ start, min(size, PAGE_SIZE), bytes, (struct folio *)window };
+	page->bytes = bytes;
 	return true;
 }
 
-bool eh_window_at_offset(struct eh_window *window, const struct eh_backing *backing, u64 pos)
+bool eh_page_at_offset(struct eh_page *page, const struct eh_backing *backing, u64 pos)
 {
 	const struct area *area = space_find(backing->map.start);
+	static __thread u8 copy[PAGE_SIZE];
 
-	eh_window_close(window);
 	task.work.peeks++;
 	pos &= PAGE_MASK;
-	return area && area->file && pos < area->map.size && !space.file_error &&
-	       open_window(window, pos, area->map.size - pos, area->file + pos);
+	if (!area || !area->file || pos >= area->map.size || space.file_error)
+		return false;
+	memset(copy, 0, PAGE_SIZE);
+	return get_page(page, memcpy(copy, area->file + pos, min(area->map.size - pos, PAGE_SIZE)));
 }
 
-bool eh_window_at_address(struct eh_window *window, const struct eh_backing *backing, u64 addr)
+bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, u64 addr)
 {
 	const struct area *area = space_find(addr);
 
-	eh_window_close(window);
 	task.work.peeks++;
-	addr &= PAGE_MASK;
 	assert(space.raced || (area && area->seen && area->map.flags & EH_MAP_READ));
 	return area && area->map.file.mount && !(area->map.flags & EH_MAP_EDITED) &&
 	       !space.file_error &&
-	       open_window(window, addr, PAGE_SIZE, area->bytes + (addr - area->map.start));
+	       get_page(page, area->bytes + ((addr & PAGE_MASK) - area->map.start));
 }
 
 int eh_mapping_fault(u64 addr, const struct eh_file *own)

@@ -243,7 +243,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	chain->hits = walk->lookup.view.hits;
 	chain->misses = walk->lookup.view.misses;
 	if (task.mode == EH_IMMEDIATE)
-		eh_window_close(&room.peek.window);
+		eh_peek_close(&room.peek);
 	assert(!space.folios_held);
 	eh_walk_finish(walk);
 	task_must_hold_no_lock();

@@ -7,13 +7,17 @@
 
 #include "cache.h"
 
-/* Can the fast loop, which keeps no value for the return column, step by this row? */
+/*
+ * Can the fast loop step by this row? It keeps no value for the return column, and
+ * takes the return address to be under the CFA.
+ */
 static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
 {
 	const struct eh_row_head *head = &row->head;
 
 	return head->kind == EH_ROW_CALL && head->ra == eh_usual_ra(abi) &&
-	       row->mask & BIT_ULL(head->ra) && head->ra != head->cfa_reg && !abi->cfa_to_sp;
+	       row->mask & BIT_ULL(head->ra) && row->rules[head->ra].value <= -abi->word_size &&
+	       head->ra != head->cfa_reg && !abi->cfa_to_sp;
 }
 
 bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)

@@ -147,7 +147,7 @@ void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
 
 	stack->from_link_register = stack->ask_leaf && found_in_link_register(walk, stack);
 	count_and_fetch(walk);
-	eh_window_close(&walk->reader.peek->window);
+	eh_peek_close(walk->reader.peek);
 	unwind_eh_frame_finish(state, stack->nr, reason);
 
 	rcu_read_unlock();

@@ -125,7 +125,7 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 	elf->file = (struct eh_region){
 		.start = elf->header.start, .file = elf->header.file, .kind = EH_REGION_FILE,
 	};
-	reason = read_header(elf);
+	reason = eh_charge(elf->reader, EH_COST_ELF) ?: read_header(elf);
 	if (reason)
 		return reason;
 

@@ -11,6 +11,8 @@
 #include "describe.h"
 #include "peek.h"
 
+static_assert(EH_MAX_NESTING * (EH_PEEK_PAGES + 1) <= INSPECT_MAX_FOLIOS);
+
 static bool find(u64 addr, enum eh_side side, struct eh_mapping *map, struct eh_backing *backing)
 {
 	struct eh_file_links links = {};
@@ -57,53 +59,35 @@ bool eh_backing_find(u64 addr, struct eh_backing *backing)
 	return find(addr, EH_AT, &backing->map, backing);
 }
 
-void eh_window_close(struct eh_window *window)
+void eh_page_put(struct eh_page *page)
 {
-	if (window->folio)
-		inspect_folio_put(window->folio);
-	window->folio = NULL;
-	window->size = 0;
+	if (page->folio)
+		inspect_folio_put(page->folio);
 }
 
-bool eh_window_at_offset(struct eh_window *window, const struct eh_backing *backing, u64 pos)
+bool eh_page_at_offset(struct eh_page *page, const struct eh_backing *backing, u64 pos)
 {
-	eh_window_close(window);
-	if (backing->pages && pos < round_up(backing->map.size, PAGE_SIZE))
-		window->folio = inspect_folio_get(backing->pages, pos >> PAGE_SHIFT, backing->seq);
-	if (!window->folio)
+	pos &= PAGE_MASK;
+	if (!backing->pages || pos >= backing->map.size)
 		return false;
-
-	window->start = folio_pos(window->folio);
-	window->size = folio_size(window->folio);
-	window->bytes = folio_address(window->folio);
-	return true;
+	page->folio = inspect_folio_get(backing->pages, pos >> PAGE_SHIFT, backing->seq);
+	if (page->folio)
+		page->bytes = folio_address(page->folio) + (pos - folio_pos(page->folio));
+	return page->folio;
 }
 
-bool eh_window_at_address(struct eh_window *window, const struct eh_backing *backing, u64 addr)
+bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, u64 addr)
 {
 	const struct eh_mapping *map = &backing->map;
-	u64 bias = map->start - map->offset, start = map->start, end = map->end;
+	u64 pos = (addr & PAGE_MASK) - map->start + map->offset, size;
+	const u8 *vdso;
 
-	if (unlikely(map->flags & EH_MAP_EDITED)) {
-		if (inspect_page_is_private(addr))
-			return false;
-		start = addr & PAGE_MASK;
-		end = start + PAGE_SIZE;
-	}
+	if (unlikely(map->flags & EH_MAP_EDITED) && inspect_page_is_private(addr))
+		return false;
+	if (likely(map->file.ino) || map->flags & EH_MAP_MEMORY)
+		return eh_page_at_offset(page, backing, pos);
 
-	if (!eh_window_at_offset(window, backing, addr - bias)) {
-		if (map->file.ino || map->flags & EH_MAP_MEMORY)
-			return false;
-		window->start = 0;
-		window->bytes = eh_arch_vdso(bias, &window->size);
-		if (addr - bias >= window->size)
-			return false;
-	}
-
-	/* So far the window is in file offsets, and can reach past the mapping. */
-	start = max(start - bias, window->start);
-	window->size = min(end - bias, window->start + window->size) - start;
-	window->bytes += start - window->start;
-	window->start = start + bias;
-	return true;
+	vdso = eh_arch_vdso(map->start - map->offset, &size);
+	*page = (struct eh_page){ .bytes = vdso + pos };
+	return pos < size;
 }

@@ -58,6 +58,8 @@ static enum eh_reason lack(struct eh_reader *r, enum eh_lacked what)
 static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 				   struct eh_mapping *map)
 {
+	if (eh_is_immediate(r) && side == EH_BELOW)
+		r->budget -= EH_COST_SEARCH_BELOW;
 	if (eh_is_immediate(r))
 		return eh_mapping_find_nowait(addr, side, map) ? EH_OK :
 								 lack(r, EH_LACKED_MAPPINGS);
@@ -112,19 +114,24 @@ static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 a
 	       admit(region, map);
 }
 
-static __always_inline bool in_window(const struct eh_window *window, u64 addr, void *buf,
-				      unsigned int size)
+/* The caller has seen to it that the bytes are all in one page. */
+static __always_inline void copy_from_page(const struct eh_page *page, u64 addr, void *buf,
+					   unsigned int size)
 {
-	u64 offset = addr - window->start;
-
-	if (offset >= window->size || size > window->size - offset)
-		return false;
-	offset = array_index_nospec(offset, window->size);
 	if (size == 4)
-		memcpy(buf, window->bytes + offset, 4);
+		memcpy(buf, page->bytes + addr % PAGE_SIZE, 4);
+	else if (size == 8)
+		memcpy(buf, page->bytes + addr % PAGE_SIZE, 8);
+	else if (size == EH_BLOCK_SIZE)
+		memcpy(buf, page->bytes + addr % PAGE_SIZE, EH_BLOCK_SIZE);
 	else
-		memcpy(buf, window->bytes + offset, size);
-	return true;
+		memcpy(buf, page->bytes + addr % PAGE_SIZE, size);
+}
+
+void eh_peek_close(struct eh_peek *peek)
+{
+	for (; IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && peek->held; peek->held &= peek->held - 1)
+		eh_page_put(&peek->pages[__ffs64(peek->held)]);
 }
 
 static enum eh_reason find_backing(struct eh_reader *r, struct eh_region *region, u64 addr,
@@ -141,12 +148,14 @@ static enum eh_reason find_backing(struct eh_reader *r, struct eh_region *region
 	return lack(r, EH_LACKED_MAPPINGS);
 }
 
-/* Read from the page cache, with no wait. */
+/* Read from the page cache, with no wait, and hold on to the page. */
 static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, void *buf,
 		    unsigned int size)
 {
-	struct eh_backing *backing = &r->peek->backing[region->kind == EH_REGION_CODE];
-	struct eh_window *window = &r->peek->window;
+	struct eh_peek *peek = r->peek;
+	struct eh_backing *backing = &peek->backing[region->kind == EH_REGION_CODE];
+	unsigned int place = eh_peek_place(addr);
+	struct eh_page page __uninitialized;
 
 	if (region->kind == EH_REGION_STACK || pay(r, region, EH_COST_PEEK) ||
 	    find_backing(r, region, addr, backing) || admit(region, &backing->map))
@@ -154,7 +163,16 @@ static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, voi
 
 	/* An inline read would fault, so the next one must come this way too. */
 	region->span = 0;
-	return eh_window_at_address(window, backing, addr) && in_window(window, addr, buf, size);
+	if (!eh_page_at_address(&page, backing, addr))
+		return false;
+
+	if (peek->held & BIT(place))
+		eh_page_put(&peek->pages[place]);
+	peek->held |= BIT(place);
+	page.addr = addr & PAGE_MASK;
+	peek->pages[place] = page;
+	copy_from_page(&page, addr, buf, size);
+	return true;
 }
 
 static enum eh_reason peek_after_fault(struct eh_reader *r, struct eh_region *region, u64 addr,
@@ -175,20 +193,20 @@ static enum eh_reason peek_at_file(struct eh_reader *r, struct eh_region *region
 				   void *buf, unsigned int size)
 {
 	struct eh_backing *backing = &r->peek->backing[0];
-	struct eh_window *window = &r->peek->window;
-	enum eh_reason reason = eh_charge(r, EH_COST_PEEK) ?:
+	enum eh_reason reason = eh_charge(r, 2 * EH_COST_PEEK) ?:
 				find_backing(r, region, region->start, backing);
-	bool found;
+	struct eh_page page __uninitialized;
 
 	if (reason || !eh_same_file(&backing->map.file, &region->file))
 		return reason ?: EH_UNREADABLE;
 	if (pos >= backing->map.size)
 		return EH_BAD_TABLE;
+	if (!eh_page_at_offset(&page, backing, pos))
+		return lack(r, EH_LACKED_PAGE);
 
-	found = eh_window_at_offset(window, backing, pos) && in_window(window, pos, buf, size);
-	/* Its offsets must not be taken for addresses. */
-	eh_window_close(window);
-	return found ? EH_OK : lack(r, EH_LACKED_PAGE);
+	copy_from_page(&page, pos, buf, size);
+	eh_page_put(&page);
+	return EH_OK;
 }
 
 /* A walk that may not fault can still use a page that the page cache has. */
@@ -261,19 +279,26 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 	return reason;
 }
 
-enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
-			    unsigned int size)
+static noinline enum eh_reason read_pages(struct eh_reader *r, struct eh_region *region, u64 addr,
+					  u64 *val, unsigned int size)
 {
 	/* A number can lie across two pages, and so across two mappings. */
 	unsigned int first = min_t(u64, size, PAGE_SIZE - addr % PAGE_SIZE);
-	enum eh_reason reason;
+	enum eh_reason reason = read_in_page(r, region, addr, val, first);
 
-	*val = 0;
-	if (eh_is_immediate(r) && region->kind != EH_REGION_FILE &&
-	    in_window(&r->peek->window, addr, val, size))
-		return EH_OK;
-	reason = read_in_page(r, region, addr, val, first);
 	if (reason || first == size)
 		return reason;
 	return read_in_page(r, region, addr + first, (u8 *)val + first, size - first);
+}
+
+enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
+			    unsigned int size)
+{
+	const struct eh_page *page = eh_is_immediate(r) ? eh_peek_find(r->peek, addr, size) : NULL;
+
+	*val = 0;
+	if (!page || region->kind == EH_REGION_FILE)
+		return read_pages(r, region, addr, val, size);
+	copy_from_page(page, addr, val, size);
+	return EH_OK;
 }

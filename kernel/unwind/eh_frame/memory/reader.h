@@ -10,6 +10,7 @@
 #define _EH_FRAME_READER_H
 
 #include <linux/uaccess.h>
+#include <linux/unaligned.h>
 #include <linux/unroll.h>
 
 #include "../limits.h"
@@ -85,7 +86,7 @@ static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 	pagefault_disable();
 }
 
-/* The caller ends this walk with eh_window_close(), as well as eh_reader_close(). */
+/* The caller ends this walk with eh_peek_close(), as well as eh_reader_close(). */
 static inline void eh_reader_open_immediate(struct eh_reader *r, struct eh_peek *peek)
 {
 	eh_reader_open(r, EH_IMMEDIATE);
@@ -149,17 +150,10 @@ static __always_inline bool eh_region_holds(const struct eh_region *region, u64 
 	return untagged_addr(addr) - region->start < region->span;
 }
 
-/*
- * The inline half of eh_read(), for a 32-bit number or for 64-bit ones. It
- * fails if the mapping has yet to be looked up or the page is not present.
- */
-static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr, u64 *val,
-					unsigned int size)
+/* Load a 32-bit number, or 64-bit ones, from an address that a region is known to hold. */
+static __always_inline bool eh_load(u64 addr, u64 *val, unsigned int size)
 {
 	const u64 __user *ptr = (const u64 __user *)(unsigned long)addr;
-
-	if (unlikely(!eh_region_holds(region, addr)) || (size != 4 && size % 8))
-		return false;
 
 	scoped_user_read_access_size(ptr, size, fault) {
 		if (size == 4)
@@ -173,11 +167,15 @@ fault:
 	return false;
 }
 
-static __always_inline bool eh_try_read_word(const struct eh_region *region, u64 addr, u64 *val,
-					     unsigned int size)
+/*
+ * The inline half of eh_read(). It fails if the mapping has yet to be looked up
+ * or the page is not present.
+ */
+static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr, u64 *val,
+					unsigned int size)
 {
-	return size == 4 ? eh_try_read(region, (u32)addr, val, 4) :
-			   eh_try_read(region, addr, val, 8);
+	return likely(eh_region_holds(region, addr)) && (size == 4 || !(size % 8)) &&
+	       eh_load(addr, val, size);
 }
 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
@@ -202,6 +200,11 @@ static __always_inline enum eh_reason eh_read(struct eh_reader *r, struct eh_reg
 
 	if (likely(eh_try_read(region, addr, val, size)))
 		return EH_OK;
+	/* A search of a table that is not mapped comes this way at every turn. */
+	if (size == 4 && eh_is_immediate(r) && eh_peek_find(r->peek, addr, 4)) {
+		*val = get_unaligned_le32(eh_peek_find(r->peek, addr, 4)->bytes + addr % PAGE_SIZE);
+		return EH_OK;
+	}
 	if (size == EH_BLOCK_SIZE)
 		return eh_read_slow(r, region, addr, val, size);
 

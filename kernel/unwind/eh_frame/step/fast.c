@@ -27,55 +27,98 @@ static void arrive(const struct eh_abi *abi, struct eh_frame *frame, u64 sp, u64
 	frame->by_record = false;
 }
 
-static __always_inline void loop(const struct eh_abi *abi, const struct eh_region *stack,
+/*
+ * Most frames save the same few registers, and only the outermost save of each
+ * matters. So the loop keeps a list of its steps, and goes through that backwards
+ * when the registers are wanted, or when the list is full.
+ */
+#define MAX_TAKEN	32
+
+struct taken {
+	union eh_cache_data row;
+	u64 slots;
+};
+
+/* Note where the steps from @first up to @end have saved registers. */
+static __always_inline void note_saves(struct eh_regs *regs, const struct taken *first,
+				       const struct taken *end, const unsigned int word_size)
+{
+	u64 noted = 0;
+
+	while (end-- != first) {
+		u64 fresh = end->row.head.slots_mask & ~noted, addr = end->slots;
+
+		if (likely(!fresh))
+			continue;
+		noted |= fresh;
+		for (u64 slots = end->row.head.slots; slots; slots >>= EH_SLOT_BITS) {
+			unsigned int slot = slots % BIT(EH_SLOT_BITS);
+
+			if (fresh << 1 >> slot & 1)
+				regs->by_slot[slot] = addr;
+			addr += word_size;
+		}
+	}
+	regs->saved |= noted;
+}
+
+/* Take up to MAX_TAKEN steps. Returns whether to go on. */
+static __always_inline bool loop(const struct eh_abi *abi, const struct eh_region *stack,
 				 const struct eh_cache_view *view, struct eh_row_head *head,
 				 struct eh_frame *frame, struct eh_fast *run,
 				 const unsigned int word_size)
 {
-	const unsigned int sp_reg = abi->sp;
-	struct eh_regs *regs = &frame->regs;
-	unsigned long *ips = run->ips;
-	u64 sp = regs->val[sp_reg];
-	const u64 ceiling = min(run->ceiling, sp + EH_MAX_RISE);
+	struct taken steps[MAX_TAKEN + 1] __uninitialized, *step = steps, *noted = steps;
+	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
+	const u8 sp_reg = abi->sp;
+	u64 sp = frame->regs.val[sp_reg];
+	/* The walk must see any step that could lead back to an earlier frame. */
+	const u64 ceiling = min(min(run->ceiling, sp + EH_MAX_RISE), stack->start + stack->span);
 	struct eh_cache *cache = view->cache;
 	/* The last id that was found current. It starts as one that no row can have. */
-	u64 current_id = U64_MAX;
+	u32 id, current_id = EH_CACHE_CURRENT;
 
+	if (sp - stack->start >= stack->span)
+		return false;
+
+	step->row.head = *head;
 	do {
-		u64 cfa = sp, slots, ra, next[3], *words = (u64 *)head;
-		u32 id;
+		u64 cfa = sp, ra;
 
-		if (unlikely(head->cfa_reg != sp_reg) &&
-		    !load_reg(stack, regs, head->cfa_reg, &cfa, word_size))
-			break;
-		cfa += head->cfa_offset;
-		slots = cfa + head->slots_offset;
-		/* The walk must see any step that could lead back to an earlier frame. */
-		if (unlikely(cfa <= sp || cfa >= ceiling) ||
-		    !eh_try_read(stack, slots + head->ra_slot, &ra, word_size))
+		if (unlikely(step->row.head.cfa_reg != sp_reg)) {
+			note_saves(&frame->regs, noted, step, word_size);
+			noted = step;
+			if (!load_reg(stack, &frame->regs, step->row.head.cfa_reg, &cfa, word_size))
+				break;
+		}
+		cfa += step->row.head.cfa_offset;
+		step->slots = cfa + step->row.head.slots_offset;
+		ra = step->slots + step->row.head.ra_slot;
+		/* The return address is under the CFA, so this keeps both in the stack, rising. */
+		if (unlikely((s64)ra < (s64)sp || cfa >= ceiling) || !eh_load(ra, &ra, word_size))
 			break;
 
 		/* Only an address that is code has a row, so that needs no other check. */
-		ra &= regs->code_mask;
-		if (unlikely(!cache || !eh_cache_read_call(cache, ra, next, &id) ||
+		ra &= frame->regs.code_mask;
+		if (unlikely(!cache || !eh_cache_read_call(cache, ra, step[1].row.words, &id) ||
 			     (id != current_id && !eh_cache_is_current(view, id)))) {
 			run->missed = ra;
 			run->cfa = cfa;
 			break;
 		}
 		current_id = id;
-
-		eh_regs_note_slots(regs, head, slots, word_size);
-		words[0] = next[0];
-		words[1] = next[1];
-		words[2] = next[2];
 		sp = cfa;
 		*ips++ = ra;
-	} while (ips != run->end && head->kind == EH_ROW_FAST);
+		step++;
+	} while (ips != end && step->row.head.kind == EH_ROW_FAST);
 
-	if (ips != run->ips)
-		arrive(abi, frame, sp, ips[-1]);
+	if (step == steps)
+		return false;
+	note_saves(&frame->regs, noted, step, word_size);
+	*head = step->row.head;
+	arrive(abi, frame, sp, ips[-1]);
 	run->ips = ips;
+	return ips == end && ips != run->end && head->kind == EH_ROW_FAST;
 }
 
 void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
@@ -83,9 +126,9 @@ void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
 		  struct eh_frame *frame, struct eh_fast *run)
 {
 	run->missed = 0;
-	if (unlikely(abi->word_size == 4))
-		return loop(abi, stack, view, head, frame, run, 4);
-	loop(abi, stack, view, head, frame, run, 8);
+	while (unlikely(abi->word_size == 4) ? loop(abi, stack, view, head, frame, run, 4) :
+					       loop(abi, stack, view, head, frame, run, 8))
+		;
 }
 
 void eh_step_fast_finish(const struct eh_abi *abi, const struct eh_row_head *head,

@@ -32,6 +32,11 @@ bool eh_walk_in_leaf(const struct eh_walk *walk)
 	       !((row->mask | row->head.slots_mask) & BIT_ULL(lr));
 }
 
+static bool load_word(u64 addr, u64 *val, unsigned int size)
+{
+	return size == 4 ? eh_load((u32)addr, val, 4) : eh_load(addr, val, 8);
+}
+
 unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
 	const struct eh_abi *abi = walk->abi;
@@ -47,8 +52,7 @@ unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigne
 	while (count < room && fp && !(fp & (word - 1))) {
 		u64 end = fp + abi->record_end;
 
-		if (!eh_try_read_word(&walk->reader.stack, end - word, &ra, word) ||
-		    !eh_try_read_word(&walk->reader.stack, end - 2 * word, &fp, word))
+		if (!load_word(end - word, &ra, word) || !load_word(end - 2 * word, &fp, word))
 			break;
 		end = untagged_addr(end);
 		ra = eh_see_through_uretprobe(abi, ra & walk->frame.regs.code_mask, end) &

@@ -3,6 +3,7 @@
  * The costliest walks that a process can cause with its own tables. Costs are
  * guest instructions, which a clock counts under QEMU's -icount shift=0.
  */
+#include <sched.h>
 #include <time.h>
 
 #include "../../../../kernel/unwind/eh_frame/limits.h"
@@ -385,6 +386,17 @@ TEST_F_TIMEOUT(cost, is_bounded, PATIENCE)
 	       costs[0], costs[1], costs[2], counter_read("end_budget") - budget);
 }
 
+/* Then no tick comes for a million instructions or more. */
+static void wait_for_tick(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &start);
+	do {
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	} while (now.tv_nsec == start.tv_nsec);
+}
+
 /*
  * A sample's time is read just before its walk, so the cost is the time to the end
  * of the system call. The first walk has no cache. Each has the task fetch what it
@@ -401,6 +413,7 @@ TEST_F_TIMEOUT(cost, is_bounded_at_the_event, PATIENCE)
 
 	route_run(&self->route);
 	route_chain(&self->route, leaf_syscall_top, &expected);
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 }));
 	ASSERT_EQ(0, open_immediate_marks(&marks, 0));
 	attr_tracepoint(&attr, "raw_syscalls/sys_exit");
 	event_attr_defer(&attr, false);
@@ -411,6 +424,7 @@ TEST_F_TIMEOUT(cost, is_bounded_at_the_event, PATIENCE)
 
 	for (int i = 0; i < 4; i++) {
 		ASSERT_EQ(0, eh_frame_use_cache(i < 3));
+		wait_for_tick();
 		route_run(&self->route);
 		ASSERT_TRUE(events_next(&marks, &entry) && events_next(&marks, &exit));
 		costs[i] = exit.time - entry.time;

@@ -119,7 +119,7 @@ static int run_route(void *route)
 /* Each frame is another function, and a child has no page-table entry for the tables. */
 IMMEDIATE_TEST(first_event_of_a_forked_process)
 {
-	const struct blueprint blueprint = { .hops = FIRST_DEPTH - 2, .table_entries = 4000 };
+	const struct blueprint blueprint = { .hops = FIRST_DEPTH - 2, .spare_fdes = 4000 };
 	long long unmapped = counter_read("immediate_unmapped");
 	struct child child;
 

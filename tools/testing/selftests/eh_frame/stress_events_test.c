@@ -32,7 +32,7 @@ FIXTURE_VARIANT(inside) {
 	void (*work)(FIXTURE_DATA(inside) * self);
 	/* A counter that must rise, or NULL. */
 	const char *counter;
-	/* The route's mappings or tables are going away just then. */
+	/* The route does not lead there, or its mappings or tables are going away just then. */
 	bool may_be_cut;
 };
 
@@ -117,14 +117,15 @@ static void processes(FIXTURE_DATA(inside) * self)
 	static const char *const argv[] = { "/bin/true", NULL };
 
 	for (int i = 0; i < 2; i++) {
+		/* The fixture is shared memory, so a child must leave it alone. */
+		FIXTURE_DATA(inside) own = *self;
 		pid_t pid = fork();
 
 		if (!pid && i)
-			on_route(self, SYS_execve, (long)*argv, (long)argv, 0);
+			on_route(&own, SYS_execve, (long)*argv, (long)argv, 0);
 		if (!pid)
-			on_route(self, SYS_exit_group, 0, 0, 0);
+			on_route(&own, SYS_exit_group, 0, 0, 0);
 		on_route(self, SYS_wait4, pid, 0, 0);
-		waitpid(pid, NULL, 0);
 	}
 }
 
@@ -173,7 +174,7 @@ PLACE(page_fault, "handle_mm_fault", mappings);
 PLACE(reclaim, "shrink_folio_list", reclaim, .may_be_cut = true);
 PLACE(frozen_folio, "filemap/mm_filemap_delete_from_page_cache", reclaim, .may_be_cut = true);
 PLACE(frozen_folio_by_kprobe, "__filemap_remove_folio", reclaim, .may_be_cut = true);
-PLACE(truncation, "truncate_inode_folio", truncate_own_tables);
+PLACE(truncation, "truncate_inode_folio", truncate_own_tables, .may_be_cut = true);
 PLACE(truncated_folio, "filemap/mm_filemap_delete_from_page_cache", truncate_own_tables,
       .may_be_cut = true);
 PLACE(page_allocator, "kmem/mm_page_alloc", sleep_and_allocate);
@@ -195,7 +196,7 @@ PLACE(deferred_walk, "eh_table_row", deferred_walks);
 PLACE(deferred_walk_filling_the_cache, "eh_cache_add_row", deferred_walks);
 PLACE(deferred_step, "unwind_user/unwind_user_step", deferred_walks);
 PLACE(immediate_walk, "eh_table_row", immediate_walks, "immediate_nested");
-PLACE(immediate_walk_with_a_folio, "eh_window_close", immediate_walks, "immediate_nested");
+PLACE(immediate_walk_with_a_folio, "eh_peek_close", immediate_walks, "immediate_nested");
 
 FIXTURE_SETUP(inside)
 {
