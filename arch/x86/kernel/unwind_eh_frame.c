@@ -157,7 +157,7 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
 	if (offset < ARRAY_SIZE(uprobe_pushed) && in_trampoline(walk, *ip))
 		return leave_uprobe(walk, regs, offset, ip);
 
-	if (utask && utask->active_uprobe && *ip == utask->vaddr) {
+	if (utask && utask->xol_vaddr && *ip - utask->vaddr <= MAX_UINSN_BYTES) {
 		return_borrowed_reg(regs, utask);
 	} else if (at_optimized_call(walk, *ip)) {
 		*ip -= LEA_SIZE;

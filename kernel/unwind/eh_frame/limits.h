@@ -83,17 +83,17 @@
 
 #define EH_COST_OP		1	/* one byte of common call frame instructions */
 #define EH_COST_SLOW_OP		6	/* any other such instruction */
-#define EH_COST_EXPR_OP		5
+#define EH_COST_EXPR_OP		6
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
-#define EH_COST_ELF		48	/* decoding an ELF header */
+#define EH_COST_ELF		64	/* decoding an ELF header */
 #define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
-#define EH_COST_STEP		16	/* a step outside the fast loop, and its checks */
+#define EH_COST_STEP		32	/* a step outside the fast loop, and its checks */
 #define EH_COST_PEEK		5	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */
 #define EH_COST_MAPPING		28
-#define EH_COST_SEARCH_BELOW	32	/* more, for the mapping below an address, with no lock */
+#define EH_COST_SEARCH_BELOW	40	/* more, for the mapping below an address, with no lock */
 #define EH_COST_FILE_READ	32
 #define EH_COST_MISS		32	/* making a row, beyond what is counted above */
 #define EH_COST_SORT		24	/* for each function in an index */

@@ -8,7 +8,7 @@ import time
 kept = []
 null = os.open(os.devnull, os.O_WRONLY)
 while True:
-    for i in range(20):
+    for i in range(3):
         text = json.dumps({"turn": [[j, str(j)] for j in range(100 + i)]}, indent=1)
     kept.append(text)
     os.write(null, text.encode())

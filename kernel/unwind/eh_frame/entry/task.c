@@ -8,6 +8,7 @@
 #include <linux/unwind_eh_frame.h>
 #include <linux/unwind_user.h>
 
+#include "../walk/uprobes.h"
 #include "../walk/walk.h"
 #include "control.h"
 #include "task.h"
@@ -63,6 +64,8 @@ static void update_state(struct unwind_user_state *state, const struct eh_walk *
 
 void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk)
 {
+	if (IS_ENABLED(CONFIG_UPROBES) && eh_has_uprobes())
+		state->ip = eh_uprobes_first_address(task_pt_regs(current));
 	eh_walk_start(walk, state->ip);
 	state->eh_frame = walk;
 	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;

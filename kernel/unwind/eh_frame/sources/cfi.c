@@ -21,7 +21,7 @@ static __always_inline int copy_rules(struct eh_row *to, const struct eh_row *fr
 		to->rules[reg] = from->rules[reg];
 		count++;
 	}
-	return (1 + count / 3) * EH_COST_OP;
+	return (1 + count / 2) * EH_COST_OP;
 }
 
 /* An operand times the data alignment, or something that is not an s32. */

@@ -2,6 +2,7 @@
 /*
  * Uprobes put trampolines in the process, and their addresses on its stack.
  */
+#include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
 #include "uprobes.h"
@@ -11,10 +12,33 @@ int __weak eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 
 	return 0;
 }
 
+/*
+ * A probed instruction runs from a copy. A walk at the event can come before or
+ * after that, so the address can be at either end of it, or have been pushed by it.
+ */
+static u64 leave_copy(u64 ip)
+{
+	const struct uprobe_task *utask = current->utask;
+
+	if (utask && utask->xol_vaddr && ip - utask->xol_vaddr <= UPROBE_XOL_SLOT_BYTES)
+		return utask->vaddr + (ip - utask->xol_vaddr);
+	return ip;
+}
+
+u64 eh_uprobes_first_address(struct pt_regs *regs)
+{
+	/* x86 traps past the breakpoint, and goes back only when it handles the probe. */
+	if (test_thread_flag(TIF_UPROBE) && !(current->utask && current->utask->active_uprobe))
+		return uprobe_get_swbp_addr(regs);
+	return leave_copy(instruction_pointer(regs));
+}
+
 u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp)
 {
-	if (!eh_has_uprobes() || ip != uprobe_get_trampoline_vaddr())
+	if (!eh_has_uprobes())
 		return ip;
+	if (ip != uprobe_get_trampoline_vaddr())
+		return leave_copy(ip);
 	/* Where a call pushes its return address, the probe was set with that pushed. */
 	return uprobe_return_address(sp - (abi->lr == EH_REG_NONE ? abi->word_size : 0));
 }

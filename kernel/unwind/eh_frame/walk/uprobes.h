@@ -4,6 +4,9 @@
 
 #include "walk.h"
 
+/* Where the program itself is, for a task that may be in the middle of a probe. */
+u64 eh_uprobes_first_address(struct pt_regs *regs);
+
 #ifdef CONFIG_UPROBES
 #include <linux/mm.h>
 #include <linux/sched.h>

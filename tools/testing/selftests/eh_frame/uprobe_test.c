@@ -151,6 +151,7 @@ PROBE_TEST(passes_return_probes_by_frame_pointer)
 /* Like hop_bare, but it signs its return address, which a probe has replaced by then. */
 extern const char hop_signed[], hop_signed_return[];
 asm(".pushsection .text\n"
+".globl hop_signed, hop_signed_return\n"
 "hop_signed:\n"
 "	nop\n"
 "	paciasp\n"
@@ -317,6 +318,11 @@ static void check_timer(struct __test_metadata *_metadata, FIXTURE_DATA(probe) *
 	route_run(&self->route);
 	ASSERT_EQ(0, maps_read(&maps, 0));
 	attr_timer(&self->attr, 3989);
+	/*
+	 * The kernel changes the registers one at a time as it handles a probe, and a
+	 * walk at the event can come between two. Another test has the longer stretches.
+	 */
+	self->attr.exclude_kernel = events_are_immediate();
 	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 256));
 
 	while (inside < wanted && samples < 5000 * wanted) {
@@ -359,6 +365,24 @@ PROBE_TEST(timer_in_the_out_of_line_slot)
 {
 	probe_sites_of_kind(_metadata, "stepped");
 	check_timer(_metadata, self, "[uprobes]");
+}
+
+/* That function is entered after each breakpoint, and after each step of a copy. */
+PROBE_TEST(event_while_the_kernel_handles_a_probe)
+{
+	unsigned int samples = 0;
+
+	probe_sites_of_kind(_metadata, "stepped");
+	probe_sites_of_kind(_metadata, "emulated");
+	ASSERT_EQ(0, set_return_probes());
+	route_end(&self->route, leaf_probed, 0, 0);
+	attr_kprobe(&self->attr, "uprobe_notify_resume");
+	event_attr_defer(&self->attr, false);
+	ASSERT_EQ(0, events_open(&self->events, &self->attr, 0, -1, 64));
+	route_run(&self->route);
+	for (; events_next(&self->events, &self->sample); samples++)
+		EXPECT_TRUE(route_allows(&self->route, leaf_probed_end, &self->sample.chain));
+	EXPECT_LT(10, samples);
 }
 
 PROBE_TEST(timer_among_all_probes)
