@@ -2,7 +2,7 @@
 /*
  * Has step_judge check every instruction of each case in step/.
  *
- * usage: step_test [ABI [TEXT]]	runs the tests whose name holds TEXT
+ * usage: step_test [ABI|all [TEXT]]	runs the tests whose name holds TEXT
  *
  * EH_FRAME_LONG=1 steps further into whole programs, and compares every case with
  * frame pointers alone. EH_FRAME_SHOW=N prints the chains at the first N places
@@ -241,7 +241,7 @@ int main(int argc, char **argv)
 		wanted = argv[2];
 	ksft_print_header();
 	for (unsigned int i = 0; i < ARRAY_SIZE(abis); i++)
-		if (argc < 2 || !strcmp(argv[1], abis[i]))
+		if (argc < 2 || !strcmp(argv[1], "all") || !strcmp(argv[1], abis[i]))
 			run_abi(abis[i]);
 	ksft_set_plan(ksft_test_num());
 	ksft_exit(ksft_test_num() && !ksft_get_fail_cnt());

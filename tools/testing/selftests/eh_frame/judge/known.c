@@ -11,6 +11,8 @@
 
 #define NOT_FALSE	(MISS_SHORT | MISS_SKIPPED)
 #define ANY_CHAIN	(NOT_FALSE | MISS_INVENTED)
+/* The wrong row leads to code, at a point where the frame pointer is right. */
+#define MISLEADS	(ANY_CHAIN | MISS_WORSE)
 
 struct known {
 	/* The ABI, object and symbol are shell patterns, with ksh's alternatives. */
@@ -35,7 +37,7 @@ struct known {
 	{ "string functions", "i386", "libc.so.6", ANY_CHAIN, .code = start, from, to }
 
 #define CLANG_14(instruction, reach) {					\
-	"clang 14", "arm64", "@(step|gdb)-clang*", ANY_CHAIN,		\
+	"clang 14", "arm64", "@(step|gdb)-@(clang*|ra-state)", MISLEADS,	\
 	.code = instruction, .first = 4, .last = reach,			\
 }
 
@@ -134,7 +136,7 @@ static const struct known errors[] = {
 	},
 	/* mov x0,x30; bl __libc_arm_za_disable; mov x30,x0. x30 is not the return address. */
 	{
-		"_Fork", "arm64", "libc.so.6", ANY_CHAIN,
+		"_Fork", "arm64", "libc.so.6", MISLEADS,
 		.code = "e0031eaa ......9. fe0300aa", 4, 8, .in_callees = true,
 	},
 	/* bti c; stp x8,x9,[sp,#-208]!. The first row leaves out what the PLT has pushed. */
@@ -156,6 +158,8 @@ static const struct known errors[] = {
 	/* The prologue's rows are ahead of the two instructions that are scheduled before it. */
 	{ "clang 19", "arm64", "step-clang", ANY_CHAIN, .symbol = "realigned_main", .last = 8 },
 #endif
+	/* mov x3,x1; sxtw x2,w0. Rust's main(), from LLVM 19, has the same error. */
+	{ "clang 19", "arm64", "rg", MISS_SKIPPED, .code = "e30301aa 027c4093", -4, 20 },
 	/* stp x29,x27,[sp,#-24]; sub x29,sp,#24; bl duffzero. Go makes that record early. */
 	{ "duffzero", "arm64", "go-*", MISS_INVENTED, .code = "fdee3ea9 fd6300d1", 8, 12 },
 	{}

@@ -193,6 +193,9 @@ static unsigned int place_to_blame(const struct step *step, enum verdict verdict
 
 	if (places[last].excuse || !frame)
 		return last;
+	/* Where a function calls itself, one frame too few shows only at the end of the run. */
+	while (frame > 1 && step->want->ip[frame - 1] == step->want->ip[frame])
+		frame--;
 	callee = place_at(step, verdict, frame - 1);
 	return places[callee].is_known_error ? callee : last;
 }

@@ -26,4 +26,7 @@ enum verdict sample_through(struct events *events, relay_fn *through);
 /* Where the last such stack returned into the relay. */
 extern uintptr_t relay_return_address;
 
+/* The kernel's chain for it. */
+extern struct chain relay_chain;
+
 #endif

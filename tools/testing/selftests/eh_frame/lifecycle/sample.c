@@ -13,6 +13,7 @@ struct descent {
 };
 
 uintptr_t relay_return_address;
+struct chain relay_chain;
 
 static SHADOWED void descend(void *relay_caller, void *data)
 {
@@ -47,6 +48,7 @@ SHADOWED enum verdict sample_through(struct events *events, relay_fn *through)
 
 	through(descend, &descent);
 	verdict = judge(&descent);
+	relay_chain = descent.got;
 	if (verdict != STACK_WHOLE) {
 		chain_print("kernel", &descent.got, 0);
 		chain_print("shadow stack", &descent.want, 0);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A static program watches its own file while the kernel indexes it. No walk
- * may be false meanwhile, and one that is short must have run out of budget.
+ * A static program watches its own file while the kernel indexes it. Meanwhile a
+ * walk can run out of budget, and hand its frames to the frame pointer. Then it
+ * may be short or skip callers, but may hold no address that the whole one lacks.
  * Run a copy: this sets the file's atime.
  */
 #include <err.h>
@@ -38,16 +39,26 @@ static bool atime_moved(void)
 	return status.st_atime != LONG_AGO;
 }
 
+static long long ways_out(void)
+{
+	return counter_read("end_budget") + counter_read("steps_frame_pointer");
+}
+
 static void walk_until_indexed(struct events *events)
 {
-	long long out_of_budget = counter_read("end_budget");
+	static struct chain early[MAX_SHORT_WALKS];
+	long long before = ways_out();
 	int short_walks = 0;
 	enum verdict verdict;
 
-	while ((verdict = sample_through(events, relay)) == STACK_SHORT)
-		if (++short_walks > counter_read("end_budget") - out_of_budget ||
-		    short_walks > MAX_SHORT_WALKS)
-			errx(1, "walk %d is short for no passing reason", short_walks);
+	while ((verdict = sample_through(events, relay)) != STACK_WHOLE) {
+		if (short_walks >= ways_out() - before || short_walks == MAX_SHORT_WALKS)
+			errx(1, "walk %d is short for no passing reason", short_walks + 1);
+		early[short_walks++] = relay_chain;
+	}
+	for (int i = 0; i < short_walks; i++)
+		if (!chain_includes(&relay_chain, &early[i]))
+			errx(1, "walk %d holds a false address", i + 1);
 	printf("# indexed after %d short walks\n", short_walks);
 
 	for (int i = 0; i < WHOLE_WALKS && verdict == STACK_WHOLE; i++)

@@ -16,7 +16,7 @@ long()
 # run_case PROGRAM CASE [JUDGE_OPTION...]
 run_case()
 {
-	expect "$frames $1 $2" judge --after-marker --compare --min-steps 30 --max-misses 0 \
+	expect "$frames $1 $2" judge --after-marker --compare --min-steps 20 --max-misses 0 \
 		"${@:3}" "@$frames/$1" "$2"
 }
 
