@@ -75,6 +75,9 @@
 #define EH_IMMEDIATE_BUDGET	6100
 #define EH_IMMEDIATE_RESERVE	250
 
+/* How often it may still go to another stack, once it follows frame pointers alone. */
+#define EH_MAX_UNCHECKED_SWITCHES	32
+
 /* How many pages of the page cache it holds at a time. */
 #define EH_PEEK_PAGES		32
 

@@ -6,6 +6,7 @@
  */
 #include <linux/mm_inspect.h>
 #include <linux/unwind_eh_frame_arch.h>
+#include <linux/userfaultfd_k.h>
 #include <asm/mmu_context.h>
 
 #include "describe.h"
@@ -27,8 +28,12 @@ static bool find(u64 addr, enum eh_side side, struct eh_mapping *map, struct eh_
 		return true;
 	}
 
-	/* The page cache must not be a way round a protection key. */
-	permitted = backing && arch_vma_access_permitted(found.vma, false, false, false);
+	/*
+	 * The page cache must not be a way round a protection key. And under
+	 * userfaultfd a handler may still change a page before the task gets it.
+	 */
+	permitted = backing && !userfaultfd_armed(found.vma) &&
+		    arch_vma_access_permitted(found.vma, false, false, false);
 	file = eh_describe_vma(found.vma, map);
 	if (!inspect_vma_unchanged(&found))
 		return false;

@@ -32,38 +32,58 @@ bool eh_walk_in_leaf(const struct eh_walk *walk)
 	       !((row->mask | row->head.slots_mask) & BIT_ULL(lr));
 }
 
-static bool load_word(u64 addr, u64 *val, unsigned int size)
+/* A frame record is the caller's frame pointer, and then the return address. */
+static __always_inline bool load_record(u64 end, unsigned int word, u64 *record)
 {
-	return size == 4 ? eh_load((u32)addr, val, 4) : eh_load(addr, val, 8);
+	if (word == 8)
+		return eh_load(end - 16, record, 16);
+	if (!eh_load((u32)end - 8, record, 8))
+		return false;
+	record[1] = record[0] >> 32;
+	record[0] = (u32)record[0];
+	return true;
 }
 
+/*
+ * The budget has gone by now, so what this costs comes on top. A step up the same
+ * stack is as cheap as in the stock walk, and the number of others is bounded.
+ */
 unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
 	const struct eh_abi *abi = walk->abi;
 	const unsigned int word = abi->word_size;
-	u64 sp = eh_frame_sp(abi, &walk->frame), ip = walk->frame.ip, fp = 0, ra;
-	unsigned int count = 0;
+	const u64 record_end = abi->record_end, code_mask = walk->frame.regs.code_mask;
+	const bool probed = eh_has_uprobes();
+	u64 sp = eh_frame_sp(abi, &walk->frame), ceiling = 0, fp = 0;
+	unsigned int count, switches = EH_MAX_UNCHECKED_SWITCHES;
 
 	walk->reader.stack.start = 0;
 	walk->reader.stack.span = U64_MAX;
 	if (eh_reg_get(abi, &walk->reader, &walk->frame.regs, abi->fp, &fp))
 		return 0;
 
-	while (count < room && fp && !(fp & (word - 1))) {
-		u64 end = fp + abi->record_end;
+	for (count = 0; count < room && fp && !(fp & (word - 1)); count++) {
+		u64 end = untagged_addr(fp + record_end), record[2] __uninitialized, ra;
 
-		if (!load_word(end - word, &ra, word) || !load_word(end - 2 * word, &fp, word))
+		if (!load_record(fp + record_end, word, record))
 			break;
-		end = untagged_addr(end);
-		ra = eh_see_through_uretprobe(abi, ra & walk->frame.regs.code_mask, end) &
-		     walk->frame.regs.code_mask;
-		if (!ra || !eh_history_allows(&walk->history, sp, ip, end, ra))
+		fp = record[0];
+		ra = record[1] & code_mask;
+		if (probed)
+			ra = eh_see_through_uretprobe(abi, ra, end) & code_mask;
+		if (!ra)
 			break;
 
-		eh_history_add(&walk->history, sp, ip, end);
-		ips[count++] = ra;
+		if (unlikely(end <= sp || end >= ceiling)) {
+			u64 ip = count ? ips[count - 1] : walk->frame.ip;
+
+			if (!switches-- || !eh_history_allows(&walk->history, sp, ip, end, ra))
+				break;
+			eh_history_add(&walk->history, sp, ip, end);
+			ceiling = eh_history_ceiling(&walk->history, end, end + EH_MAX_RISE);
+		}
+		ips[count] = ra;
 		sp = end;
-		ip = ra;
 	}
 	return count;
 }

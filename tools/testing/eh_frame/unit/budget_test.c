@@ -135,6 +135,8 @@ TEST_F(each, limit_on_what_is_worth_keeping)
 	unsigned int nops = 0;
 	int cost = 0;
 
+	/* The fast loop's steps are free, and the sum below takes each step to be paid for. */
+	task.no_fast_loop = true;
 	/* A row's cost is what one more frame adds to a walk, less its lookup and its step. */
 	for (; !recent_hits(1, nops); nops++) {
 		ASSERT_GT(EH_CACHE_RECENT_COST, nops);

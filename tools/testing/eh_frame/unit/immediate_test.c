@@ -112,6 +112,30 @@ TEST_F(each, frame_records_go_on_when_the_budget_is_gone)
 	EXPECT_LT(0, chain.unchecked);
 }
 
+/* Each record is under the one before, as if on another stack. The last leads to the first. */
+static unsigned int unchecked_frames_of_falling_records(unsigned int count)
+{
+	u64 at = SP + 4 * count * word;
+
+	regs.val[abi->fp] = at;
+	for (unsigned int i = 1; i <= count; i++, at -= 4 * word)
+		poke_record(at, i < count ? at - 4 * word : regs.val[abi->fp], ROOT_RA);
+	regs.val[abi->sp] = regs.val[abi->fp];
+	space.changing = true;
+	walk_at_event(NULL, FUNC + 8);
+	return chain.unchecked;
+}
+
+TEST_F(each, limit_on_the_stacks_of_an_unchecked_walk)
+{
+	const unsigned int most = EH_MAX_UNCHECKED_SWITCHES;
+
+	load_records(0);
+	EXPECT_EQ(3, unchecked_frames_of_falling_records(3));
+	EXPECT_EQ(most, unchecked_frames_of_falling_records(most));
+	EXPECT_EQ(most, unchecked_frames_of_falling_records(most + 1));
+}
+
 TEST_F(each, it_does_without_a_lock_that_its_own_task_holds)
 {
 	load_cycle(8, 0, 8);
