@@ -135,12 +135,10 @@ TEST_F(each, limit_on_what_is_worth_keeping)
 	unsigned int nops = 0;
 	int cost = 0;
 
-	/* The fast loop's steps are free, and the sum below takes each step to be paid for. */
-	task.no_fast_loop = true;
-	/* A row's cost is what one more frame adds to a walk, less its lookup and its step. */
+	/* The fast loop's step is free, so one more frame costs a lookup and its row. */
 	for (; !recent_hits(1, nops); nops++) {
 		ASSERT_GT(EH_CACHE_RECENT_COST, nops);
-		cost = -chain.spent - EH_COST_LOOKUP - EH_COST_STEP;
+		cost = -chain.spent - EH_COST_LOOKUP;
 		load_cycle(1, nops, 4);
 		walk_with(NULL, FUNC);
 		cost += chain.spent;

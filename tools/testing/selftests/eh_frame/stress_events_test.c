@@ -6,6 +6,7 @@
  * that it got there, and the kernel must not warn.
  */
 #include <fcntl.h>
+#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 #include "lib/controls.h"
@@ -125,7 +126,7 @@ static void processes(FIXTURE_DATA(inside) * self)
 			on_route(&own, SYS_execve, (long)*argv, (long)argv, 0);
 		if (!pid)
 			on_route(&own, SYS_exit_group, 0, 0, 0);
-		on_route(self, SYS_wait4, pid, 0, 0);
+		waitpid(pid, NULL, 0);
 	}
 }
 
