@@ -297,6 +297,10 @@ FIXTURE_VARIANT_ADD(cost, objects_with_frame_pointers) {
 	objects, .blueprint.program_headers = EH_MAX_PHDRS, .cold = true, .framed = true,
 };
 
+FIXTURE_VARIANT_ADD(cost, objects_cold_with_frame_pointers) {
+	objects, .cold = true, .framed = true,
+};
+
 FIXTURE_VARIANT_ADD(cost, objects_neighbours) {
 	objects,
 	.blueprint = { .gap = EH_MAX_NEIGHBOURS - 1, .program_headers = DISPLACED_HEADERS },
