@@ -118,6 +118,11 @@ static bool fast_step_agrees(const struct pair *pair, struct eh_row_head head, u
 	/* It leaves some steps to the general one. The byte after a section may not be code. */
 	if (!slot || !rise || rise > EH_MAX_RISE || back % PAGE_SIZE == 0)
 		return true;
+	/* Nor does it read under the stack pointer, where an epilogue's row can point. */
+	if (slot < sample_stack_at(frame.regs.val[pair->abi->sp]))
+		return true;
+	/* This row has been made once already, and gcc's longest FDEs take most of a budget. */
+	walk->reader.budget = EH_BUDGET;
 	if (eh_lookup_row(&walk->lookup, back, false, &next))
 		return false;
 

@@ -29,17 +29,18 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 	s32 lowest = S32_MAX;
 	unsigned int reg;
 
+	/* A fast row has a place of its own for the return address, whatever its column. */
+	if (fast)
+		mask &= ~BIT_ULL(ra);
 	if (row->lost || mask & ~packable)
 		return false;
 
-	eh_for_each_reg(reg, mask) {
+	eh_for_each_reg(reg, row->mask) {
 		if (row->rules[reg].kind != EH_RULE_OFFSET)
 			return false;
 		lowest = min(lowest, row->rules[reg].value);
 	}
 
-	if (fast)
-		mask &= ~BIT_ULL(ra);
 	eh_for_each_reg(reg, mask) {
 		u32 offset = (u32)row->rules[reg].value - lowest, slot = offset >> shift;
 

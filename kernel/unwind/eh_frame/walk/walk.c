@@ -36,6 +36,17 @@ static void open_stack(struct eh_walk *walk, u64 sp)
 	}
 }
 
+/* Is the frame less than @reach into the code at an entry point, on a stack that is still new? */
+static bool is_at_entry_point(struct eh_walk *walk, unsigned int reach)
+{
+	const struct eh_image *image = &walk->lookup.source.object.image;
+	u64 ip = walk->frame.ip, sp = eh_frame_sp(walk->abi, &walk->frame);
+
+	return eh_mapping_initial_sp() - sp <= EH_MAX_ENTRY_STACK &&
+	       !eh_lookup_object(&walk->lookup, ip) && !walk->lookup.source.object.table.failed &&
+	       ip - image->text.start - image->entry < reach;
+}
+
 void eh_walk_start(struct eh_walk *walk, u64 ip)
 {
 	const struct eh_abi *abi = walk->abi;
@@ -57,6 +68,9 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	find_interrupted_row(walk);
 	/* This depends on the registers, so it cannot be a part of a row. */
 	if (abi->is_new_thread && abi->is_new_thread(walk, &frame->regs, frame->ip))
+		walk->row.head.kind = EH_ROW_OUTERMOST;
+	/* glibc's first row for arm64 takes what the loader left in x30 for a caller. */
+	if (walk->row.head.kind == EH_ROW_CALL && is_at_entry_point(walk, 1))
 		walk->row.head.kind = EH_ROW_OUTERMOST;
 }
 
@@ -165,17 +179,6 @@ enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *calle
 	return EH_OK;
 }
 
-/* The x86 loaders have no table for the code at their entry point. */
-static bool is_at_entry_point(struct eh_walk *walk)
-{
-	const struct eh_image *image = &walk->lookup.source.object.image;
-	u64 ip = walk->frame.ip, sp = eh_frame_sp(walk->abi, &walk->frame);
-
-	return eh_mapping_initial_sp() - sp <= EH_MAX_ENTRY_STACK &&
-	       !eh_lookup_object(&walk->lookup, ip) && !walk->lookup.source.object.table.failed &&
-	       ip - image->text.start - image->entry < EH_MAX_ENTRY_CODE;
-}
-
 static bool is_new_thread(struct eh_walk *walk)
 {
 	u64 result;
@@ -229,7 +232,9 @@ enum eh_reason eh_walk_tables(struct eh_walk *walk)
 		return EH_NO_TABLE;
 	}
 	if (head->kind == EH_ROW_NONE) {
-		walk->may_be_root = head->reason == EH_NO_TABLE && is_at_entry_point(walk);
+		/* The x86 loaders have no table for the code at their entry point. */
+		walk->may_be_root = head->reason == EH_NO_TABLE &&
+				    is_at_entry_point(walk, EH_MAX_ENTRY_CODE);
 		return head->reason;
 	}
 	return step_by_row(walk, head->kind == EH_ROW_GUESS || head->kind == EH_ROW_CLONE);

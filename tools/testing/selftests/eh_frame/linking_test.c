@@ -14,8 +14,8 @@ static const struct program {
 	const char *name;
 	/* The program that it then execs. */
 	const char *next;
-	/* The ABI, if any, on which the stack may be short. */
-	const char *short_on;
+	/* The ABI, if any, on which the stack may skip callers. */
+	const char *skips_on;
 } programs[] = {
 	{ "check-bfd-pie" },
 	{ "check-bfd-no-pie" },
@@ -31,8 +31,11 @@ static const struct program {
 	{ "check-mold-static-pie" },
 	{ "check-bfd-no-pie", .next = "check-other-frame" },
 	{ "check-mixed" },
-	/* An arm64 frame record does not give sp, which such a caller's row needs. */
-	{ "check-mixed-no-records", .short_on = "arm64" },
+	/*
+	 * An arm64 frame record does not give sp, which such a caller's row needs. So the
+	 * walk goes on by the frame pointer, which misses the callers of such functions.
+	 */
+	{ "check-mixed-no-records", .skips_on = "arm64" },
 };
 
 static int run(char *path, char *next)
@@ -54,7 +57,7 @@ static int run(char *path, char *next)
 static void test(const char *abi, const struct program *program)
 {
 	char *next = program->next ? target_path(abi, program->next) : NULL;
-	bool may_be_short = program->short_on && !strcmp(program->short_on, abi);
+	bool may_skip = program->skips_on && !strcmp(program->skips_on, abi);
 	char *path = target_path(abi, program->name);
 	int verdict;
 
@@ -65,7 +68,7 @@ static void test(const char *abi, const struct program *program)
 		ksft_test_result_skip("%s %s: crashes before main()\n", abi, program->name);
 	} else {
 		verdict = run(path, next);
-		ksft_test_result(verdict == STACK_WHOLE || (may_be_short && verdict == STACK_SHORT),
+		ksft_test_result(verdict == STACK_WHOLE || (may_skip && verdict == STACK_SKIPS),
 				 "%s %s%s%s\n", abi, program->name, next ? " execs " : "",
 				 next ? program->next : "");
 	}

@@ -75,7 +75,8 @@ static int step(void)
 {
 	struct state state;
 
-	if (machine_read(tracee, &state) || resume(PTRACE_SINGLESTEP) < 0)
+	if (machine_read(tracee, &state) || resume(PTRACE_SINGLESTEP) < 0 ||
+	    machine_after_step(tracee, &state))
 		return -1;
 	return state.kind;
 }

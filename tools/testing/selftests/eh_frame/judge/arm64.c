@@ -65,6 +65,32 @@ struct return_point machine_return_point(pid_t tid, const struct state *state)
 	return (struct return_point) { .ip = regs.regs[LR], .sp = state->sp };
 }
 
+/*
+ * A trap makes the next store-exclusive fail, so a loop that tries it again would
+ * never end. No other thread has run since the load, so the store is done here.
+ */
+int machine_after_step(pid_t tid, const struct state *before)
+{
+	u32 insn = read_insn(tid, before->ip);
+	unsigned int status = insn >> 16 & 31, base = insn >> 5 & 31, source = insn & 31;
+	struct user_regs_struct regs;
+	struct iovec from, to;
+	u64 value;
+
+	if ((insn & 0x3fe00000) != 0x08000000 || status == 31)
+		return 0;
+	if (transfer_regs(PTRACE_GETREGSET, tid, &regs))
+		return -1;
+
+	value = source == 31 ? 0 : regs.regs[source];
+	from = (struct iovec) { &value, 1 << (insn >> 30) };
+	to = (struct iovec) { (void *)(base == 31 ? regs.sp : regs.regs[base]), from.iov_len };
+	regs.regs[status] = 0;
+	if (process_vm_writev(tid, &from, 1, &to, 1, 0) < 0)
+		return -1;
+	return transfer_regs(PTRACE_SETREGSET, tid, &regs);
+}
+
 long machine_breakpoint(long text)
 {
 	return (text & ~0xffffffffL) | BRK_0;

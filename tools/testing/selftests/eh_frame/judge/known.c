@@ -47,11 +47,17 @@ static const struct known errors[] = {
 		"crtstuff", "*", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
 		.symbol = "@(frame_dummy|?(de)register_tm_clones|__do_global_dtors_aux)",
 	},
-	/* Nor do glibc's pieces of these. Other ABIs' are short enough to be known as stubs. */
+	/* Nor do glibc's pieces of these. x86-64's are short enough to be known as stubs. */
 	{
 		"_init", "i386", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
 		.symbol = "@(_init|_fini)",
 	},
+	{
+		"_init", "arm64", "*", MISS_SKIPPED, .without_fde = true,
+		.symbol = "@(_init|_fini|call_weak_fn)",
+	},
+	/* bl abort; nop; b main. This wrapper is in _start's FDE, which calls it outermost too. */
+	{ "_start", "arm64", "*", MISS_SHORT, .code = "......9. 1f2003d5 ......1.", 4, 8 },
 	/* hlt; mov (%esp),%ebx; ret. _start calls this, and its FDE calls it outermost too. */
 	{ "_start", "i386", "*", MISS_SHORT, .code = "f4 8b1c24 c3", 1, 4 },
 
@@ -72,6 +78,9 @@ static const struct known errors[] = {
 		"wrong_from_entry", "*", "odd", NOT_FALSE,
 		.symbol = "wrong_from_entry", .first = 1, .last = 4,
 	},
+
+	/* The frame pointer gets past such a case's wrong row, but loses sp, which this needs. */
+	{ "no record", "arm64", "odd", MISS_SKIPPED, .symbol = "inner", .in_callees = true },
 
 	/*
 	 * call 1f; 0: pause; lfence; jmp 0b; 1: mov %reg,(sp); ret. A function has called
@@ -160,8 +169,13 @@ static const struct known errors[] = {
 #endif
 	/* mov x3,x1; sxtw x2,w0. Rust's main(), from LLVM 19, has the same error. */
 	{ "clang 19", "arm64", "rg", MISS_SKIPPED, .code = "e30301aa 027c4093", -4, 20 },
+	/* mov x16,x0, or w16,w0. So begin Rust's atomic helpers, which have no FDE and no frame. */
+	{ "atomics", "arm64", "rg", MISS_SKIPPED, .code = "f00300.a", 0, 24, .without_fde = true },
 	/* stp x29,x27,[sp,#-24]; sub x29,sp,#24; bl duffzero. Go makes that record early. */
-	{ "duffzero", "arm64", "go-*", MISS_INVENTED, .code = "fdee3ea9 fd6300d1", 8, 12 },
+	{
+		"duffzero", "arm64", "go-*", MISS_INVENTED,
+		.code = "fdef3ea9 fd6300d1", 8, 12, .in_callees = true,
+	},
 	{}
 };
 

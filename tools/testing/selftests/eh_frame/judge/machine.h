@@ -32,6 +32,9 @@ struct return_point {
 int machine_read(pid_t tid, struct state *state);
 struct return_point machine_return_point(pid_t tid, const struct state *state);
 
+/* Call after a step from @before, to undo whatever the trap itself has caused. */
+int machine_after_step(pid_t tid, const struct state *before);
+
 /* @text with a breakpoint in place of its first instruction. */
 long machine_breakpoint(long text);
 int machine_set_ip(pid_t tid, u64 ip);

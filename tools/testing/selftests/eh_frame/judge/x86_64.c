@@ -107,6 +107,11 @@ struct return_point machine_return_point(pid_t tid, const struct state *state)
 	};
 }
 
+int machine_after_step(pid_t tid, const struct state *before)
+{
+	return 0;
+}
+
 long machine_breakpoint(long text)
 {
 	return (text & ~0xffL) | 0xcc;

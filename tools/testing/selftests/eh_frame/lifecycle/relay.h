@@ -13,6 +13,7 @@ relay_fn relay;
 enum verdict {
 	STACK_WHOLE,
 	STACK_SHORT,
+	STACK_SKIPS,
 	STACK_FALSE,
 	STACK_NOT_SAMPLED,
 };

@@ -29,6 +29,16 @@ static SHADOWED void descend(void *relay_caller, void *data)
 	shadow_pop(&outside);
 }
 
+/* The shadow stack ends with sample_through() and its caller, so later frames are not known. */
+static bool only_skips(const struct chain *got, const struct chain *want)
+{
+	struct chain known = *got;
+
+	while (known.nr && known.ip[known.nr - 1] != want->ip[want->nr - 2])
+		known.nr--;
+	return known.nr && chain_includes(want, &known) && chain_is_whole(got, 0);
+}
+
 static enum verdict judge(const struct descent *descent)
 {
 	const struct chain *got = &descent->got, *want = &descent->want;
@@ -37,7 +47,9 @@ static enum verdict judge(const struct descent *descent)
 		return STACK_NOT_SAMPLED;
 	if (chain_starts_with(got, want))
 		return chain_is_whole(got, 0) ? STACK_WHOLE : STACK_SHORT;
-	return chain_starts_with(want, got) ? STACK_SHORT : STACK_FALSE;
+	if (chain_starts_with(want, got))
+		return STACK_SHORT;
+	return only_skips(got, want) ? STACK_SKIPS : STACK_FALSE;
 }
 
 SHADOWED enum verdict sample_through(struct events *events, relay_fn *through)
