@@ -143,10 +143,11 @@ static void probed_processes(FIXTURE_DATA(inside) * self)
 
 static void mark(FIXTURE_DATA(inside) * self, bool defer)
 {
-	static struct events marks;
+	static struct events kinds[2];
+	struct events *marks = &kinds[defer];
 
-	if (!marks.page && (defer ? events_open_syscall(&marks, 0, MARK) :
-				    open_immediate_marks(&marks, 0)))
+	if (!marks->page && (defer ? events_open_syscall(marks, 0, MARK) :
+				     open_immediate_marks(marks, 0)))
 		abort();
 	/* A new mapping has no cached rows. */
 	object_map(&self->object);
@@ -196,8 +197,11 @@ PLACE(uprobed_mappings, "mmap_lock/mmap_lock_acquire_returned", probed_processes
 PLACE(deferred_walk, "eh_table_row", deferred_walks);
 PLACE(deferred_walk_filling_the_cache, "eh_cache_add_row", deferred_walks);
 PLACE(deferred_step, "unwind_user/unwind_user_step", deferred_walks);
+/* On arm64 a kprobe is no NMI, so perf drops one that comes inside another event. */
+#ifndef __aarch64__
 PLACE(immediate_walk, "eh_table_row", immediate_walks, "immediate_nested");
 PLACE(immediate_walk_with_a_folio, "eh_peek_close", immediate_walks, "immediate_nested");
+#endif
 
 FIXTURE_SETUP(inside)
 {
@@ -275,7 +279,7 @@ TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 TEST(walks_in_the_interrupts_of_the_pmu)
 {
 	const struct blueprint plain = {};
-	long long in_nmi = counter_read("immediate_in_nmi");
+	long long in_nmi = counter_read("immediate_in_nmi"), nested;
 	FIXTURE_DATA(inside) data = {}, *self = &data;
 	struct perf_event_attr attr;
 
@@ -294,6 +298,13 @@ TEST(walks_in_the_interrupts_of_the_pmu)
 		truncate_own_tables(self);
 		probed_processes(self);
 		deferred_walks(self);
+		judge_samples(_metadata, self);
+	}
+	/* The test runs out of time unless some land on top of another walk at the event. */
+	nested = counter_read("immediate_nested");
+	while (counter_read("immediate_nested") < nested + rounds(3, 30)) {
+		for (int i = 0; i < 10; i++)
+			immediate_walks(self);
 		judge_samples(_metadata, self);
 	}
 	in_nmi = counter_read("immediate_in_nmi") - in_nmi;
