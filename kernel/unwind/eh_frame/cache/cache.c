@@ -204,14 +204,15 @@ static u32 find_range(struct eh_cache *cache, u64 ip, union eh_cache_data *data)
 	u32 id;
 
 	for (int i = 0; i < EH_CACHE_PROBES; i++, entry++) {
-		u64 key = READ_ONCE(entry->key);
+		u32 version;
+		u64 key = eh_cache_begin(entry, &version);
 
 		if (!key)
 			break;
 		/* The rows of an object that has gone can overlap those of its successor. */
 		if (key & EH_KEY_RANGE &&
 		    ip - key % EH_KEY_LIMIT <= (key >> EH_KEY_SHIFT) % EH_GRANULE &&
-		    eh_cache_read(entry, key, data->words, &id) && is_live(cache, id))
+		    eh_cache_copy(entry, version, data->words, &id) && is_live(cache, id))
 			return id;
 	}
 	return 0;
@@ -237,7 +238,7 @@ u32 eh_cache_find_row(struct eh_cache_view *view, u64 ip, bool exact, struct eh_
 		return exact ? 0 : find_recent(view, ip, head);
 	if (exact)
 		id = find_range(view->cache, ip, &data);
-	else if (!eh_cache_read_call(view->cache, ip, data.words, &id))
+	else if (ip >= EH_KEY_LIMIT || !eh_cache_read_call(view->cache, ip, data.words, &id))
 		return 0;
 
 	if (id)
@@ -335,9 +336,10 @@ bool eh_cache_find_stack(struct eh_cache_view *view, u64 sp, struct eh_region *s
 	u64 key = sp / EH_STACK_GRANULE + 1;
 	const struct eh_cache_entry *entry = stack_entry(view, key);
 	union eh_cache_data data __uninitialized;
-	u32 seq;
+	u32 version, seq;
 
-	if (!entry || !eh_cache_read(entry, key, data.words, &seq) || seq != view->seq)
+	if (!entry || eh_cache_begin(entry, &version) != key ||
+	    !eh_cache_copy(entry, version, data.words, &seq) || seq != view->seq)
 		return false;
 	stack->start = data.stack.start;
 	stack->span = data.stack.span;

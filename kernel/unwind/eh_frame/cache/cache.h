@@ -175,15 +175,18 @@ static __always_inline struct eh_cache_entry *eh_cache_bucket(struct eh_cache *c
 	return &cache->rows[hash_64(key, EH_CACHE_BUCKET_BITS)];
 }
 
-/* Copy out @entry's words. Returns false if a writer got in the way, or @key has gone. */
-static __always_inline bool eh_cache_read(const struct eh_cache_entry *entry, u64 key,
-					  u64 words[3], u32 *id)
+/* Start to read @entry, and return its key. */
+static __always_inline u64 eh_cache_begin(const struct eh_cache_entry *entry, u32 *version)
 {
 	/* This pairs with the release in write_entry(). */
-	u32 version = smp_load_acquire(&entry->version);
+	*version = smp_load_acquire(&entry->version);
+	return READ_ONCE(entry->key);
+}
 
-	if (READ_ONCE(entry->key) != key)
-		return false;
+/* Copy out @entry's words. Returns false if a writer has got in the way since its start. */
+static __always_inline bool eh_cache_copy(const struct eh_cache_entry *entry, u32 version,
+					  u64 words[3], u32 *id)
+{
 	*id = READ_ONCE(entry->id);
 	words[0] = READ_ONCE(entry->data.words[0]);
 	words[1] = READ_ONCE(entry->data.words[1]);
@@ -193,20 +196,21 @@ static __always_inline bool eh_cache_read(const struct eh_cache_entry *entry, u6
 	return READ_ONCE(entry->version) == (version & ~1);
 }
 
-/* eh_cache_read() of the entry for the return address @ip, which can be any number. */
+/* Copy out the entry for the return address @ip, which must be under EH_KEY_LIMIT. */
 static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip, u64 words[3],
 					       u32 *id)
 {
 	const struct eh_cache_entry *entry = eh_cache_bucket(cache, ip);
 	int left = EH_CACHE_PROBES;
+	u32 version;
 	u64 key;
 
-	while (unlikely((key = READ_ONCE(entry->key)) != ip)) {
+	while (unlikely((key = eh_cache_begin(entry, &version)) != ip)) {
 		if (!key || !--left)
 			return false;
 		entry++;
 	}
-	return !(ip & EH_KEY_RANGE) && eh_cache_read(entry, ip, words, id);
+	return eh_cache_copy(entry, version, words, id);
 }
 
 #endif /* _EH_FRAME_CACHE_H */

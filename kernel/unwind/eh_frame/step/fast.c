@@ -75,6 +75,8 @@ static __always_inline bool loop(const struct eh_abi *abi, const struct eh_regio
 	/* The walk must see any step that could lead back to an earlier frame. */
 	const u64 ceiling = min(min(run->ceiling, sp + EH_MAX_RISE), stack->start + stack->span);
 	struct eh_cache *cache = view->cache;
+	/* With no cache, no address has a row there. */
+	const u64 limit = cache ? EH_KEY_LIMIT : 0;
 	/* The last id that was found current. It starts as one that no row can have. */
 	u32 id, current_id = EH_CACHE_CURRENT;
 
@@ -100,7 +102,7 @@ static __always_inline bool loop(const struct eh_abi *abi, const struct eh_regio
 
 		/* Only an address that is code has a row, so that needs no other check. */
 		ra &= frame->regs.code_mask;
-		if (unlikely(!cache || !eh_cache_read_call(cache, ra, step[1].row.words, &id) ||
+		if (unlikely(ra >= limit || !eh_cache_read_call(cache, ra, step[1].row.words, &id) ||
 			     (id != current_id && !eh_cache_is_current(view, id)))) {
 			run->missed = ra;
 			run->cfa = cfa;
