@@ -78,7 +78,7 @@ def prune(lines: list[str], names: Pattern) -> list[str]:
             continue
         was_comment = False
         inner = prune(body, names) if body else []
-        if names.search(code) or (body and not code_of(inner) and indent(head[0])):
+        if names.search(code) or (code_of(body) and not code_of(inner) and indent(head[0])):
             # At the top level, one comment can introduce a whole paragraph.
             comment = [] if indent(head[0]) else comment
             continue

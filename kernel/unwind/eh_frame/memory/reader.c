@@ -297,8 +297,9 @@ enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 a
 	const struct eh_page *page = eh_is_immediate(r) ? eh_peek_find(r->peek, addr, size) : NULL;
 
 	*val = 0;
-	if (!page || region->kind == EH_REGION_FILE)
-		return read_pages(r, region, addr, val, size);
-	copy_from_page(page, addr, val, size);
-	return EH_OK;
+	if (page && region->kind != EH_REGION_FILE) {
+		copy_from_page(page, addr, val, size);
+		return EH_OK;
+	}
+	return read_pages(r, region, addr, val, size);
 }
