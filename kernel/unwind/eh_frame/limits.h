@@ -90,7 +90,7 @@
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
-#define EH_COST_ELF		64	/* decoding an ELF header */
+#define EH_COST_ELF		84	/* decoding an ELF header */
 #define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
 #define EH_COST_STEP		32	/* a step outside the fast loop, and its checks */
 #define EH_COST_PEEK		5	/* finding a page in the page cache */

@@ -130,8 +130,9 @@ static void check_no_frame_repeats(const struct chain *chain)
 
 static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 {
-	task.killed = false;
 	task.mode = scene.mode % (EH_IMMEDIATE + 1);
+	/* Only a task that has been killed walks in this mode, and that ends a long walk. */
+	task.killed = task.mode == EH_MAY_NOT_SLEEP;
 	space.raced = false;
 	task_walk(abi, cache, &regs, ip, chain);
 	task.mode = EH_MAY_FAULT;
