@@ -79,9 +79,6 @@ static const struct known errors[] = {
 		.symbol = "wrong_from_entry", .first = 1, .last = 4,
 	},
 
-	/* The frame pointer gets past such a case's wrong row, but loses sp, which this needs. */
-	{ "no record", "arm64", "odd", MISS_SKIPPED, .symbol = "inner", .in_callees = true },
-
 	/*
 	 * call 1f; 0: pause; lfence; jmp 0b; 1: mov %reg,(sp); ret. A function has called
 	 * this part of itself, which no row says, so it is in the chain once and not twice.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +113,15 @@ static bool frame_has_fde(const struct step *step, unsigned int frame)
 	return site_has_fde(&site);
 }
 
+/* The functions of odd/wrong_rows.c have rows that fail, so the frame pointer is used. */
+static bool frame_has_wrong_row(const struct step *step, unsigned int frame)
+{
+	struct site site = site_at(step->tid, step->want->ip[frame] - !!frame);
+	u64 distance;
+
+	return !fnmatch("wrong_*", site_symbol(&site, &distance) ?: "", 0);
+}
+
 /*
  * Did the walk lose the stack pointer, which most rows need, on its way to @frame?
  * An arm64 frame record can be anywhere in its frame, and i386's main() makes its
@@ -122,7 +132,7 @@ static bool is_after_guess(const struct step *step, unsigned int frame)
 	if (!excuse_missing_tables || !strcmp(step->abi, "x86_64"))
 		return false;
 	while (frame--)
-		if (!frame_has_fde(step, frame))
+		if (!frame_has_fde(step, frame) || frame_has_wrong_row(step, frame))
 			return true;
 	return false;
 }

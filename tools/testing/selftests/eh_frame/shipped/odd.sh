@@ -48,10 +48,12 @@ tables_are_there()
 
 tables_are_wrong()
 {
-	local name
+	local name lost_sp=()
 
+	# The frame pointer gets past the wrong row, but on arm64 it does not give sp.
+	[[ $abi/$frames != arm64/omit ]] || lost_sp=(--missing-tables)
 	for name in wrong_row_{after_return,from_entry,register}; do
-		run_case odd "$name"
+		run_case odd "$name" "${lost_sp[@]}"
 	done
 	run_case odd own_restorer_after_function
 	run_case odd own_restorer_after_padding
