@@ -59,7 +59,15 @@ static void read_killable(struct file *file, pgoff_t index)
 		folio_put(folio);
 }
 
-/* Returns as handle_mm_fault() does, but always lets go of the mmap lock. */
+static void unlock(struct vm_area_struct *vma, unsigned int flags)
+{
+	if (flags & FAULT_FLAG_VMA_LOCK)
+		vma_end_read(vma);
+	else
+		mmap_read_unlock(current->mm);
+}
+
+/* Returns as handle_mm_fault() does, but always lets go of the lock. */
 static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, unsigned int flags)
 {
 	struct address_space *mapping = vma->vm_file ? vma->vm_file->f_mapping : NULL;
@@ -77,7 +85,7 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
 		ret = handle_mm_fault(vma, addr, flags, NULL);
 
 	if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
-		mmap_read_unlock(current->mm);
+		unlock(vma, flags);
 	if (!file)
 		return ret;
 	read_killable(file, index);
@@ -93,10 +101,10 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
  *
  * A fault that waits lets go of the mmap lock, and by then something else may
  * be mapped. fixup_user_fault() would take whatever that is; this asks @allow
- * again. It never faults under userfaultfd.
+ * again. It never faults under userfaultfd, or waits for another thread's lock.
  *
  * Return: 1 if it waited for storage, 0 if not, -EINTR if the task was killed,
- * or -EFAULT.
+ * -EAGAIN if another thread had the mapping locked, or -EFAULT.
  */
 int inspect_fault_in(unsigned long addr,
 		     bool (*allow)(struct vm_area_struct *vma, const void *data), const void *data)
@@ -108,11 +116,20 @@ int inspect_fault_in(unsigned long addr,
 		struct vm_area_struct *vma;
 		vm_fault_t ret;
 
-		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
+		if (fatal_signal_pending(current))
 			return -EINTR;
-		vma = vma_lookup(mm, addr);
+		flags &= ~FAULT_FLAG_VMA_LOCK;
+		if (mmap_read_trylock(mm)) {
+			vma = vma_lookup(mm, addr);
+		} else {
+			/* Most faults can do with the VMA's own lock. */
+			vma = lock_vma_under_rcu(mm, addr);
+			if (!vma)
+				return -EAGAIN;
+			flags |= FAULT_FLAG_VMA_LOCK;
+		}
 		if (!vma || userfaultfd_armed(vma) || !allow(vma, data)) {
-			mmap_read_unlock(mm);
+			unlock(vma, flags);
 			return -EFAULT;
 		}
 

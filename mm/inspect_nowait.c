@@ -4,7 +4,7 @@
  * NMI, under a runqueue lock, or inside the memory manager itself. Nothing here
  * takes a lock, wakes a task or waits for a writer, and so all of it can fail.
  *
- * The caller has preemption disabled, and holds the RCU read lock.
+ * The caller holds the RCU read lock, and has preemption disabled while it holds a folio.
  */
 #include <linux/irq_work.h>
 #include <linux/mm.h>
@@ -13,15 +13,25 @@
 #include <linux/percpu.h>
 #include <linux/shmem_fs.h>
 
-static bool walk_to(struct inspect_vma *found, unsigned long addr, struct ma_state *mas)
+static bool walk_to(struct inspect_vma *found, unsigned long addr)
 {
 	void *entry;
 
-	mas_init(mas, &current->mm->mm_mt, addr);
-	if (!mas_try_walk(mas, &entry))
+	found->mas.index = addr;
+	if (!mas_try_walk(&found->mas, &entry))
 		return false;
 	found->vma = entry;
 	return true;
+}
+
+/* Does the task that has the mmap lock for writing leave the mappings alone, for now? */
+static bool writer_is_harmless(struct mm_struct *mm)
+{
+	/* The caller has read the lock's own number, and reads it again afterwards. */
+	smp_rmb();
+	/* One that was interrupted cannot go on, and one that copies page tables is in fork(). */
+	return rwsem_current_is_writer(&mm->mmap_lock) ||
+	       raw_read_seqcount(&mm->write_protect_seq) & 1;
 }
 
 /**
@@ -38,23 +48,55 @@ static bool walk_to(struct inspect_vma *found, unsigned long addr, struct ma_sta
 bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below)
 {
 	struct mm_struct *mm = current->mm;
-	struct ma_state mas __uninitialized;
 
 	found->seq = raw_read_seqcount(&mm->mm_lock_seq);
-	/* If the writer is the task that was interrupted, it cannot go on just now. */
-	found->certain = !(found->seq & 1) || rwsem_current_is_writer(&mm->mmap_lock);
-	if (!walk_to(found, addr, &mas))
+	found->certain = !(found->seq & 1) || writer_is_harmless(mm);
+	found->mas.tree = &mm->mm_mt;
+	found->mas.status = ma_start;
+	if (!walk_to(found, addr))
 		return false;
 
 	/* Pass what is at the address, and then at most one gap. */
 	for (int i = 0; below && (!i || !found->vma); i++) {
 		found->vma = NULL;
-		if (!mas.index)
+		if (!found->mas.index)
 			break;
-		if (i == 2 || !walk_to(found, mas.index - 1, &mas))
+		if (i == 2 || !walk_to(found, found->mas.index - 1))
 			return false;
 	}
 	return true;
+}
+
+/**
+ * inspect_vma_find_near() - look up another VMA, which is quick if it is a neighbour
+ * @found: the result of inspect_vma_find(), which becomes that for @addr
+ * @addr: an untagged address
+ *
+ * Return: false if a writer was in the way.
+ */
+bool inspect_vma_find_near(struct inspect_vma *found, unsigned long addr)
+{
+	return walk_to(found, addr);
+}
+
+/**
+ * inspect_vma_is_present() - a weaker check of what has been read since inspect_vma_find()
+ * @found: its result, with a VMA
+ *
+ * Another task may be changing the VMA, so its numbers can be from before or after
+ * that, and none of its pointers may be followed.
+ *
+ * Return: true if the VMA is still one of the task's.
+ */
+bool inspect_vma_is_present(const struct inspect_vma *found)
+{
+	struct vm_area_struct *vma = found->vma;
+
+	/* The caller's reads come before these, as they would in a seqcount section. */
+	smp_rmb();
+	if (!found->certain && (!vma_is_attached(vma) || READ_ONCE(vma->vm_mm) != current->mm))
+		return false;
+	return !mmap_lock_speculate_retry(current->mm, found->seq);
 }
 
 /**
@@ -65,15 +107,12 @@ bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below)
  */
 bool inspect_vma_unchanged(const struct inspect_vma *found)
 {
-	struct vm_area_struct *vma = found->vma;
-
-	/* The caller's reads come before these, as they would in a seqcount section. */
+	/* As above. */
 	smp_rmb();
 	/* A writer marks each VMA before it changes it, and leaves the others alone. */
-	if (!found->certain && (READ_ONCE(vma->vm_lock_seq) == found->seq ||
-				!vma_is_attached(vma) || READ_ONCE(vma->vm_mm) != current->mm))
+	if (!found->certain && READ_ONCE(found->vma->vm_lock_seq) == found->seq)
 		return false;
-	return !mmap_lock_speculate_retry(current->mm, found->seq);
+	return inspect_vma_is_present(found);
 }
 
 static bool is_private_entry(struct mm_struct *mm, unsigned long addr)

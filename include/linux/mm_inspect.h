@@ -3,6 +3,7 @@
 #define _LINUX_MM_INSPECT_H
 
 #include <linux/fs.h>
+#include <linux/maple_tree.h>
 
 /* Some filesystems offer read_folio() even for DAX, whose tree holds no folios. */
 static inline bool inspect_reads_into_cache(const struct address_space *mapping)
@@ -19,19 +20,23 @@ int inspect_read_file(struct file *file, loff_t pos, void *buf, size_t size, boo
  * @vma: the VMA, or NULL
  * @seq: the version of the address space
  * @certain: no other task was changing the address space
+ * @mas: where in the tree it is
  */
 struct inspect_vma {
 	struct vm_area_struct *vma;
 	unsigned int seq;
 	bool certain;
+	struct ma_state mas;
 };
 
 bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below);
+bool inspect_vma_find_near(struct inspect_vma *found, unsigned long addr);
+bool inspect_vma_is_present(const struct inspect_vma *found);
 bool inspect_vma_unchanged(const struct inspect_vma *found);
 bool inspect_page_is_private(unsigned long addr);
 
 /* How many of these references one CPU can have at a time. */
-#define INSPECT_MAX_FOLIOS	132
+#define INSPECT_MAX_FOLIOS	133
 
 struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, unsigned int seq);
 void inspect_folio_put(struct folio *folio);

@@ -12,10 +12,11 @@
 #include <linux/unwind_user_types.h>
 
 struct eh_walk;
+struct inode;
 
 /* Room for a struct eh_walk, whose contents are the unwinder's own business. */
 struct eh_walk_room {
-	u64 words[188];
+	u64 words[212];
 	u8 index_lock[sizeof(spinlock_t)];
 };
 
@@ -54,6 +55,17 @@ unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long 
 				 unsigned int room);
 
 /**
+ * unwind_eh_frame_run_unchecked() - go on by frame pointers, if the walk could check no more
+ * @state: a state whose @state->eh_frame is set, and whose last step failed
+ * @ips: where to put the address that each step arrives at
+ * @room: the most steps to take
+ *
+ * Return: how many it took, which as a rule is none.
+ */
+unsigned int unwind_eh_frame_run_unchecked(struct unwind_user_state *state, unsigned long *ips,
+					   unsigned int room);
+
+/**
  * unwind_eh_frame_finish() - end a walk
  * @state: as given to unwind_eh_frame_start()
  * @frames: how many addresses it gave; at least one
@@ -80,12 +92,27 @@ static inline void unwind_eh_frame_init_mm(struct mm_struct *mm)
 /* Free the cache of an address space that has no more users. */
 void unwind_eh_frame_free_mm(struct mm_struct *mm);
 
+void __unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq);
+
+/* The holder of @mm's lock, whose number is @seq, may change a mapping of code or of a file. */
+static inline void unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq)
+{
+	if (unlikely(READ_ONCE(mm->eh_frame_cache)))
+		__unwind_eh_frame_code_changes(mm, seq);
+}
+
+/* Drop what is known about a file that is being evicted, or has been opened for writing. */
+void unwind_eh_frame_forget_inode(const struct inode *inode);
+
 #else /* !CONFIG_UNWIND_USER_EH_FRAME */
 
 static inline void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk) {}
 static inline int unwind_eh_frame_next(struct unwind_user_state *state) { return -EH_NO_TABLE; }
 static inline unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
 					       unsigned int room) { return 0; }
+static inline unsigned int unwind_eh_frame_run_unchecked(struct unwind_user_state *state,
+							 unsigned long *ips,
+							 unsigned int room) { return 0; }
 static inline void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames,
 					  int reason) {}
 static inline void __unwind_eh_frame_report_step(const struct unwind_user_state *state,
@@ -93,6 +120,8 @@ static inline void __unwind_eh_frame_report_step(const struct unwind_user_state 
 static inline bool unwind_eh_frame_tracing(void) { return false; }
 static inline void unwind_eh_frame_init_mm(struct mm_struct *mm) {}
 static inline void unwind_eh_frame_free_mm(struct mm_struct *mm) {}
+static inline void unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq) {}
+static inline void unwind_eh_frame_forget_inode(const struct inode *inode) {}
 
 #endif /* !CONFIG_UNWIND_USER_EH_FRAME */
 

@@ -150,7 +150,4 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip);
  */
 int eh_read_user(struct eh_walk *walk, u64 addr, unsigned int size, u64 *val);
 
-/* For CONFIG_UNWIND_USER_IMMEDIATE: is @walk one that may not take a lock? */
-bool eh_walk_is_immediate(const struct eh_walk *walk);
-
 #endif /* _LINUX_UNWIND_EH_FRAME_ARCH_H */

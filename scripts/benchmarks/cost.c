@@ -8,6 +8,8 @@
  *   cost miss LIBRARY       what a frame in LIBRARY adds by missing the cache
  *   cost spin DEPTH         the delay from a timer sample to its stack
  *   cost profile COMMAND... the same for COMMAND, then its mean depth
+ *   cost total COMMAND...   its CPU time, with its children's; its samples; their depth
+ *   cost bare [COMMAND...]  the same with no stacks; or what one such sample costs
  *   cost spawn              fork, exec and exit, with no event open
  *
  * With EH_FRAME_IMMEDIATE=1 the first four take their stacks at the event.
@@ -19,6 +21,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,16 +37,6 @@
 
 static struct hop pool[NR_FRAMES], paths[PATHS][NR_FRAMES + 1];
 static int pool_size = NR_FRAMES;
-static long spent;
-
-static long sample(const struct hop *rest)
-{
-	long start = now();
-
-	sampled_call();
-	spent += now() - start;
-	return 0;
-}
 
 static long spin(const struct hop *rest)
 {
@@ -156,6 +151,30 @@ static void run(char **command, bool sampled)
 		errx(1, "%s failed", command[0]);
 }
 
+static void measure_total(char **command)
+{
+	struct totals totals;
+	struct rusage usage;
+
+	/* Where things land in memory changes a program's work by more than its samples cost. */
+	personality(ADDR_NO_RANDOMIZE);
+	run(command, true);
+	totals = meter_read();
+	if (!totals.samples || getrusage(RUSAGE_CHILDREN, &usage))
+		errx(1, "no samples");
+	timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
+	printf("%ld %ld %.1f\n", 1000 * (1000000 * usage.ru_utime.tv_sec + usage.ru_utime.tv_usec),
+	       totals.samples, (double)totals.frames / totals.samples);
+}
+
+static void measure_bare_sample(void)
+{
+	double baseline = meter_baseline();
+
+	meter_syscalls();
+	printf("%.0f\n", meter_baseline() - baseline);
+}
+
 static void measure_spawn(void)
 {
 	static const char * const command[] = { "/usr/bin/true", NULL };
@@ -175,12 +194,17 @@ int main(int argc, char **argv)
 	struct totals totals;
 
 	memcpy(pool, frames, sizeof(pool));
+	meter_without_stacks = !strcmp(mode, "bare");
 	if (!strcmp(mode, "spawn")) {
 		measure_spawn();
+	} else if (meter_without_stacks && argc == 2) {
+		measure_bare_sample();
 	} else if (argc < 3) {
 		errx(2, "for usage, see the top of cost.c");
 	} else if (!strcmp(mode, "miss")) {
 		printf("%ld\n", miss_cost(argv[2]));
+	} else if (meter_without_stacks || !strcmp(mode, "total")) {
+		measure_total(argv + 2);
 	} else if (!strcmp(mode, "profile")) {
 		run(argv + 2, true);
 		totals = meter_read();

@@ -14,22 +14,47 @@
 
 static struct events events;
 
-static void start(struct perf_event_attr *attr, pid_t pid)
+bool meter_without_stacks;
+long spent;
+
+long sample(const struct hop *rest)
 {
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			    PERF_SAMPLE_CALLCHAIN;
+	long start = now();
+
+	sampled_call();
+	spent += now() - start;
+	return 0;
+}
+
+static void start(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (meter_without_stacks)
+		event_attr_defer(attr, false);
+	else
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_id_all = 1;
 	attr->mmap = 0;
-	if (events_open(&events, attr, pid, -1, RING_PAGES))
+	if (events_open(&events, attr, pid, cpu, RING_PAGES))
 		err(1, "perf_event_open");
 }
 
-void meter_syscalls(void)
+static void start_syscalls(pid_t pid, int cpu)
 {
 	struct perf_event_attr attr;
 
 	event_attr_init(&attr, PERF_TYPE_TRACEPOINT, tracepoint_id("syscalls/sys_enter_getppid"));
-	start(&attr, 0);
+	start(&attr, pid, cpu);
+}
+
+void meter_syscalls(void)
+{
+	start_syscalls(0, -1);
+}
+
+void meter_all_syscalls(void)
+{
+	start_syscalls(-1, 0);
 }
 
 void meter_time(pid_t pid)
@@ -39,7 +64,8 @@ void meter_time(pid_t pid)
 	event_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 	attr.sample_period = 1000000000 / 999;
 	attr.exclude_kernel = 1;
-	start(&attr, pid);
+	attr.inherit = 1;
+	start(&attr, pid, 0);
 }
 
 void meter_stop(void)
@@ -66,7 +92,9 @@ struct totals meter_read(void)
 		 * A sample has ip, tid, time, nr, a marker and any ips. A deferred stack has
 		 * cookie, nr, ips, tid, time.
 		 */
-		if (type == PERF_RECORD_SAMPLE && !events.defers) {
+		if (type == PERF_RECORD_SAMPLE && meter_without_stacks) {
+			totals.samples++;
+		} else if (type == PERF_RECORD_SAMPLE && !events.defers) {
 			totals.samples++;
 			totals.frames += word(at + 32) - 1;
 		} else if (type == PERF_RECORD_SAMPLE) {

@@ -37,8 +37,20 @@ static __always_inline void sampled_call(void)
 #endif
 }
 
-/* Start sampling every sampled_call(), or @pid's user time at 999 Hz. */
+/* The end of a call path: makes a sampled_call(), and adds what that took to @spent. */
+struct hop;
+extern long spent;
+long sample(const struct hop *rest);
+
+/* If this is set first, samples have no stacks. */
+extern bool meter_without_stacks;
+
+/*
+ * Start sampling each sampled_call() of this thread, or of any; or the user time of
+ * @pid and its children at 999 Hz. A guest that counts instructions has one CPU.
+ */
 void meter_syscalls(void);
+void meter_all_syscalls(void);
 void meter_time(pid_t pid);
 void meter_stop(void);
 

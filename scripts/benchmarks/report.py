@@ -14,6 +14,14 @@ METHODS = {"stock_g": "plain -g, stock kernel, frame pointers",
            "eh_frame": "deferred, this kernel, .eh_frame"}
 MODES = {"fp": "fp,defer with the sysctl off", "plain": "-g", "eh_frame": "fp,defer",
          "dwarf8": "dwarf,8192", "dwarf64": "dwarf,65528"}
+SCALES = {"sites.512": "512 call sites", "sites.5000": "5,000 call sites",
+          "sites.50000": "50,000 call sites", "libraries.1500": "1,500 libraries",
+          "libraries.100.data": "100 libraries, mmap between samples",
+          "libraries.100.file": "  if that maps a file",
+          "regions.1000": "1,000 regions of generated code",
+          "regions.1000.data": "1,000 regions, mmap between samples",
+          "regions.1000.file": "  if that maps a file",
+          "generated.512": "512 sites in one region, by frame pointers"}
 
 
 def row(title: str, *cells: object) -> None:
@@ -48,9 +56,14 @@ def cost(f: Figures) -> None:
     figure("In 250,000 FDEs, over that", (f["miss.large"] + frame) / (f["miss.libc"] + frame))
     figure("mmap and munmap between samples, over warm", f["churn"] / warm)
     figure("First sample of a process", f["first"])
+    figure("  with rows from an earlier one", f["first.shared"])
     figure("A frame at 500 frames, over the usual", slope(f, "eh_frame", 9, 500) / frame)
     figure("A frame with 500 libraries, over the usual", slope(f, "libs", 9, 33) / frame)
     figure("fork and exec, over stock", f["eh_frame.spawn"] / f["stock.spawn"])
+
+
+def stock_at(f: Figures, depth: float) -> float:
+    return f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
 
 
 def programs(f: Figures) -> None:
@@ -59,8 +72,38 @@ def programs(f: Figures) -> None:
         ours = f[f"{name}.warm"] + f[f"{name}.delay"] - f[f"{name}.warm_delay"]
         row(f"{name}: mean sample, at depth {depth:.0f}", f"{ours:,.0f}")
         if "stock.9" in f:
-            stock = f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
-            figure("  over stock deferred frame pointers", ours / stock)
+            figure("  over stock deferred frame pointers", ours / stock_at(f, depth))
+
+
+def runs(f: Figures) -> None:
+    row("A sample in a whole run, over stock deferred", "samples", "depth", "median", "least",
+        "most")
+    for name in ("python3", "sqlite3", "gdb", "loop"):
+        for kind, title in (("first", "no rows at the start"), ("next", "rows from the last run")):
+            key = f"run.{name}.{kind}."
+            depth, samples = f[key + "0.depth"], f[key + "0.samples"]
+            costs = sorted((f[f"{key}{turn}.time"] - f[f"run.{name}.bare.{turn}.time"]) /
+                           f[f"{key}{turn}.samples"] + f["bare"] for turn in range(3))
+            unit = stock_at(f, depth) if "stock.9" in f else 1
+            row(f"{name}, {title}", f"{samples:,.0f}", f"{depth:.0f}",
+                *(f"{costs[i] / unit:,.2f}" for i in (1, 0, 2)))
+
+
+def scale(f: Figures) -> None:
+    usual = f["scale.sites.512.cost"]
+
+    row("A warm sample in a large process", "frames", "cost", "over 512")
+    for kind, title in SCALES.items():
+        its = f[f"scale.{kind}.cost"]
+        row(title, f"{f[f'scale.{kind}.depth']:.0f}", f"{its:,.0f}", f"{its / usual:.2f}")
+    if "stock.9" in f:
+        figure("  that, over stock deferred frame pointers",
+               f["scale.generated.512.cost"] / stock_at(f, f["scale.generated.512.depth"]))
+    for change in ("fork", "mprotect"):
+        figure(f"Costliest sample during another's {change}", f[f"{change}.worst"])
+        row("  whole", f"{f[f'{change}.whole']:.0f}%")
+    row("Bytes for an idle process after one sample", f"{f['crowd.sampled']:,.0f}")
+    row("  after drop_caches", f"{f['crowd.dropped']:,.0f}")
 
 
 def modes(f: Figures) -> None:
@@ -90,6 +133,10 @@ def main() -> None:
             cost(figures)
         if "gdb.depth" in figures:
             programs(figures)
+        if "bare" in figures:
+            runs(figures)
+        if "crowd.sampled" in figures:
+            scale(figures)
         if "mode.fp.samples" in figures:
             print()
             modes(figures)

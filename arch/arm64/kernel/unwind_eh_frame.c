@@ -2,14 +2,14 @@
 /*
  * The current task's registers, for the .eh_frame unwinder.
  */
+#include <linux/cpufeature.h>
 #include <linux/preempt.h>
+#include <linux/processor.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/unwind_eh_frame_arch.h>
 
-#include <asm/cpufeature.h>
 #include <asm/memory.h>
-#include <asm/processor.h>
 #include <asm/sysreg.h>
 
 static bool in_streaming_mode(void)

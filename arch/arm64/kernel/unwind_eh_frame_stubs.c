@@ -59,7 +59,8 @@ static const struct eh_insn *const others[] = {
 	EH_STUB({ ADRP_X16, PUSHED(0) }, { ADD_X16, PUSHED(0) }, { BR_X16, PUSHED(0) }),
 
 	/* A nested function's trampoline: ldr x17, target; ldr x18, chain; br x17 */
-	EH_STUB({ OP(0x58000011, 0x00ffffe0), PUSHED(0) }, { OP(0x58000012, 0x00ffffe0), PUSHED(0) },
+	EH_STUB({ OP(0x58000011, 0x00ffffe0), PUSHED(0) },
+		{ OP(0x58000012, 0x00ffffe0), PUSHED(0) },
 		{ BR_X17, PUSHED(0) }),
 
 	/* Where code with frame records has yet to make its own, or has let it go. */

@@ -3,11 +3,11 @@
  * What a walk of the user stack at the event has to know about arm64.
  */
 #include <linux/compat.h>
+#include <linux/cpufeature.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/unwind_eh_frame_arch.h>
 
-#include <asm/cpufeature.h>
 #include <asm/sysreg.h>
 #include <asm/vdso.h>
 

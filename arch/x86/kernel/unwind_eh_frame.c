@@ -125,10 +125,12 @@ static void return_borrowed_reg(struct eh_regs *regs, const struct uprobe_task *
 	}
 }
 
-static bool in_trampoline(const struct eh_walk *walk, u64 ip)
+static bool in_trampoline(u64 ip)
 {
-	if (IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && eh_walk_is_immediate(walk))
+	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT)) {
+		guard(rcu)();
 		return in_uprobe_trampoline_nowait(ip);
+	}
 	return in_uprobe_trampoline(ip);
 }
 
@@ -139,7 +141,7 @@ static bool at_optimized_call(struct eh_walk *walk, u64 ip)
 	return !eh_read_user(walk, ip - LEA_SIZE, 8, &code) &&
 	       (code & GENMASK_ULL(47, 0)) == LEA_THEN_CALL &&
 	       !eh_read_user(walk, ip + 1, 4, &distance) &&
-	       in_trampoline(walk, ip + 5 + (s32)distance);
+	       in_trampoline(ip + 5 + (s32)distance);
 }
 
 int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
@@ -154,7 +156,7 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
 		return leave_uretprobe(walk, regs, offset, ip);
 
 	offset = offset_in_page(*ip);
-	if (offset < ARRAY_SIZE(uprobe_pushed) && in_trampoline(walk, *ip))
+	if (offset < ARRAY_SIZE(uprobe_pushed) && in_trampoline(*ip))
 		return leave_uprobe(walk, regs, offset, ip);
 
 	if (utask && utask->xol_vaddr && *ip - utask->vaddr <= MAX_UINSN_BYTES) {

@@ -100,6 +100,7 @@ static const struct eh_insn *const roots_64[] = {
 #define SUB_8_SP	OP(0, 0x48, 0x83, 0xec, 8)
 #define ADD_8_SP	OP(0, 0x48, 0x83, 0xc4, 8)
 #define LEA_DI		OP(4, 0x48, 0x8d, 0x3d)
+#define GOT_TO_R11	OP(4, 0x4c, 0x8b, 0x1d)
 #define JMP_R11		OP(0, 0x49, 0xff, 0xe3)
 #define TEST_AX_64	OP(0, 0x48, 0x85, 0xc0)
 
@@ -113,8 +114,12 @@ static const struct eh_insn *const others_64[] = {
 	EH_STUB({ ENDBR64, PUSHED(0) }, { PUSH_IMM, PUSHED(0) }, { JMP, PUSHED(8) }),
 	EH_STUB({ ENDBR64, PUSHED(0) }, { .value = 0xbb41, .mask = 0xfff7, .size = 6 }),
 	EH_STUB({ OP(4, 0x41, 0xbb), PUSHED(0) }, { JMP_GOT }),
-	/* lld's PLT with retpolines: mov disp(%rip), %r11; jmp; and the header's call */
-	EH_STUB({ OP(4, 0x4c, 0x8b, 0x1d), PUSHED(0) }, { JMP, PUSHED(0) }, { INT3 }),
+	/* lld's PLT with retpolines: the header and an entry for lazy binding, then without */
+	EH_STUB({ PUSH_GOT, PUSHED(8) }, { GOT_TO_R11, PUSHED(16) }, { CALL, PUSHED(16) },
+		{ TRAP }),
+	EH_STUB({ GOT_TO_R11, PUSHED(0) }, { CALL, PUSHED(0) }, { JMP }, { PUSH_IMM, PUSHED(0) },
+		{ JMP, PUSHED(8) }),
+	EH_STUB({ GOT_TO_R11, PUSHED(0) }, { JMP, PUSHED(0) }, { INT3 }),
 	EH_STUB({ CALL, PUSHED(0) }, { TRAP }),
 
 	/* A nested function's trampoline, which gcc writes on the stack */
@@ -234,6 +239,10 @@ static const struct eh_insn *const others_32[] = {
 		{ JMP }, { PUSH_IMM, PUSHED(0) }, { JMP, PUSHED(4) }),
 	EH_STUB({ PUSH_AX, PUSHED(0) }, { OP(4, 0xa1), PUSHED(4) }, { CALL, PUSHED(4) },
 		{ JMP }, { PUSH_IMM, PUSHED(0) }, { JMP, PUSHED(4) }),
+	EH_STUB({ PUSH_GOT_BX, PUSHED(4) }, { PUSH_AX, PUSHED(8) },
+		{ OP(4, 0x8b, 0x83), PUSHED(12) }, { CALL, PUSHED(12) }, { TRAP }),
+	EH_STUB({ PUSH_GOT, PUSHED(4) }, { PUSH_AX, PUSHED(8) }, { OP(4, 0xa1), PUSHED(12) },
+		{ CALL, PUSHED(12) }, { TRAP }),
 	EH_STUB({ OVERWRITE_32, PUSHED(8) }, { OP(0, 0x8b, 0x4c, 0x24, 4), PUSHED(8) },
 		{ OP(0, 0x89, 0x44, 0x24, 4), PUSHED(8) }, { OP(0, 0x89, 0xc8), PUSHED(8) },
 		{ OP(0, 0x59), PUSHED(8) }, { RET, PUSHED(4) }),

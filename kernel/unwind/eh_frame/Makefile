@@ -3,12 +3,14 @@
 # Each folder is a layer, and uses only those that are listed before it.
 # The portable files also build in user space: see tools/testing/eh_frame.
 portable := memory/reader.o memory/cursor.o
+portable += memory/pool.o
 portable += image/elf.o image/image.o
 portable += image/section.o
 portable += sources/encoding.o sources/record.o sources/cfi.o sources/table.o
 portable += sources/index.o
 portable += sources/stub.o
-portable += cache/cache.o cache/pack.o
+portable += cache/pack.o cache/rows.o cache/map.o cache/cache.o cache/fill.o
+portable += cache/shared.o
 portable += step/step.o
 portable += step/expr.o
 portable += step/fast.o
@@ -17,8 +19,11 @@ portable += walk/history.o
 portable += walk/fast.o
 portable += walk/lost_sp.o
 portable += walk/wrong_rows.o
+portable += walk/unchecked.o
 
 obj-y := $(portable) memory/mapping.o entry/task.o
 obj-y += entry/control.o
+obj-y += cache/reclaim.o
 obj-$(CONFIG_UPROBES) += walk/uprobes.o
-obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += memory/nowait.o walk/immediate.o entry/immediate.o
+obj-$(CONFIG_UNWIND_USER_NOWAIT) += memory/nowait.o
+obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += walk/immediate.o entry/immediate.o

@@ -43,20 +43,36 @@
 /* How much code is searched for a call that shows a row to be wrong. */
 #define EH_MAX_CALL_SEARCH	128
 
-/* What one process holds once it has been unwound: 64 KiB in all. */
-#define EH_CACHE_OBJECTS	128
-#define EH_CACHE_BUCKET_BITS	10
+/* What all the caches of the system hold, unless the operator says otherwise. */
+#define EH_CACHE_TOTAL		(128 * 1024 * 1024)
+
+/* The bytes in one process's map: about a dozen mappings at first, and 6,000 at most. */
+#define EH_CACHE_MIN_MAP	4096
+#define EH_CACHE_MAX_MAP	(2 * 1024 * 1024)
+
+/* A map with more mappings than this keeps hints for its searches. */
+#define EH_CACHE_HINTS_FROM	32
+
+/* How many of those mappings can be stacks. */
 #define EH_CACHE_STACKS		32
-#define EH_CACHE_PROBES		8
-#define EH_CACHE_ROWS		((1 << EH_CACHE_BUCKET_BITS) + EH_CACHE_PROBES - 1)
-#define EH_CACHE_SIZE		(64 * 1024)
+
+/* The bytes in one mapping's table: 6 rows at first, and 57,000 at most. */
+#define EH_CACHE_MIN_ROWS	512
+#define EH_CACHE_MAX_ROWS	(4 * 1024 * 1024)
+
+/* How many entries are searched for a row. */
+#define EH_CACHE_PROBES		32
+
+/* The mappings of files that have shared rows. */
+#define EH_SHARED_BUCKETS	4096
+#define EH_SHARED_PER_BUCKET	8
 
 /* The rows that a walk with no cache keeps, and the cost that makes one worth it. */
 #define EH_CACHE_RECENT_ROWS	8
 #define EH_CACHE_RECENT_COST	256
 
-/* The objects that an immediate walk with no cache keeps. */
-#define EH_CACHE_SPARE_OBJECTS	8
+/* The mappings that an immediate walk with no cache keeps, and one more. */
+#define EH_CACHE_SPARE_PLACES	8
 
 /* The index of objects with no search table: 16 KiB a chunk, 8 MiB a process. */
 #define EH_INDEX_CHUNK_FDES	1352
@@ -75,7 +91,10 @@
 #define EH_IMMEDIATE_BUDGET	6100
 #define EH_IMMEDIATE_RESERVE	250
 
-/* How often it may still go to another stack, once it follows frame pointers alone. */
+/*
+ * How often a walk that follows frame pointers alone checks that it is not going round in a
+ * loop: at its first step, at each other stack, and after each EH_MAX_RISE of one stack.
+ */
 #define EH_MAX_UNCHECKED_SWITCHES	32
 
 /* How many pages of the page cache it holds at a time. */
@@ -92,11 +111,15 @@
 #define EH_COST_RECORD		8	/* the start of one header or record */
 #define EH_COST_ELF		84	/* decoding an ELF header */
 #define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
+#define EH_COST_PLACE		3	/* finding a mapping in its map */
+#define EH_COST_PROBE		1	/* each further entry that it looks at */
+#define EH_COST_COPY		1	/* each entry of a table that grows */
+#define EH_COST_ALLOC		64
 #define EH_COST_STEP		32	/* a step outside the fast loop, and its checks */
 #define EH_COST_PEEK		5	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */
 #define EH_COST_MAPPING		28
-#define EH_COST_SEARCH_BELOW	40	/* more, for the mapping below an address, with no lock */
+#define EH_COST_SEARCH_BELOW	40	/* more, for the mapping below an address */
 #define EH_COST_FILE_READ	32
 #define EH_COST_MISS		32	/* making a row, beyond what is counted above */
 #define EH_COST_SORT		24	/* for each function in an index */

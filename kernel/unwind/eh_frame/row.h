@@ -48,30 +48,40 @@ enum eh_row_kind {
 
 /**
  * struct eh_row_head - the part of a row that has a small, fixed size
- * @slots: the register that is saved in each word from @slots_offset upwards,
+ * @slots: the register that is saved in each word from eh_first_slot() upwards,
  *         lowest bits first. Each is its number plus one, or zero for none
  * @slots_mask: the registers in @slots
- * @slots_offset: where the first of those words is, from the CFA
+ * @anchor: an offset from the CFA. For EH_ROW_FAST, the return address is there
  * @cfa_offset: added to @cfa_reg to give the CFA
  * @cfa_reg: the register that the CFA is based on
- * @ra: the register that holds the return address
  * @kind: an &enum eh_row_kind
- * @ra_slot: for EH_ROW_FAST, the return address's offset from @slots_offset
+ * @ra: the register that holds the return address
+ * @has_rules: in the cache, the row has more than this head
+ * @follows_call: for EH_ROW_NONE, the address is known to come after a call
+ * @below: how far under @anchor the first slot is
  * @reason: for EH_ROW_NONE, an &enum eh_reason
  */
 struct eh_row_head {
 	u64 slots;
 	u32 slots_mask;
-	s32 slots_offset;
+	s32 anchor;
 	s32 cfa_offset;
 	u8 cfa_reg;
-	u8 ra;
 	u8 kind;
+	u8 ra : 6;
+	u8 has_rules : 1;
+	u8 follows_call : 1;
 	union {
-		u8 ra_slot;
+		u8 below;
 		u8 reason;
 	};
 };
+
+/* Where the slots start, from the CFA. */
+static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
+{
+	return (s64)head->anchor - head->below;
+}
 
 /* If the CFA is given by an expression, that is the rule in this column. */
 #define EH_COLUMN_CFA	(EH_REG_NONE + 1)

@@ -43,7 +43,8 @@ all: tests $(addprefix $(OUTPUT)/,compare_libdw fuzzer benchmark)
 tests: $(TESTS) $(OUTPUT)/race
 
 # $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
-objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c $2)
+objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c \
+					     reclaim.c $2)
 
 define flavour_rules
 $(OUTPUT)/$1/%.o: %.c Makefile | $(OUTPUT)/include/stamp
@@ -75,7 +76,7 @@ $(OUTPUT)/race: $(call objects,threads,$(WRITER) load.c race.c)
 $(OUTPUT)/compare_libdw: $(call objects,plain,$(WRITER) load.c $(wildcard compare*.c))
 	$(plain) $^ -ldw -lelf -o $@
 $(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
-	$(own) -no-pie $^ -ldl -o $@
+	$(own) -no-pie $^ -ldl -pthread -o $@
 $(OUTPUT)/fuzz_seeds: $(call objects,fuzz,$(WRITER) fuzz_seeds.c)
 	$(fuzz) $^ -o $@
 $(OUTPUT)/fuzzer: $(call objects,fuzz,$(WRITER) fuzz.c)

@@ -6,8 +6,12 @@
  * paths, so no stack is walked twice in a row. The time to run the paths alone
  * is subtracted. Loads are plain, and mappings come from an array: the kernel
  * also pays to open user access, and to look up a VMA.
+ *
+ * Instruction counts cannot see a cache line that threads fight over. So all of
+ * it is timed with one thread, and with two that use the same cache.
  */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 #include <unwind.h>
@@ -36,8 +40,9 @@ static const char *const names[] = { "nothing", "warm", "uncached", "unw_backtra
 static u16 paths[NR_PATHS][DEPTH];
 static int (*unw_backtrace)(void **ips, int size);
 static struct eh_cache *cache;
-static enum method method;
-static struct chain chain;
+static __thread enum method method;
+static __thread struct chain chain;
+static pthread_barrier_t barrier;
 
 static void die(const char *why)
 {
@@ -71,6 +76,7 @@ long bench_leaf(const u16 *path, long val)
 		regs.known = BIT_ULL(abi->sp) | BIT_ULL(abi->fp);
 		regs.saved = 0;
 		regs.code_mask = BIT_ULL(48) - 1;
+		task.shares = method == WARM;
 		task_walk(abi, method == WARM ? cache : NULL, &regs, ip, &chain);
 	}
 	return chain.count;
@@ -91,7 +97,8 @@ static void copy_own_mappings(void)
 		area.map.file = space_file(ino);
 		area.map.flags = (perms[0] == 'r' ? EH_MAP_READ : 0) |
 				 (perms[1] == 'w' ? EH_MAP_EDITED : 0) |
-				 (perms[2] == 'x' ? EH_MAP_EXEC : 0) | (ino ? 0 : EH_MAP_MEMORY);
+				 (perms[2] == 'x' ? EH_MAP_EXEC : 0) |
+				 (ino ? EH_MAP_SETTLED : EH_MAP_MEMORY);
 		space_map(&area);
 	}
 	if (!maps || fclose(maps))
@@ -109,7 +116,7 @@ static double now(void)
 /* A method is only timed if it gives libgcc's addresses. The first is its own. */
 static noinline void check_paths(void)
 {
-	static struct chain want;
+	static __thread struct chain want;
 	int i;
 
 	for (i = 0; i < NR_PATHS; i++) {
@@ -139,35 +146,69 @@ static noinline double time_paths(unsigned long *frames, unsigned long *hits)
 	return now() - start;
 }
 
-static void measure(unsigned int nr_functions)
+/* A thread's time for each frame by each method, and its share of hits when it is warm. */
+struct result {
+	double each[NR_METHODS];
+	double hit_rate;
+	unsigned long frames;
+};
+
+static void *time_methods(void *arg)
 {
 	unsigned long frames[NR_METHODS], hits[NR_METHODS];
-	double best[NR_METHODS], each[NR_METHODS];
-	int i, j;
+	struct result *result = arg;
+	double best[NR_METHODS];
 
-	for (i = 0; i < NR_PATHS; i++) {
-		for (j = 0; j < DEPTH; j++)
-			paths[i][j] = j < DEPTH - 1 ? random() % nr_functions : END_OF_PATH;
-	}
-	cache = task_new_cache(OWN_ABI);
+	/* Both stacks are there by now, and each thread's copy of the address space needs both. */
+	pthread_barrier_wait(&barrier);
+	copy_own_mappings();
+	space.seq = 2;
+	space.code_seq = 0;
 	check_paths();
 
 	/* Taking turns spreads the machine's moods evenly. */
-	for (i = 0; i < ROUNDS; i++) {
+	for (int i = 0; i < ROUNDS; i++) {
 		for (method = NOTHING; method < NR_METHODS; method++) {
-			double time = time_paths(&frames[method], &hits[method]);
+			double time;
 
+			pthread_barrier_wait(&barrier);
+			time = time_paths(&frames[method], &hits[method]);
 			best[method] = i ? min(best[method], time) : time;
 		}
 	}
-	eh_cache_free(cache);
+	for (int i = WARM; i < NR_METHODS; i++)
+		result->each[i] = (best[i] - best[NOTHING]) / frames[i];
+	result->hit_rate = (double)hits[WARM] / frames[WARM];
+	result->frames = frames[WARM] / NR_PATHS;
+	return NULL;
+}
 
-	printf("functions=%u frames=%lu hit_rate=%.3f", nr_functions, frames[WARM] / NR_PATHS,
-	       (double)hits[WARM] / frames[WARM]);
-	for (i = WARM; i < NR_METHODS; i++) {
-		each[i] = (best[i] - best[NOTHING]) / frames[i];
-		printf(" %s_ns=%.1f", names[i], each[i]);
+static void measure(unsigned int nr_functions, unsigned int nr_threads)
+{
+	struct result results[2];
+	const double *each = results->each;
+	pthread_t threads[2];
+
+	srandom(1);
+	for (int i = 0; i < NR_PATHS; i++) {
+		for (int j = 0; j < DEPTH; j++)
+			paths[i][j] = j < DEPTH - 1 ? random() % nr_functions : END_OF_PATH;
 	}
+	cache = task_new_cache(OWN_ABI);
+	pthread_barrier_init(&barrier, NULL, nr_threads);
+	for (unsigned int i = 0; i < nr_threads; i++) {
+		if (pthread_create(&threads[i], NULL, time_methods, &results[i]))
+			die("cannot start a thread");
+	}
+	for (unsigned int i = 0; i < nr_threads; i++)
+		pthread_join(threads[i], NULL);
+	eh_cache_free(cache);
+	task_reclaim();
+
+	printf("functions=%u threads=%u frames=%lu hit_rate=%.3f", nr_functions, nr_threads,
+	       results->frames, results->hit_rate);
+	for (int i = WARM; i < NR_METHODS; i++)
+		printf(" %s_ns=%.1f", names[i], each[i]);
 	printf(" warm/unw_backtrace=%.2f uncached/libgcc=%.2f\n", each[WARM] / each[LIBUNWIND],
 	       each[UNCACHED] / each[LIBGCC]);
 }
@@ -182,10 +223,9 @@ int main(void)
 	if (!unw_backtrace)
 		die(dlerror());
 
-	copy_own_mappings();
-	srandom(1);
-	/* The last is more than the cache holds. */
-	for (nr_functions = NR_FUNCTIONS / 16; nr_functions <= NR_FUNCTIONS; nr_functions *= 4)
-		measure(nr_functions);
+	for (nr_functions = NR_FUNCTIONS / 16; nr_functions <= NR_FUNCTIONS; nr_functions *= 4) {
+		measure(nr_functions, 1);
+		measure(nr_functions, 2);
+	}
 	return 0;
 }

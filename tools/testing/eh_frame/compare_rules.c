@@ -158,7 +158,7 @@ const char *compare_packed(const struct pair *pair, const struct eh_row *packed)
 	const struct eh_row *row = pair->row;
 	bool fast = head->kind == EH_ROW_FAST;
 	u64 slots = head->slots, found = 0;
-	s64 offset = head->slots_offset;
+	s64 offset = eh_first_slot(head);
 
 	if ((fast ? EH_ROW_CALL : head->kind) != row->head.kind || packed->lost)
 		return "packed kind";
@@ -168,7 +168,7 @@ const char *compare_packed(const struct pair *pair, const struct eh_row *packed)
 		return "packed return column";
 	if (packed->mask)
 		return packed->mask == row->mask && !fast && !slots ? NULL : "unpacked rules";
-	if (fast && !saved_at(row, head->ra, offset + head->ra_slot))
+	if (fast && !saved_at(row, head->ra, head->anchor))
 		return "packed return address";
 
 	for (; slots; slots >>= EH_SLOT_BITS, offset += pair->abi->word_size) {

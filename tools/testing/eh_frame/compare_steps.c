@@ -129,7 +129,7 @@ static bool fast_step_agrees(const struct pair *pair, struct eh_row_head head, u
 	memcpy(word, slot, pair->abi->word_size);
 	memcpy(slot, &back, pair->abi->word_size);
 	expect(pair, cfa, &want);
-	eh_step_fast(pair->abi, &walk->reader.stack, &walk->lookup.view, &head, &frame, &run);
+	eh_step_fast(pair->abi, &walk->reader, &walk->lookup.view, &head, &frame, &run);
 	agrees = run.ips == run.end && ip == back && is_expected(pair, &frame, &want);
 	memcpy(slot, word, pair->abi->word_size);
 	pair->tally->fast_steps++;

@@ -35,7 +35,7 @@ static void map_area(const struct scene_area *from, u64 base)
 	struct area area = {
 		.map.start = base + from->page * PAGE_SIZE,
 		.map.end = base + (from->page + from->pages) * PAGE_SIZE,
-		.map.flags = from->flags,
+		.map.flags = from->flags & (from->ino % 4 ? U8_MAX : ~EH_MAP_SETTLED),
 		.bytes = bytes + from->offset * PAGE_SIZE,
 	};
 
@@ -133,6 +133,7 @@ static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
 	task.mode = scene.mode % (EH_IMMEDIATE + 1);
 	/* Only a task that has been killed walks in this mode, and that ends a long walk. */
 	task.killed = task.mode == EH_MAY_NOT_SLEEP;
+	task.shares = cache;
 	space.raced = false;
 	task_walk(abi, cache, &regs, ip, chain);
 	task.mode = EH_MAY_FAULT;
@@ -151,7 +152,9 @@ static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
  * the table is out of order, a search for its neighbour may find another FDE,
  * and either answer will do.
  */
-static u64 interrupted[MAX_PAGES * PAGE_SIZE / EH_GRANULE];
+#define GRANULE		2048
+
+static u64 interrupted[MAX_PAGES * PAGE_SIZE / GRANULE];
 
 static bool has_neighbours(const struct chain *chain)
 {
@@ -159,10 +162,13 @@ static bool has_neighbours(const struct chain *chain)
 	unsigned int i;
 
 	for (i = 0; i < chain->count; i++) {
-		u64 *seen = &interrupted[chain->ips[i] / EH_GRANULE % ARRAY_SIZE(interrupted)];
+		const struct area *area = space_find(chain->ips[i]);
+		u64 *seen;
 
-		if (!is_exact(chain, i))
+		if (!is_exact(chain, i) || !area)
 			continue;
+		seen = &interrupted[(chain->ips[i] - area->map.start) / GRANULE %
+				    ARRAY_SIZE(interrupted)];
 		found |= *seen && *seen != chain->ips[i];
 		*seen = *seen && *seen != chain->ips[i] ? U64_MAX : chain->ips[i];
 	}
@@ -221,7 +227,7 @@ static bool change(const struct scene_round *round, struct eh_cache *cache)
 {
 	struct scene_area area = round->area;
 	u64 start = SCENE_BASE + area.page * PAGE_SIZE;
-	unsigned int i, many = EH_CACHE_OBJECTS + 2;
+	unsigned int i, many = 4 * EH_CACHE_MIN_MAP / sizeof(struct eh_place);
 
 	switch (round->change) {
 	case MAP_ELSEWHERE:
@@ -258,6 +264,8 @@ static void free_cache(struct eh_cache *cache)
 {
 	if (cache)
 		eh_cache_free(cache);
+	/* An input can give two different files one name, which the kernel cannot. */
+	task_reclaim();
 }
 
 static void set_scene(void)
@@ -305,6 +313,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (i = 0; i < SCENE_ROUNDS && scene.rounds[i].ip; i++) {
 		this_round = &scene.rounds[i];
 		space.changing = this_round->changing & 1;
+		space.locked = (this_round->changing & 3) == 3;
+		if (this_round->changing & 4)
+			task_reclaim();
 		if (change(this_round, cache)) {
 			/* Tables that were replaced alone may be stale, but never unsafe. */
 			walk(cache, this_round->ip, &plain);

@@ -48,7 +48,8 @@ enum scene_change {
  * struct scene_round - a change to the address space, and then a sample
  * @ip: where it is taken; 0 for no more rounds
  * @change: an &enum scene_change
- * @changing: the address space has no sequence number meanwhile
+ * @changing: bit 0: another thread is changing the address space meanwhile; bit 1:
+ *            and has its mappings locked; bit 2: the shrinker has just run
  * @area: for the change
  */
 struct scene_round {

@@ -41,6 +41,7 @@ void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 		if (ino) {
 			area.map.offset = offset;
 			area.map.size = size;
+			area.map.flags |= EH_MAP_SETTLED;
 			area.file = file;
 		} else {
 			area.map.flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Two threads of one process walk their stacks through one cache, while a third
- * party maps and replaces objects. ThreadSanitizer judges the locking, and the
- * stacks show whether a reader that takes no lock ever got half of a write.
+ * party maps and replaces objects, and the shrinker takes the cache away.
+ * Half of the objects have shared rows. ThreadSanitizer judges the locking, and
+ * the stacks show whether a reader that takes no lock ever got half of a write.
  *
  * Nothing here may order the threads, or it would hide races from the sanitizer.
  * So they share only relaxed atomics. Each has its own copy of the address space,
@@ -21,8 +22,8 @@
 #include "space.h"
 #include "task.h"
 
-/* There are more objects, return addresses and stacks than the cache holds. */
-#define OBJECTS		(EH_CACHE_OBJECTS + 16)
+/* There are more stacks than the cache holds, and enough of the rest to make it grow. */
+#define OBJECTS		144
 #define PATHS		128
 #define DEPTH		16
 #define STACKS		(2 * EH_CACHE_STACKS)
@@ -34,8 +35,12 @@
 #define FUNCTION_SIZE	32
 #define OBJECT_STRIDE	0x100000
 #define STACK_BASE	0x70000000
+#define STACK_STRIDE	0x100000
 
 #define WALKS		6000
+
+/* Above the numbers of the changes that set up the address space. */
+#define SETUP_SEQ	0x100000
 
 #define load(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define store(x, val)	__atomic_store_n(&(x), val, __ATOMIC_RELAXED)
@@ -46,8 +51,10 @@ struct walker {
 	/* The inode number of each object in this thread's copy, and how old that copy is. */
 	u32 inodes[OBJECTS];
 	u32 seq;
+	/* The object that a change which is still under way has replaced, or OBJECTS. */
+	unsigned int unsettled;
 	u64 stack[PAGE_SIZE / 8];
-	unsigned long judged, wrong, hits, misses, fast, switches;
+	unsigned long judged, wrong, hits, misses, fast, switches, reclaimed;
 	unsigned int allocations;
 };
 
@@ -105,8 +112,13 @@ static const struct image *image_of(unsigned int object)
 
 static void map_object(unsigned int object, u32 inode)
 {
+	u64 text;
+
 	self->inodes[object] = inode;
+	text = object * OBJECT_STRIDE + image_of(object)->text;
 	load_elf(image_of(object)->file, image_of(object)->size, inode, object * OBJECT_STRIDE);
+	if (object % 2)
+		space_find(text)->map.flags &= ~EH_MAP_SETTLED;
 }
 
 /* Half of the changes replace an object with a new file. The rest touch no object. */
@@ -114,24 +126,43 @@ static void catch_up(void)
 {
 	u32 seq = load(mm_seq);
 
+	/* Both threads' copies must number their changes alike. */
 	while (self->seq != seq) {
 		unsigned int object = pick(++self->seq, U32_MAX - 1, 2 * HOT_OBJECTS);
 
-		if (self->seq % 2 && object < HOT_OBJECTS)
+		if (self->seq % 2 && object < HOT_OBJECTS) {
+			self->unsettled = object;
 			map_object(object, OBJECTS + self->seq);
+			for (u64 at = 0; at < OBJECT_STRIDE; at += PAGE_SIZE) {
+				struct area *area = space_find(object * OBJECT_STRIDE + at);
+
+				if (area)
+					area->map.version = SETUP_SEQ + self->seq;
+			}
+		} else {
+			self->unsettled = OBJECTS;
+		}
 	}
-	space.seq = seq;
+	space.seq = SETUP_SEQ + (seq & ~1);
 	space.changing = seq % 2;
+	/* The kernel's own count is written by the thread that makes the change. */
+	space.code_seq = 0;
 }
 
 /* The third party has no thread, so that the seed alone says when it acts. */
 static void maybe_change_mappings(void)
 {
 	u32 seq = load(mm_seq);
+	u32 code_seq = load(cache->code_seq);
 
-	if (one_in(seq % 2 ? 200 : 20000))
-		__atomic_compare_exchange_n(&mm_seq, &seq, seq + 1, false, __ATOMIC_RELAXED,
-					    __ATOMIC_RELAXED);
+	if (!one_in(seq % 2 ? 200 : 20000))
+		return;
+	/* As in the kernel, a change to code is noted before it is complete. */
+	while (seq % 2 && pick(seq, U32_MAX - 1, 2 * HOT_OBJECTS) < HOT_OBJECTS &&
+	       code_seq < SETUP_SEQ + seq &&
+	       !try_cmpxchg(&cache->code_seq, &code_seq, SETUP_SEQ + seq))
+		;
+	try_cmpxchg(&mm_seq, &seq, seq + 1);
 }
 
 static void wait_for_turn(void)
@@ -201,13 +232,17 @@ static void walk_once(void)
 	struct eh_regs regs = { .known = BIT_ULL(abi->sp), .code_mask = abi->word_mask };
 	unsigned long ips[DEPTH];
 	u32 inodes[OBJECTS];
+	unsigned int unsettled;
 	struct chain chain;
 
+	if (one_in(300))
+		self->reclaimed += task_reclaim();
 	store(last_path, path);
 	catch_up();
 	memcpy(inodes, self->inodes, sizeof(inodes));
+	unsettled = self->unsettled;
 	write_stack(path, ips);
-	regs.val[abi->sp] = STACK_BASE + stack * EH_STACK_GRANULE;
+	regs.val[abi->sp] = STACK_BASE + stack * STACK_STRIDE;
 	task.no_fast_loop = one_in(4);
 	task_walk(abi, cache, &regs, ips[0], &chain);
 	self->hits += chain.hits;
@@ -217,7 +252,9 @@ static void walk_once(void)
 	/* If code on the stack was unmapped, no answer is right. But it must spoil no later one. */
 	catch_up();
 	for (unsigned int depth = 0; depth < DEPTH; depth++) {
-		if (inodes[object_at(path, depth)] != self->inodes[object_at(path, depth)])
+		unsigned int object = object_at(path, depth);
+
+		if (inodes[object] != self->inodes[object] || object == unsettled)
 			return;
 	}
 
@@ -235,12 +272,13 @@ static void *run_walker(void *walker)
 	self = walker;
 	for (unsigned int i = 0; i < OBJECTS; i++)
 		map_object(i, 1 + i);
-	for (u64 i = 0, at = STACK_BASE; i < STACKS; i++, at += EH_STACK_GRANULE)
+	for (u64 i = 0, at = STACK_BASE; i < STACKS; i++, at += STACK_STRIDE)
 		space_map(&(struct area){
 			.map = { at, at + PAGE_SIZE, .flags = EH_MAP_READ | EH_MAP_MEMORY },
 			.bytes = (u8 *)self->stack,
 		});
 	space.raced = true;
+	task.shares = true;
 	task.preempt = preempt;
 
 	wait_for_turn();
@@ -263,8 +301,9 @@ static void race(bool in_turns, const char *name)
 	turn = 0;
 	finished = false;
 	cache = task_new_cache(abi);
+	cache->code_seq = SETUP_SEQ - 1;
 	for (unsigned int i = 0; i < 2; i++) {
-		walkers[i] = (struct walker){ .id = i, .random = random() };
+		walkers[i] = (struct walker){ .id = i, .random = random(), .unsettled = OBJECTS };
 		if (pthread_create(&threads[i], NULL, run_walker, &walkers[i]))
 			ksft_exit_fail_msg("cannot start a thread\n");
 	}
@@ -277,10 +316,11 @@ static void race(bool in_turns, const char *name)
 			       w->judged, w->wrong, w->switches);
 		ksft_print_msg("%lu hits (%lu fast), %lu misses\n", w->hits, w->fast, w->misses);
 		passed &= !w->wrong && w->judged > WALKS / 2;
-		passed &= w->fast > WALKS && w->misses > WALKS;
+		passed &= w->fast > WALKS && w->misses > WALKS && w->reclaimed;
 		task.allocations += w->allocations;
 	}
 	eh_cache_free(cache);
+	task_reclaim();
 	ksft_print_msg("%u changes to the address space\n", mm_seq / 2);
 	ksft_test_result(passed && mm_seq && !task.allocations, "%s\n", name);
 }

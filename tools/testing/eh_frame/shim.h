@@ -39,6 +39,8 @@ typedef __s64 s64;
 #define ATTRIBUTE(...)		__attribute__((__VA_ARGS__))
 #define noinline		ATTRIBUTE(__noinline__)
 #define noinline_for_stack	noinline
+#define __aligned(n)		ATTRIBUTE(__aligned__(n))
+#define __read_mostly
 #define fallthrough		ATTRIBUTE(__fallthrough__)
 #define __uninitialized
 #define unrolled_count(n)	_Pragma("GCC unroll 8")
@@ -62,6 +64,12 @@ typedef __s64 s64;
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
+#define max_t(type, a, b)	max((type)(a), (type)(b))
+#define hweight64(x)		__builtin_popcountll(x)
+#define roundup_pow_of_two(x)	BIT(fls64((x) - 1))
+#define rounddown_pow_of_two(x)	BIT(fls64(x) - 1)
+#define reciprocal_scale(x, n)	((u32)((u64)(x) * (n) >> 32))
+#define container_of(p, type, ...)	((type *)((char *)(p) - offsetof(type, __VA_ARGS__)))
 #define clamp(x, low, high)	min(max(x, low), high)
 #define array_index_nospec(index, ...)	(index)
 #define check_add_overflow	__builtin_add_overflow
@@ -117,11 +125,25 @@ void AnnotateIgnoreReadsEnd(const char *file, int line);
 #define store_as(p, val, order)	(__atomic_store_n(p, val, order), task_preempt(AT_WRITE))
 #define READ_ONCE(x)		load_as(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, val)	store_as(&(x), val, __ATOMIC_RELAXED)
-/* These four stand for the kernel's barriers, and are no weaker. */
+/* These five stand for the kernel's barriers, and are no weaker. */
 #define smp_load_acquire(p)	load_as(p, __ATOMIC_ACQUIRE)
 #define smp_store_release(p, v)	store_as(p, v, __ATOMIC_RELEASE) /* as above */
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* as above */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as above */
+#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* as above */
+
+/* These promise no order, so that the sanitizer sees whatever relies on one. */
+#define atomic_t		int
+#define atomic_long_t		long
+#define atomic_read(p)		load_as(p, __ATOMIC_RELAXED)
+#define atomic_set(p, v)	store_as(p, v, __ATOMIC_RELAXED)
+#define atomic_add_return(v, p)	__atomic_add_fetch(p, v, __ATOMIC_RELAXED)
+#define atomic_long_add_return	atomic_add_return
+#define atomic_long_sub(v, p)	atomic_add_return(-(long)(v), p)
+#define atomic_long_inc(p)	atomic_add_return(1, p)
+#define atomic_long_dec(p)	atomic_add_return(-1, p)
+#define try_cmpxchg(p, old, v)	\
+	__atomic_compare_exchange_n(p, old, v, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 
 /* The rest is in task.c, which aborts if the kernel's rules are broken. */
 struct spinlock {
@@ -131,6 +153,8 @@ struct spinlock {
 #define spinlock_t		struct spinlock
 #define raw_spinlock_t		struct spinlock
 #define spin_lock_init(lock)	((lock)->held = false)
+#define DEFINE_SPINLOCK(name)	struct spinlock name
+#define spin_trylock		raw_spin_trylock
 #define raw_spin_lock_init	spin_lock_init
 #define raw_spin_lock		spin_lock
 #define raw_spin_unlock		spin_unlock
@@ -138,19 +162,32 @@ bool raw_spin_trylock(struct spinlock *lock);
 void spin_lock(struct spinlock *lock);
 void spin_unlock(struct spinlock *lock);
 
+struct list_head {
+	struct list_head *next, *prev;
+};
+
 struct rcu_head {
-	void *unused[2];
+	struct rcu_head *next;
+	void (*free)(struct rcu_head *head);
 };
 
 #define rcu_dereference(p)		smp_load_acquire(&(p)) /* no weaker, as above */
 #define rcu_dereference_protected(p, ...)	READ_ONCE(p)
 #define rcu_assign_pointer(p, v)	smp_store_release(&(p), v) /* as above */
 #define RCU_INIT_POINTER(p, v)		WRITE_ONCE(p, v)
-#define kvfree_rcu(p, ...)		task_free_later(p)
+#define rcu_dereference_check(p, ...)	rcu_dereference(p)
+#ifdef OWN_MEMORY
+/* The kernel's only count, in the task or on the CPU. */
+extern __thread int rcu_depth;
+#define rcu_read_lock()			WRITE_ONCE(rcu_depth, READ_ONCE(rcu_depth) + 1)
+#define rcu_read_unlock()		WRITE_ONCE(rcu_depth, READ_ONCE(rcu_depth) - 1)
+#else
 void rcu_read_lock(void);
 void rcu_read_unlock(void);
-void task_free_later(void *p);
+#endif
+void call_rcu(struct rcu_head *head, void (*free)(struct rcu_head *head));
 
+#define gfp_t			unsigned int
 #define GFP_KERNEL		BIT(0)
 #define GFP_NOWAIT		0
 #define __GFP_ACCOUNT		BIT(1)

@@ -14,18 +14,39 @@ void space_reset(void)
 	task = (struct task){ .allocations = task.allocations };
 }
 
+static bool is_watched(const struct area *area)
+{
+	return area->map.file.mount || area->map.flags & EH_MAP_EXEC;
+}
+
+/* Begin a change, in which touch() is called for each area that is locked for writing. */
+static void change(void)
+{
+	space.seq += 2;
+	for (unsigned int i = 0; i < space.count; i++) {
+		if (!is_watched(&space.areas[i]))
+			space.areas[i].seen = false;
+	}
+}
+
+static void touch(struct area *area)
+{
+	area->seen = false;
+	area->map.version = space.seq - 1;
+	if (is_watched(area))
+		space.code_seq = space.seq - 1;
+}
+
 void space_changed(void)
 {
-	unsigned int i;
-
-	space.seq += 2;
-	for (i = 0; i < space.count; i++)
-		space.areas[i].seen = false;
+	change();
+	for (unsigned int i = 0; i < space.count; i++)
+		touch(&space.areas[i]);
 }
 
 struct eh_file space_file(u64 ino)
 {
-	return (struct eh_file){ .mount = !!ino, .ino = ino };
+	return (struct eh_file){ .mount = !!ino, .ino = ino, .inode = ino };
 }
 
 /* The index of the first area that ends after @addr. */
@@ -56,7 +77,8 @@ static struct area *insert(unsigned int i, struct area area)
 	assert(space.count < MAX_AREAS);
 	memmove(&space.areas[i + 1], &space.areas[i], (space.count++ - i) * sizeof(area));
 	space.areas[i] = area;
-	space_changed();
+	change();
+	touch(&space.areas[i]);
 	return &space.areas[i];
 }
 
@@ -77,6 +99,7 @@ void space_split(u64 addr)
 		high.faults_needed += size / PAGE_SIZE;
 	low->map.end = addr;
 	insert(low - space.areas + 1, high);
+	touch(low);
 }
 
 void space_unmap(u64 start, u64 end)
@@ -87,10 +110,12 @@ void space_unmap(u64 start, u64 end)
 	space_split(end);
 	first = first_after(start);
 	last = first_after(end);
+	change();
+	for (unsigned int i = first; i < last; i++)
+		touch(&space.areas[i]);
 	memmove(&space.areas[first], &space.areas[last],
 		(space.count - last) * sizeof(struct area));
 	space.count -= last - first;
-	space_changed();
 }
 
 struct area *space_map(const struct area *area)
@@ -146,7 +171,13 @@ long copy_from_user_nofault(void *to, const void *from, size_t size)
 u32 eh_mapping_seq(void)
 {
 	task_preempt(AT_MEMORY);
-	return space.changing ? EH_NO_SEQ : space.seq;
+	return space.seq;
+}
+
+bool eh_mapping_seq_is(u32 seq)
+{
+	task_preempt(AT_MEMORY);
+	return seq == space.seq && !space.changing;
 }
 
 u64 eh_mapping_initial_sp(void)
@@ -170,34 +201,36 @@ static struct area *look_up(u64 addr, enum eh_side side, struct eh_mapping *map)
 	return &space.areas[i];
 }
 
-enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
-			       struct eh_mapping *map)
+bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map)
 {
 	task_preempt(AT_MEMORY);
 	task_must_hold_no_lock();
-	assert(task.mode != EH_IMMEDIATE);
 	task.work.lookups++;
-	/* Few lookups take the mmap lock, and only one that is contended can fail. */
-	if (space.changing && mode == EH_MAY_NOT_SLEEP && side != EH_AT)
-		return EH_UNREADABLE;
-	if (task.killed && mode != EH_MAY_NOT_SLEEP && (side != EH_AT || space.changing))
-		return EH_KILLED;
-
 	look_up(addr, side, map);
-	return EH_OK;
+	return !space.locked;
 }
 
-bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map)
+static bool is_unchanged(const struct eh_mapping *was)
+{
+	struct area *area = space_find(was->start);
+
+	if (!area || area->map.version != READ_ONCE(was->version) ||
+	    area->map.flags & ~was->flags & EH_MAP_EDITED)
+		return false;
+	area->seen = true;
+	return true;
+}
+
+bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mapping *second)
 {
 	task_preempt(AT_MEMORY);
-	task.work.lookups++;
-	look_up(addr, side, map);
-	return !space.changing;
+	task.work.checks++;
+	return !space.locked && is_unchanged(first) && (!second->end || is_unchanged(second));
 }
 
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
-	return eh_mapping_find_nowait(addr, EH_AT, &backing->map);
+	return eh_mapping_find(EH_IMMEDIATE, addr, EH_AT, &backing->map);
 }
 
 void eh_page_put(struct eh_page *page)
@@ -214,8 +247,8 @@ static bool get_page(struct eh_page *page, const u8 *bytes)
 
 bool eh_page_at_offset(struct eh_page *page, const struct eh_backing *backing, u64 pos)
 {
-	const struct area *area = space_find(backing->map.start);
 	static __thread u8 copy[PAGE_SIZE];
+	const struct area *area = space_find(backing->map.start);
 
 	task.work.peeks++;
 	pos &= PAGE_MASK;
@@ -242,6 +275,8 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own)
 	u8 *needed;
 
 	task_might_wait_for_storage();
+	if (space.changing && !task.killed)
+		return -EAGAIN;
 	task.work.faults++;
 	if (task.killed)
 		return -EINTR;

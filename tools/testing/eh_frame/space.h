@@ -8,7 +8,7 @@
 
 #include "memory/mapping.h"
 
-#define MAX_AREAS	1024
+#define MAX_AREAS	8192
 
 /* No number of faults makes the page present, as under userfaultfd. */
 #define NEVER_PRESENT	U8_MAX
@@ -33,7 +33,9 @@ struct area {
  * struct space - the address space; each thread has its own copy
  * @count: how many @areas there are
  * @seq: counts changes
- * @changing: another thread is changing it, so there is no sequence number
+ * @code_seq: the odd number of the last change that touched code or a file
+ * @changing: another thread is changing it
+ * @locked: and that keeps its mappings from being looked up
  * @raced: it changed during this walk, so a read may miss its mapping
  * @unchecked: the walk is following frame records as the stock kernel does
  * @tagged: the top byte of an address is ignored
@@ -47,7 +49,9 @@ struct area {
 struct space {
 	unsigned int count;
 	u32 seq;
+	u32 code_seq;
 	bool changing;
+	bool locked;
 	bool raced;
 	bool unchecked;
 	bool tagged;
@@ -64,7 +68,7 @@ extern __thread struct space space;
 /* Begin again, with no mapping and a new task. */
 void space_reset(void);
 
-/* Note a change, as any mmap() or mprotect() does. Areas may be edited first. */
+/* Note a change that touches every area, as fork() does. Areas may be edited first. */
 void space_changed(void);
 
 /* Add @area in place of whatever is there. Pointers to other areas go stale. */

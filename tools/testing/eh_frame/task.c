@@ -5,6 +5,7 @@
 #include "space.h"
 #include "task.h"
 #include "walk/immediate.h"
+#include "walk/unchecked.h"
 
 /*
  * The number of frames bounds what a step does, so this much is free for each.
@@ -17,7 +18,11 @@
 __thread struct task task;
 __thread int pagefaults_disabled;
 __thread unsigned long hints_passed;
-static __thread int spinlocks, rcu_depth;
+__thread int rcu_depth;
+static __thread int spinlocks;
+
+/* What this thread has left to be freed after a grace period. */
+static __thread struct rcu_head *to_free;
 
 /* How many threads are in an RCU read-side section. */
 static int rcu_readers;
@@ -84,13 +89,30 @@ void spin_lock(struct spinlock *lock)
 		task_preempt(AT_HELD_LOCK);
 }
 
+/* The grace period is as short as it can be, so that the sanitizers see a late reader. */
+static void end_grace_period(void)
+{
+	if (spinlocks || rcu_depth)
+		return;
+	while (to_free) {
+		struct rcu_head *head = to_free;
+
+		while (__atomic_fetch_add(&rcu_readers, 0, __ATOMIC_ACQ_REL))
+			task_preempt(AT_HELD_LOCK);
+		to_free = head->next;
+		head->free(head);
+	}
+}
+
 void spin_unlock(struct spinlock *lock)
 {
 	assert(READ_ONCE(lock->held));
 	spinlocks--;
 	store_as(&lock->held, false, __ATOMIC_RELEASE);
+	end_grace_period();
 }
 
+#ifndef OWN_MEMORY
 void rcu_read_lock(void)
 {
 	rcu_depth++;
@@ -102,14 +124,14 @@ void rcu_read_unlock(void)
 	rcu_depth--;
 	__atomic_fetch_sub(&rcu_readers, 1, __ATOMIC_ACQ_REL);
 }
+#endif
 
-/* The grace period is as short as it can be, so that the sanitizers see a late reader. */
-void task_free_later(void *p)
+void call_rcu(struct rcu_head *head, void (*free)(struct rcu_head *head))
 {
-	while (__atomic_fetch_add(&rcu_readers, 0, __ATOMIC_ACQ_REL))
-		task_preempt(AT_HELD_LOCK);
-	task.allocations--;
-	free(p);
+	assert(task.mode != EH_IMMEDIATE);
+	*head = (struct rcu_head){ to_free, free };
+	to_free = head;
+	end_grace_period();
 }
 
 void *kvmalloc(size_t size, unsigned int flags)
@@ -124,7 +146,7 @@ void *kvmalloc(size_t size, unsigned int flags)
 	if (fails)
 		return NULL;
 
-	p = malloc(size);
+	p = aligned_alloc(64, round_up(size, 64));
 	assert(p);
 	task.allocations++;
 	return memset(p, 0xa5, size);
@@ -132,8 +154,7 @@ void *kvmalloc(size_t size, unsigned int flags)
 
 void kvfree(void *p)
 {
-	might_sleep();
-	task.allocations -= !!p;
+	task.allocations--;
 	free(p);
 }
 
@@ -159,6 +180,7 @@ void task_check_work(const struct chain *chain)
 {
 	const struct work *work = &task.work;
 	u64 cost = work->loads * EH_COST_OP + work->lookups * EH_COST_MAPPING +
+		   work->checks * EH_COST_MAPPING +
 		   work->peeks * EH_COST_PEEK +
 		   work->faults * EH_COST_FAULT + work->file_reads * EH_COST_FILE_READ;
 	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
@@ -177,7 +199,11 @@ void task_check_work(const struct chain *chain)
 
 struct eh_cache *task_new_cache(const struct eh_abi *abi)
 {
-	return eh_cache_new(&(struct eh_reader){ .mode = task.mode }, abi);
+	struct eh_cache *cache = eh_cache_new(&(struct eh_reader){ .mode = task.mode }, abi);
+
+	if (cache)
+		eh_owner_offer(&cache->owner);
+	return cache;
 }
 
 void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
@@ -187,12 +213,15 @@ void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache 
 	hints_passed = 0;
 	walk->abi = abi;
 	walk->frame.regs = *regs;
+	if (cache && space.code_seq)
+		WRITE_ONCE(cache->code_seq, space.code_seq);
 	if (task.mode == EH_IMMEDIATE) {
-		eh_immediate_open((struct eh_immediate *)walk, cache);
+		eh_immediate_open((struct eh_immediate *)walk, cache, task.shares);
 	} else {
 		eh_reader_open(&walk->reader, task.mode);
 		eh_lookup_open(&walk->lookup, abi, &walk->reader);
 		eh_lookup_use_cache(&walk->lookup, cache);
+		walk->lookup.view.shares = task.shares;
 	}
 	eh_walk_start(walk, ip);
 }
@@ -205,6 +234,18 @@ static enum eh_reason next_frame(struct eh_walk *walk)
 		return tables;
 	record = eh_walk_frame_pointer(walk);
 	return !record || record == EH_OUTERMOST || tables == EH_NO_TABLE ? record : tables;
+}
+
+static unsigned int run_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
+{
+	unsigned int taken = 0, by_records;
+
+	do {
+		taken += eh_walk_fast(walk, ips + taken, room - taken);
+		by_records = eh_walk_fast_records(walk, ips + taken, room - taken);
+		taken += by_records;
+	} while (by_records);
+	return taken;
 }
 
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
@@ -224,14 +265,14 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 		chain->exact[count / 64] |= (u64)walk->frame.exact << count % 64;
 		count++;
 		if (!task.no_fast_loop)
-			fast = eh_walk_fast(walk, chain->ips + count, MAX_FRAMES - count);
+			fast = run_fast(walk, chain->ips + count, MAX_FRAMES - count);
 		chain->fast += fast;
 		count += fast;
 		chain->end = count < MAX_FRAMES ? next_frame(walk) : EH_FULL;
 	} while (!chain->end);
 
 	chain->unchecked = 0;
-	if (task.mode == EH_IMMEDIATE && eh_walk_was_stopped(walk, chain->end)) {
+	if (eh_walk_was_stopped(walk, chain->end)) {
 		space.unchecked = true;
 		chain->unchecked = eh_walk_unchecked(walk, chain->ips + count, MAX_FRAMES - count);
 		space.unchecked = false;
@@ -239,6 +280,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	chain->withheld = chain->unchecked ? 0 : walk->unconfirmed;
 	chain->count = count + chain->unchecked - chain->withheld;
 	chain->lacked = walk->reader.lacked;
+	chain->wanted_memory = walk->reader.wanted_memory;
 	chain->spent = budget - walk->reader.budget;
 	chain->hits = walk->lookup.view.hits;
 	chain->misses = walk->lookup.view.misses;
@@ -246,6 +288,8 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 		eh_peek_close(&room.peek);
 	assert(!space.folios_held);
 	eh_walk_finish(walk);
+	if (cache && chain->wanted_memory && task.mode != EH_IMMEDIATE)
+		eh_owner_offer(&cache->owner);
 	task_must_hold_no_lock();
 }
 

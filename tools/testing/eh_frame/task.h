@@ -19,6 +19,7 @@ struct work {
 	unsigned long loads;
 	unsigned long failed_loads;
 	unsigned long lookups;
+	unsigned long checks;
 	unsigned long faults;
 	unsigned long waits;
 	unsigned long file_reads;
@@ -33,6 +34,7 @@ struct work {
  * @killed: it has a fatal signal
  * @mode: what its walks may do
  * @no_fast_loop: its walks take every step by eh_step()
+ * @shares: its walks use shared rows
  * @failing_allocations: each allocation shifts one bit out, and fails if it is set
  * @allocations: how many are live
  * @work: what the last walk did
@@ -42,6 +44,7 @@ struct task {
 	bool killed;
 	enum eh_mode mode;
 	bool no_fast_loop;
+	bool shares;
 	u64 failing_allocations;
 	unsigned int allocations;
 	struct work work;
@@ -56,6 +59,7 @@ extern __thread struct task task;
  * @withheld: how many more are in @ips, which nothing confirmed
  * @unchecked: how many of them came from frame records that could not be checked
  * @lacked: a set of &enum eh_lacked
+ * @wanted_memory: it asked for memory for a cache
  * @end: why it ended
  * @spent: how much of the budget it used
  * @hits: rows that came from the cache
@@ -70,6 +74,7 @@ struct chain {
 	unsigned int withheld;
 	unsigned int unchecked;
 	unsigned int lacked;
+	bool wanted_memory;
 	enum eh_reason end;
 	int spent;
 	unsigned int hits;
@@ -82,6 +87,9 @@ struct chain {
 
 /* A new cache, or NULL. */
 struct eh_cache *task_new_cache(const struct eh_abi *abi);
+
+/* Reclaim as the shrinker would, but with no second chances. Returns how many owners it took. */
+unsigned int task_reclaim(void);
 
 /*
  * Start a walk as entry/ does, and end it with eh_walk_finish(). For EH_IMMEDIATE,

@@ -1,216 +1,204 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A process's cache of objects and rows.
+ * A process's cache. Its map leads from an address to a place, and a place to a
+ * table of rows, which is either the process's own or shared with all others
+ * that map the same file.
  *
- * A row names its object by an id that is not used again. An object's stamp
- * holds its id and the eh_mapping_seq() at which it was last seen in place.
- * So one comparison shows that a row's object is still cached and still
- * mapped, and a hit takes no lock and writes nothing that is shared. When the
- * address space changes, checking one object brings all its rows back.
+ * A place carries the eh_mapping_seq() at which it was last seen, so a hit is
+ * one comparison, takes no lock and writes nothing that is shared. Most changes
+ * to an address space are an allocator's, and touch no code. After any other, a
+ * look at a place's mappings brings all its rows back.
  */
 #ifndef _EH_FRAME_CACHE_H
 #define _EH_FRAME_CACHE_H
 
-#include <linux/hash.h>
 #include <linux/spinlock.h>
-#include <asm/barrier.h>
 
 #include "../sources/index.h"
-#include "../sources/source.h"
-
-/*
- * A return address is its own key. An interrupted address can be anywhere in
- * a row, so its key is a range, within one granule: a flag, the length less
- * one, and the start. No user address reaches EH_KEY_LIMIT.
- */
-#define EH_KEY_RANGE	BIT_ULL(63)
-#define EH_KEY_SHIFT	56
-#define EH_KEY_LIMIT	BIT_ULL(EH_KEY_SHIFT)
-#define EH_GRANULE	128
-
-/* A stack's key is the part of this size that the stack pointer is in. */
-#define EH_STACK_GRANULE	(1024 * 1024)
-
-union eh_cache_data {
-	struct eh_row_head head;
-	struct {
-		u64 start;
-		u64 span;
-	} stack;
-	u64 words[3];
-};
-
-/**
- * struct eh_cache_entry - one row or stack
- * @key: what it is for; 0 if it has never been used, which ends a search
- * @version: odd while it is being written. A seqcount_t would do the same, but
- *           lockdep makes that larger than the rest of the entry
- * @id: a row's object, or the eh_mapping_seq() at which a stack was seen
- * @data: the row or the stack
- */
-struct eh_cache_entry {
-	u64 key;
-	u32 version;
-	u32 id;
-	union eh_cache_data data;
-};
+#include "map.h"
+#include "reclaim.h"
+#include "shared.h"
 
 /**
  * struct eh_cache - what is held for one address space
+ * @owner: for the shrinker, which leaves this structure and takes the rest
  * @abi: the ABI that its rows are for
- * @stamps: for each slot, eh_stamp() of the object in it
- * @rows: a row is in one of EH_CACHE_PROBES entries from eh_cache_bucket()
- * @stacks: the mappings that recent walks began in
- * @lock: covers all writes to the above, and all use of the next four. An
+ * @map: its places, or NULL
+ * @code_seq: the number of the last change that touched a mapping of code or of a
+ *            file. Such numbers are odd; 0 means that there is no telling yet
+ * @lock: covers changes to @map and @last_id, and copies of a place's object. An
  *        immediate walk only tries it, and otherwise does without
- * @last_id: the last id given out, less its slot
- * @clock: picks what to replace
- * @nr_objects: how many slots have ever been used
- * @objects: the object with id n is in slot n % EH_CACHE_OBJECTS
+ * @last_id: the last id that was given to an object with rows of its own
  * @index: kept here for the sources, which lock it themselves
  */
 struct eh_cache {
+	struct eh_owner owner;
 	const struct eh_abi *abi;
-	u64 stamps[EH_CACHE_OBJECTS];
-	struct eh_cache_entry rows[EH_CACHE_ROWS];
-	struct eh_cache_entry stacks[EH_CACHE_STACKS];
+	struct eh_map __rcu *map;
+	u32 code_seq;
 	raw_spinlock_t lock;		/* see above */
-	u32 last_id;
-	u32 clock;
-	u32 nr_objects;
-	struct eh_object objects[EH_CACHE_OBJECTS];
+	u64 last_id;
 	struct eh_index index;
 };
 
 /**
- * struct eh_cache_view - one walk's use of a cache
- * @cache: the cache, or NULL if none could be had
+ * struct eh_cache_view - one walk's use of the caches
+ * @cache: the process's cache, or NULL if none could be had
  * @seq: eh_mapping_seq() when the walk began
+ * @shares: it may use shared rows
  * @hits: how many rows were found
  * @misses: how many had to be made
- * @nr_spare_objects: how many objects have been put in @spare_objects
- * @spare_objects: with no cache, room for the last objects; or NULL
+ * @spare_room: EH_SPARE_MAP_SIZE bytes, or NULL
+ * @spare: a map in those, once there has been a place that @cache could not take
  * @nr_recent: how many rows have been put in @recent
- * @recent: with no cache, the last rows that were costly to make. Without
- *          them, deep recursion through one huge FDE would use up the budget
+ * @recent: the last costly rows that no table could take. Without them, deep
+ *          recursion through one huge FDE would use up the budget
  */
 struct eh_cache_view {
 	struct eh_cache *cache;
 	u32 seq;
+	bool shares;
 	unsigned int hits;
 	unsigned int misses;
-	unsigned int nr_spare_objects;
-	struct eh_object *spare_objects;
+	void *spare_room;
+	struct eh_map *spare;
 	unsigned int nr_recent;
-	struct {
-		u64 ip;
-		struct eh_row_head head;
-	} recent[EH_CACHE_RECENT_ROWS];
+	struct eh_entry recent[EH_CACHE_RECENT_ROWS];
+};
+
+/* The id of an object in the spare map that has no shared rows. It gets none of its own. */
+#define EH_ID_SPARE		(EH_ID_SHARED - 1)
+
+#define EH_SPARE_MAP_SIZE	EH_MAP_SIZE(EH_CACHE_SPARE_PLACES)
+
+/**
+ * struct eh_window - where the rows for a range of addresses are
+ * @start: the first address, which is at offset zero
+ * @span: how many addresses
+ * @entries: those of the table, which are good for as long as the RCU read lock is held
+ * @capacity: how many there are
+ */
+struct eh_window {
+	u64 start;
+	u64 span;
+	const struct eh_entry *entries;
+	u32 capacity;
 };
 
 /* An empty cache, or NULL. */
 struct eh_cache *eh_cache_new(struct eh_reader *reader, const struct eh_abi *abi);
 void eh_cache_free(struct eh_cache *cache);
 
+/* How many there are. */
+extern atomic_long_t eh_cache_count;
+
 static inline void eh_cache_open(struct eh_cache_view *view, struct eh_cache *cache)
 {
 	view->cache = cache;
 	view->seq = eh_mapping_seq();
+	view->shares = false;
 	view->hits = 0;
 	view->misses = 0;
-	view->nr_spare_objects = 0;
-	view->spare_objects = NULL;
+	view->spare_room = NULL;
+	view->spare = NULL;
 	view->nr_recent = 0;
+	if (likely(cache))
+		eh_owner_use(&cache->owner);
 }
 
-/* Copy out the object at @addr, if it is cached and still in place. */
-bool eh_cache_find_object(struct eh_cache_view *view, struct eh_reader *reader, u64 addr,
-			  struct eh_object *object);
+/* Copy the object at @addr to @src, if it is cached and still in place. */
+bool eh_cache_find_object(struct eh_cache_view *view, struct eh_source *src, u64 addr);
 
-/* Add @object in place of any that it overlaps, and give it an id. */
-void eh_cache_add_object(struct eh_cache_view *view, struct eh_reader *reader,
-			 struct eh_object *object);
+/* Fill in @src->object, whose &eh_image.text is set, and keep it in place of any it overlaps. */
+void eh_cache_open_object(struct eh_cache_view *view, struct eh_source *src);
 
-/* What eh_cache_find_row() returns for a row that needs no more checking. */
-#define EH_CACHE_CURRENT	1
+/* These two spare most walks the lookup of the mapping that holds @sp. */
+bool eh_cache_find_stack(struct eh_cache_view *view, struct eh_reader *reader, u64 sp);
+void eh_cache_add_stack(struct eh_cache_view *view, struct eh_source *src,
+			const struct eh_mapping *stack);
+
+enum eh_found {
+	EH_FOUND_ROW,
+	EH_FOUND_NO_ROW,	/* the object's rows are at hand, and this is not among them */
+	EH_FOUND_NOTHING,	/* look up the object, and then try again */
+};
 
 /**
  * eh_cache_find_row() - look for the row of a frame
  * @view: the cache
+ * @src: the reader, and the object that was last looked up, which may be any
  * @ip: the frame's address
  * @exact: it was interrupted there
- * @head: the result
+ * @row: the result. If it has rules, its &eh_row.tables is left to the caller
  *
- * Return: 0 if there is none; EH_CACHE_CURRENT; or the id of the row's object,
- * if the row is good only in case that is still the object at @ip.
+ * Return: what was found.
  */
-u32 eh_cache_find_row(struct eh_cache_view *view, u64 ip, bool exact, struct eh_row_head *head);
+enum eh_found eh_cache_find_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
+				bool exact, struct eh_row *row);
 
-/* Keep @row, which is packed, for the frame at @ip in @object. Making it took @cost. */
-void eh_cache_add_row(struct eh_cache_view *view, struct eh_reader *reader,
-		      const struct eh_object *object, u64 ip, bool exact, const struct eh_row *row,
-		      int cost);
+/* Keep @row for the frame at @ip in @src->object. Making it took @cost. */
+void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, bool exact,
+		      const struct eh_row *row, int cost);
 
-/* These two spare most walks the lookup of the mapping that holds @sp. */
-bool eh_cache_find_stack(struct eh_cache_view *view, u64 sp, struct eh_region *stack);
-void eh_cache_add_stack(struct eh_cache_view *view, u64 sp, const struct eh_region *stack);
+/* The rest is for this folder, and for the fast loop. */
 
-/* If all that @row says fits in its head, put it there. The step takes either form. */
-bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row);
+bool eh_cache_lock(struct eh_cache *cache, const struct eh_reader *reader);
 
-static __always_inline u64 eh_stamp(u32 id, u32 seq)
+/* Give @src->object an id and a place, with rows of its own. */
+void eh_cache_add_object(struct eh_cache_view *view, struct eh_source *src);
+
+/* The address space has changed since @place was seen. Is it shown, quickly, to be as it was? */
+bool eh_place_check(struct eh_cache_view *view, struct eh_reader *reader, struct eh_place *place);
+
+/* The caller of these holds the RCU read lock, or the cache's. */
+static __always_inline struct eh_place *eh_cache_place(const struct eh_cache_view *view, u64 addr)
 {
-	return (u64)id << 32 | seq;
+	struct eh_place *place = NULL;
+	const struct eh_map *map;
+
+	if (unlikely(view->spare))
+		place = eh_map_find(view->spare, addr);
+	if (place || !view->cache)
+		return place;
+	map = rcu_dereference_check(view->cache->map, lockdep_is_held(&view->cache->lock));
+	return likely(map) ? eh_map_find(map, addr) : NULL;
 }
 
-/* Is the object with @id cached, and was it seen in place as things are now? */
-static __always_inline bool eh_cache_is_current(const struct eh_cache_view *view, u32 id)
+/* The same, but only if it is known to be in place. */
+static __always_inline struct eh_place *eh_cache_current_place(struct eh_cache_view *view,
+							       struct eh_reader *reader, u64 addr)
 {
-	return id &&
-	       READ_ONCE(view->cache->stamps[id % EH_CACHE_OBJECTS]) == eh_stamp(id, view->seq);
+	struct eh_place *place = eh_cache_place(view, addr);
+
+	eh_debit(reader, EH_COST_PLACE);
+	if (likely(place && READ_ONCE(place->seq) == view->seq))
+		return place;
+	if (place && eh_place_check(view, reader, place))
+		return place;
+	return NULL;
 }
 
-static __always_inline struct eh_cache_entry *eh_cache_bucket(struct eh_cache *cache, u64 key)
+static __always_inline struct eh_rows *eh_place_rows(const struct eh_place *place)
 {
-	return &cache->rows[hash_64(key, EH_CACHE_BUCKET_BITS)];
+	if (likely(place->object.image.id & EH_ID_SHARED))
+		return eh_shared_rows(place->object.image.id);
+	return rcu_dereference(place->rows);
 }
 
-/* Start to read @entry, and return its key. */
-static __always_inline u64 eh_cache_begin(const struct eh_cache_entry *entry, u32 *version)
+/* Move @window to the code at @addr. Returns false if that has no rows, or may not be there. */
+static __always_inline bool eh_cache_window(struct eh_cache_view *view, struct eh_reader *reader,
+					    u64 addr, struct eh_window *window)
 {
-	/* This pairs with the release in write_entry(). */
-	*version = smp_load_acquire(&entry->version);
-	return READ_ONCE(entry->key);
-}
+	const struct eh_place *place = eh_cache_current_place(view, reader, addr);
+	const struct eh_rows *rows = likely(place) ? eh_place_rows(place) : NULL;
 
-/* Copy out @entry's words. Returns false if a writer has got in the way since its start. */
-static __always_inline bool eh_cache_copy(const struct eh_cache_entry *entry, u32 version,
-					  u64 words[3], u32 *id)
-{
-	*id = READ_ONCE(entry->id);
-	words[0] = READ_ONCE(entry->data.words[0]);
-	words[1] = READ_ONCE(entry->data.words[1]);
-	words[2] = READ_ONCE(entry->data.words[2]);
-	/* This pairs with the write barrier in write_entry(). */
-	smp_rmb();
-	return READ_ONCE(entry->version) == (version & ~1);
-}
-
-/* Copy out the entry for the return address @ip, which must be under EH_KEY_LIMIT. */
-static __always_inline bool eh_cache_read_call(struct eh_cache *cache, u64 ip, u64 words[3],
-					       u32 *id)
-{
-	const struct eh_cache_entry *entry = eh_cache_bucket(cache, ip);
-	int left = EH_CACHE_PROBES;
-	u32 version;
-	u64 key;
-
-	while (unlikely((key = eh_cache_begin(entry, &version)) != ip)) {
-		if (!key || !--left)
-			return false;
-		entry++;
-	}
-	return eh_cache_copy(entry, version, words, id);
+	if (unlikely(!rows || reader->budget < 0))
+		return false;
+	window->start = place->object.image.text.start;
+	window->span = place->object.image.text.end - window->start;
+	window->entries = rows->entries;
+	window->capacity = rows->capacity;
+	return true;
 }
 
 #endif /* _EH_FRAME_CACHE_H */

@@ -1,23 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Moving a row's rules into its head, which is all of it that the cache keeps.
+ * Moving a row's rules into its head, which is small and quick to apply.
  */
 #include <linux/limits.h>
 #include <linux/minmax.h>
 
-#include "cache.h"
+#include "rows.h"
 
 /*
  * Can the fast loop step by this row? It keeps no value for the return column, and
- * takes the return address to be under the CFA.
+ * takes the return address to be under the CFA and not under the stack pointer.
  */
 static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
 {
 	const struct eh_row_head *head = &row->head;
 
-	return head->kind == EH_ROW_CALL && head->ra == eh_usual_ra(abi) &&
-	       row->mask & BIT_ULL(head->ra) && row->rules[head->ra].value <= -abi->word_size &&
-	       head->ra != head->cfa_reg && !abi->cfa_to_sp;
+	if (head->kind != EH_ROW_CALL || head->ra != eh_usual_ra(abi) ||
+	    !(row->mask & BIT_ULL(head->ra)) || head->ra == head->cfa_reg || abi->cfa_to_sp)
+		return false;
+	return row->rules[head->ra].value <= -abi->word_size &&
+	       (head->cfa_reg != abi->sp ||
+		(s64)head->cfa_offset + row->rules[head->ra].value >= 0);
 }
 
 bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
@@ -50,15 +53,17 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 		slots |= (u64)(reg + 1) << slot * EH_SLOT_BITS;
 	}
 
+	if (fast && (u32)row->rules[ra].value - lowest > U8_MAX)
+		return false;
+
+	row->head.anchor = lowest;
 	if (fast) {
-		if ((u32)row->rules[ra].value - lowest > U8_MAX)
-			return false;
-		row->head.ra_slot = row->rules[ra].value - lowest;
+		row->head.anchor = row->rules[ra].value;
+		row->head.below = row->head.anchor - lowest;
 		row->head.kind = EH_ROW_FAST;
 	}
 	row->head.slots = slots;
 	row->head.slots_mask = mask;
-	row->head.slots_offset = lowest;
 	row->mask = 0;
 	return true;
 }

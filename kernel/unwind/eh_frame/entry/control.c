@@ -45,6 +45,7 @@ struct counters {
 	unsigned long steps_fast;
 	unsigned long cache_hits;
 	unsigned long cache_misses;
+	unsigned long unchecked;
 	unsigned long ends[ARRAY_SIZE(reasons)];
 	unsigned long immediate[EH_NR_IMMEDIATE_COUNTERS];
 };
@@ -72,11 +73,17 @@ void __unwind_eh_frame_report_step(const struct unwind_user_state *state, unsign
 		print_method(eh_frame, ip);
 }
 
-void eh_report_fast_steps(unsigned long ip, const unsigned long *ips, unsigned int count)
+void eh_report_fast_steps(bool by_tables, unsigned long ip, const unsigned long *ips,
+			  unsigned int count)
 {
 	this_cpu_add(counters.steps_fast, count);
 	for (unsigned int i = 0; i < count; ip = ips[i++])
-		print_method(true, ip);
+		print_method(by_tables, ip);
+}
+
+void eh_count_unchecked(void)
+{
+	this_cpu_inc(counters.unchecked);
 }
 
 void eh_count_immediate(enum eh_immediate_counter counter)
@@ -132,9 +139,28 @@ static int stats_show(struct seq_file *m, void *unused)
 	for (i = 0; IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && i < EH_NR_IMMEDIATE_COUNTERS; i++)
 		seq_printf(m, "immediate_%s %lu\n", immediate_names[i],
 			   total(&counters.immediate[i]));
+	seq_printf(m, "unchecked %lu\n", total(&counters.unchecked));
+	seq_printf(m, "cache_bytes %ld\n", atomic_long_read(&eh_pool_bytes));
+	seq_printf(m, "cache_processes %ld\n", atomic_long_read(&eh_cache_count));
+	seq_printf(m, "cache_files %lu\n", READ_ONCE(eh_shared_count));
+	seq_printf(m, "cache_reclaimed %ld\n", atomic_long_read(&eh_reclaimed));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
+
+static int cache_limit_get(void *unused, u64 *bytes)
+{
+	*bytes = READ_ONCE(eh_pool_limit);
+	return 0;
+}
+
+static int cache_limit_set(void *unused, u64 bytes)
+{
+	WRITE_ONCE(eh_pool_limit, bytes);
+	eh_reclaim_now();
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(cache_limit_fops, cache_limit_get, cache_limit_set, "%llu\n");
 
 static const struct ctl_table sysctls[] = {
 	{
@@ -165,6 +191,7 @@ static int __init eh_control_init(void)
 
 	debugfs_create_file("stats", 0400, dir, NULL, &stats_fops);
 	debugfs_create_bool("use_cache", 0600, dir, &eh_use_cache);
+	debugfs_create_file_unsafe("cache_limit", 0600, dir, NULL, &cache_limit_fops);
 	register_sysctl_init("kernel", sysctls);
 	return 0;
 }

@@ -26,8 +26,12 @@ enum eh_immediate_counter {
 
 void eh_count_immediate(enum eh_immediate_counter counter);
 
+/* Count a walk that ends by frame pointers that it cannot check. */
+void eh_count_unchecked(void);
+
 /* Count the steps that the fast loop took from the frame at @ip, to each of @ips. */
-void eh_report_fast_steps(unsigned long ip, const unsigned long *ips, unsigned int count);
+void eh_report_fast_steps(bool by_tables, unsigned long ip, const unsigned long *ips,
+			  unsigned int count);
 
 /* Count and trace a walk that has ended. */
 void eh_report_walk(const struct unwind_user_state *state, unsigned int frames,

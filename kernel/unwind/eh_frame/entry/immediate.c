@@ -10,6 +10,7 @@
 #include <linux/unwind_immediate.h>
 
 #include "../walk/immediate.h"
+#include "../walk/unchecked.h"
 #include "control.h"
 #include "task.h"
 
@@ -84,7 +85,7 @@ bool unwind_eh_frame_start_immediate(struct unwind_user_state *state, struct pt_
 
 	room = this_cpu_ptr(&rooms.room[level]);
 	room->walk.abi = eh_arch_start(task_pt_regs(current), &room->walk.frame.regs);
-	eh_immediate_open(room, eh_task_cache(&room->walk, false));
+	eh_immediate_open(room, eh_task_cache(&room->walk, false), eh_task_shares());
 	eh_task_start(state, &room->walk);
 	__this_cpu_write(rooms.in_leaf[level], eh_walk_in_leaf(&room->walk));
 	return true;
@@ -106,17 +107,16 @@ static bool found_in_link_register(struct eh_walk *walk, const struct unwind_imm
 static void count_and_fetch(const struct eh_walk *walk)
 {
 	unsigned int lacked = walk->reader.lacked;
-
-	if (READ_ONCE(eh_use_cache) && !READ_ONCE(current->mm->eh_frame_cache))
-		lacked |= EH_LACKED_MEMORY;
+	bool no_cache = (walk->reader.wanted_memory && walk->lookup.view.cache) ||
+			(READ_ONCE(eh_use_cache) && !READ_ONCE(current->mm->eh_frame_cache));
 
 	eh_count_immediate(EH_IMMEDIATE_WALKS);
 	if (walk->reader.peek->in_use)
 		eh_count_immediate(EH_IMMEDIATE_UNMAPPED);
-	if (likely(!lacked))
+	if (likely(!lacked && !no_cache))
 		return;
 
-	if (lacked & EH_LACKED_MEMORY)
+	if (no_cache)
 		eh_count_immediate(EH_IMMEDIATE_NO_CACHE);
 	if (lacked & EH_LACKED_PAGE)
 		eh_count_immediate(EH_IMMEDIATE_NO_PAGE);
@@ -124,7 +124,7 @@ static void count_and_fetch(const struct eh_walk *walk)
 		eh_count_immediate(EH_IMMEDIATE_TOO_COSTLY);
 	if (lacked & EH_LACKED_MAPPINGS)
 		eh_count_immediate(EH_IMMEDIATE_BUSY);
-	if (lacked & (EH_LACKED_MEMORY | EH_LACKED_PAGE | EH_LACKED_BUDGET))
+	if (no_cache || lacked & (EH_LACKED_PAGE | EH_LACKED_BUDGET))
 		request_fetch();
 }
 
@@ -133,16 +133,9 @@ void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
 {
 	struct eh_walk *walk = state->eh_frame;
 	int reason = state->done ? state->reason : -EH_FULL;
-	unsigned int steps;
 
-	if (unlikely(eh_walk_was_stopped(walk, -reason))) {
-		steps = eh_walk_unchecked(walk, stack->entries + stack->nr,
-					  stack->max_entries - stack->nr);
-		stack->nr += steps;
-		state->fp_steps += steps;
-		state->unconfirmed = steps ? 0 : state->unconfirmed;
+	if (unlikely(eh_walk_was_stopped(walk, -reason)))
 		eh_count_immediate(EH_IMMEDIATE_UNCHECKED);
-	}
 	stack->nr -= state->unconfirmed;
 
 	stack->from_link_register = stack->ask_leaf && found_in_link_register(walk, stack);

@@ -8,6 +8,7 @@
 #include <linux/unwind_eh_frame.h>
 #include <linux/unwind_user.h>
 
+#include "../walk/unchecked.h"
 #include "../walk/uprobes.h"
 #include "../walk/walk.h"
 #include "control.h"
@@ -40,8 +41,13 @@ struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create)
 	if (unlikely(!cache)) {
 		struct eh_cache *new = create ? eh_cache_new(&walk->reader, walk->abi) : NULL;
 
-		if (!new || try_cmpxchg(&mm->eh_frame_cache, &cache, new))
+		if (!new)
+			return NULL;
+		if (try_cmpxchg(&mm->eh_frame_cache, &cache, new)) {
+			/* A change that is under way may have been too early to see the cache. */
+			cmpxchg(&new->code_seq, 0, eh_mapping_seq() + 1);
 			return new;
+		}
 		eh_cache_free(new);
 	}
 	/* An x86 process can change its word size as it runs. */
@@ -50,8 +56,33 @@ struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create)
 
 void unwind_eh_frame_free_mm(struct mm_struct *mm)
 {
-	if (mm->eh_frame_cache)
-		eh_cache_free(mm->eh_frame_cache);
+	struct eh_cache *cache = mm->eh_frame_cache;
+
+	/* The mappings have yet to be torn down, which must not find it. */
+	WRITE_ONCE(mm->eh_frame_cache, NULL);
+	if (cache)
+		eh_cache_free(cache);
+}
+
+void __unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq)
+{
+	struct eh_cache *cache;
+
+	/* khugepaged can get here while the last user of the address space goes. */
+	guard(rcu)();
+	cache = READ_ONCE(mm->eh_frame_cache);
+	if (cache)
+		WRITE_ONCE(cache->code_seq, seq);
+}
+
+bool eh_task_shares(void)
+{
+	return IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && READ_ONCE(eh_use_cache);
+}
+
+void unwind_eh_frame_forget_inode(const struct inode *inode)
+{
+	eh_shared_forget((unsigned long)inode);
 }
 
 /* The core reports and traces from its own state. */
@@ -82,6 +113,7 @@ void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk
 	eh_lookup_open(&walk->lookup, walk->abi, &walk->reader);
 	/* A process that is never unwound never gets a cache, nor does one that is ending. */
 	eh_lookup_use_cache(&walk->lookup, eh_task_cache(walk, walk->reader.mode == EH_MAY_FAULT));
+	walk->lookup.view.shares = eh_task_shares();
 	eh_task_start(state, walk);
 }
 
@@ -103,27 +135,69 @@ int unwind_eh_frame_next(struct unwind_user_state *state)
 	return -(int)reason;
 }
 
-unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
-				 unsigned int room)
+static unsigned int note_run(struct unwind_user_state *state, bool by_tables,
+			     const unsigned long *ips, unsigned int taken)
 {
-	unsigned int taken;
-
-	/* The tracepoint shows each frame's stack pointer, which the fast loop does not keep. */
-	if (tracepoint_enabled(unwind_user_step))
-		return 0;
-
-	taken = eh_walk_fast(state->eh_frame, ips, room);
 	if (taken) {
-		eh_report_fast_steps(state->ip, ips, taken);
+		eh_report_fast_steps(by_tables, state->ip, ips, taken);
 		state->topmost = false;
 		update_state(state, state->eh_frame);
 	}
 	return taken;
 }
 
+unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
+				 unsigned int room)
+{
+	struct eh_walk *walk = state->eh_frame;
+	unsigned int taken = 0, by_records;
+
+	/* The tracepoint shows each frame's stack pointer, which the fast loop does not keep. */
+	if (tracepoint_enabled(unwind_user_step))
+		return 0;
+
+	do {
+		taken += note_run(state, true, ips + taken,
+				  eh_walk_fast(walk, ips + taken, room - taken));
+		if (walk->row.head.kind != EH_ROW_NONE)
+			break;
+		by_records = eh_walk_fast_records(walk, ips + taken, room - taken);
+		state->fp_steps += by_records;
+		taken += note_run(state, false, ips + taken, by_records);
+	} while (by_records);
+	return taken;
+}
+
+unsigned int unwind_eh_frame_run_unchecked(struct unwind_user_state *state, unsigned long *ips,
+					   unsigned int room)
+{
+	unsigned int taken;
+
+	if (!eh_walk_was_stopped(state->eh_frame, -state->reason))
+		return 0;
+
+	taken = eh_walk_unchecked(state->eh_frame, ips, room);
+	state->fp_steps += taken;
+	state->unconfirmed = taken ? 0 : state->unconfirmed;
+	eh_count_unchecked();
+	return taken;
+}
+
+/* Whatever a walk has allocated has to be within the shrinker's reach. */
+static void offer_memory(struct eh_walk *walk)
+{
+	if (walk->lookup.view.cache)
+		eh_owner_offer(&walk->lookup.view.cache->owner);
+	eh_reclaim_if_full();
+}
+
 void unwind_eh_frame_finish(struct unwind_user_state *state, unsigned int frames, int reason)
 {
-	if (state->eh_frame)
-		eh_walk_finish(state->eh_frame);
+	struct eh_walk *walk = state->eh_frame;
+
+	if (walk)
+		eh_walk_finish(walk);
+	if (walk && unlikely(walk->reader.wanted_memory) && !eh_is_immediate(&walk->reader))
+		offer_memory(walk);
 	eh_report_walk(state, frames, -reason);
 }

@@ -10,6 +10,9 @@
 /* The process's cache for @walk's ABI, or NULL. If it has none, @create makes one. */
 struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create);
 
+/* May walks use the rows that processes share? */
+bool eh_task_shares(void);
+
 /* Put @walk, whose reader and lookup are open, at the first frame and offer it to the core. */
 void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk);
 

@@ -124,9 +124,12 @@ enum eh_reason eh_image_open(struct eh_elf *elf)
 
 	if (reason == EH_NO_TABLE)
 		reason = search_neighbours(elf, loaded);
-	/* A header that is not there now may be after the next mmap() or mprotect(). */
+	image->header = reason ? 0 : elf->header.start;
 	if (reason)
 		image->tables = (struct eh_region){ .flags = EH_MAP_VOLATILE };
+	/* A header that is not there now may be after the next mmap() or mprotect(). */
+	if (reason && loaded)
+		image->tables.flags |= EH_REGION_LOCAL;
 
 	image->entry = U32_MAX;
 	if (!reason && elf->bias + elf->entry - image->text.start < U32_MAX)

@@ -14,14 +14,18 @@
  * @text: the mapping
  * @tables: the object's other mappings. They are of another file than @text if
  *          the program has copied its code, as to huge pages
+ * @header: where its ELF header is, or 0
+ * @home: once it is cached, the mapping that its tables are in; or empty
  * @entry: the object's entry point, from the start of @text; or U32_MAX
  * @id: tells it from any other that was mapped at the same address; or 0
  */
 struct eh_image {
 	struct eh_mapping text;
 	struct eh_region tables;
+	u64 header;
+	struct eh_mapping home;
 	u32 entry;
-	u32 id;
+	u64 id;
 };
 
 /**

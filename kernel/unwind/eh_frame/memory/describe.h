@@ -8,9 +8,9 @@
 #define _EH_FRAME_DESCRIBE_H
 
 #include <linux/fs.h>
-#include <linux/hash.h>
 #include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
+#include <linux/mm_inspect.h>
 #include <linux/mnt_namespace.h>
 #include <linux/shmem_fs.h>
 #include <linux/timekeeping.h>
@@ -94,6 +94,14 @@ static inline bool eh_may_change_unseen(struct inode *inode, const struct timesp
 	return timespec64_equal(&now, ctime);
 }
 
+/* A memfd can be written without having been opened for that, but it has no links. */
+static inline bool eh_is_settled(struct inode *inode, struct address_space *pages)
+{
+	return S_ISREG(inode->i_mode) && pages == &inode->i_data && inode->i_nlink &&
+	       !inode_is_open_for_write(inode) &&
+	       (inspect_reads_into_cache(pages) || shmem_mapping(pages));
+}
+
 static inline bool eh_is_program(const struct dentry *opened)
 {
 	struct file *exe;
@@ -110,7 +118,8 @@ static inline void eh_describe_inode(const struct eh_file_links *links, bool may
 	struct timespec64 ctime = inode_get_ctime(inode);
 
 	map->file = (struct eh_file){
-		mnt_unique_id(links->mount), inode->i_ino, inode->i_generation, hash32_ptr(inode),
+		mnt_unique_id(links->mount), inode->i_ino, inode->i_generation,
+		(unsigned long)inode,
 	};
 	map->ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
 	map->size = i_size_read(inode);
@@ -118,6 +127,8 @@ static inline void eh_describe_inode(const struct eh_file_links *links, bool may
 	/* vma_is_shmem() would miss System V segments, which wrap its operations. */
 	if (S_ISREG(inode->i_mode) && shmem_mapping(links->pages))
 		map->flags |= EH_MAP_MEMORY;
+	if (eh_is_settled(inode, links->pages))
+		map->flags |= EH_MAP_SETTLED;
 	if (unlikely(links->opened) && eh_is_program(links->opened))
 		map->flags |= EH_MAP_PROGRAM;
 	if (map->flags & EH_MAP_EXEC && S_ISREG(inode->i_mode) &&

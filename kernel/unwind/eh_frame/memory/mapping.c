@@ -4,10 +4,10 @@
  */
 #include <linux/file.h>
 #include <linux/mm_inspect.h>
+#include <linux/mmu_context.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
-#include <asm/mmu_context.h>
 
 #include "describe.h"
 
@@ -22,30 +22,27 @@ static void describe(struct vm_area_struct *vma, struct eh_mapping *map)
 	}
 }
 
-static enum eh_reason lock_mappings(enum eh_mode mode)
-{
-	if (mode == EH_MAY_NOT_SLEEP)
-		return mmap_read_trylock(current->mm) ? EH_OK : EH_UNREADABLE;
-	return mmap_read_lock_killable(current->mm) ? EH_KILLED : EH_OK;
-}
-
-enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
-			       struct eh_mapping *map)
+bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map)
 {
 	struct mm_struct *mm = current->mm;
-	struct vm_area_struct *vma = side == EH_AT ? lock_vma_under_rcu(mm, addr) : NULL;
-	enum eh_reason reason;
+	struct vm_area_struct *vma;
 
-	if (likely(vma)) {
+	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) &&
+	    eh_mapping_find_nowait(addr, side, mode != EH_IMMEDIATE, map))
+		return true;
+	if (mode == EH_IMMEDIATE)
+		return false;
+
+	vma = side == EH_AT ? lock_vma_under_rcu(mm, addr) : NULL;
+	if (vma) {
 		describe(vma, map);
 		vma_end_read(vma);
-		return EH_OK;
+		return true;
 	}
 
 	/* That lookup also fails if the mapping is there but is being changed. */
-	reason = lock_mappings(mode);
-	if (reason)
-		return reason;
+	if (!mmap_read_trylock(mm))
+		return false;
 	if (side == EH_AT)
 		vma = vma_lookup(mm, addr);
 	else
@@ -55,7 +52,7 @@ enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
 	else
 		*map = (struct eh_mapping){};
 	mmap_read_unlock(mm);
-	return EH_OK;
+	return true;
 }
 
 static bool may_fault(struct vm_area_struct *vma, const void *own)
@@ -86,7 +83,10 @@ int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file
 	struct eh_mapping map;
 	int ret = -EFAULT;
 
-	if (lock_mappings(mode))
+	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) &&
+	    eh_mapping_read_nowait(addr, file, pos, buf, size))
+		return 0;
+	if (!mmap_read_trylock(current->mm))
 		return ret;
 	vma = vma_lookup(current->mm, addr);
 	/* The page cache must not be a way round a protection key. */
@@ -105,9 +105,15 @@ int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file
 
 u32 eh_mapping_seq(void)
 {
-	unsigned int seq;
+	unsigned int seq = 0;
 
-	return mmap_lock_speculate_try_begin(current->mm, &seq) ? seq : EH_NO_SEQ;
+	mmap_lock_speculate_try_begin(current->mm, &seq);
+	return IS_ENABLED(CONFIG_PER_VMA_LOCK) ? seq & ~1 : EH_NO_SEQ;
+}
+
+bool eh_mapping_seq_is(u32 seq)
+{
+	return !mmap_lock_speculate_retry(current->mm, seq);
 }
 
 u64 eh_mapping_initial_sp(void)

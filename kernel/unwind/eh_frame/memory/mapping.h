@@ -13,7 +13,7 @@
 /* What a walk may do to get at memory. */
 enum eh_mode {
 	EH_MAY_FAULT,	/* sleep, and bring pages in from storage */
-	EH_MAY_SLEEP,	/* sleep on a lock, but read only what is in memory */
+	EH_MAY_SLEEP,	/* reschedule, but read only what is in memory */
 	EH_MAY_NOT_SLEEP,
 	EH_IMMEDIATE,	/* in any context: no lock, no allocation and no retry */
 };
@@ -24,13 +24,13 @@ enum eh_mode {
  *         anonymous memory
  * @ino: its inode number
  * @generation: its inode generation
- * @inode: a hash of its inode's address, as some filesystems repeat numbers
+ * @inode: its inode's address, as some filesystems repeat numbers
  */
 struct eh_file {
 	u64 mount;
 	u64 ino;
-	u32 generation;
-	u32 inode;
+	u64 generation;
+	u64 inode;
 };
 
 #define EH_MAP_READ	BIT(0)	/* readable, and not device memory */
@@ -40,6 +40,7 @@ struct eh_file {
 #define EH_MAP_PROGRAM	BIT(4)	/* a part of the program, as exec mapped it */
 #define EH_MAP_SHARED	BIT(5)	/* mapped with MAP_SHARED, as no loader does */
 #define EH_MAP_VOLATILE	BIT(6)	/* its contents can change with no trace in @ctime */
+#define EH_MAP_SETTLED	BIT(7)	/* a file in the page cache, which must be opened to be changed */
 
 /* Two mappings with these flags can differ in their bytes and in nothing else. */
 #define EH_MAP_UNSTABLE	(EH_MAP_EDITED | EH_MAP_VOLATILE)
@@ -53,6 +54,7 @@ struct eh_file {
  * @ctime: when the file last changed, in nanoseconds
  * @size: the file's size
  * @flags: EH_MAP_*
+ * @version: changes whenever the mapping is locked for writing; or EH_NO_VERSION
  */
 struct eh_mapping {
 	u64 start;
@@ -62,7 +64,10 @@ struct eh_mapping {
 	u64 ctime;
 	u64 size;
 	u32 flags;
+	u32 version;
 };
+
+#define EH_NO_VERSION	0
 
 enum eh_side {
 	EH_AT,		/* the mapping that holds the address */
@@ -86,12 +91,20 @@ static inline bool eh_mapping_holds(const struct eh_mapping *map, u64 addr)
 	return addr >= map->start && addr < map->end;
 }
 
-/* Describe the mapping at, or below, an untagged address. If there is none, @map is zero. */
-enum eh_reason eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side,
-			       struct eh_mapping *map);
+/*
+ * Describe the mapping at, or below, an untagged address. If there is none, @map is
+ * zero. This never waits for another thread, and returns false if it would have to.
+ */
+bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map);
 
-/* The same for EH_IMMEDIATE. Returns false if it cannot be done just now. */
-bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map);
+/* The same with no lock at all. */
+bool eh_mapping_find_nowait(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *map);
+
+/*
+ * Are both mappings just as they were, with no private copy of a page if they had none?
+ * @second may be empty. This costs less than finding them, takes no lock, and may say no.
+ */
+bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mapping *second);
 
 /* inspect_fault_in(), for anonymous memory, shmem and the file @own. */
 int eh_mapping_fault(u64 addr, const struct eh_file *own);
@@ -100,11 +113,20 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own);
 int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
 			 void *buf, size_t size);
 
-/* eh_mapping_seq() never gives this for an address space that is standing still. */
+/* eh_mapping_read_file() with no lock, for what is in the page cache. */
+bool eh_mapping_read_nowait(u64 addr, const struct eh_file *file, u64 pos, void *buf, size_t size);
+
+/* What eh_mapping_seq() gives in a kernel that does not count. */
 #define EH_NO_SEQ	1
 
-/* An even number that changes when any mapping does, or EH_NO_SEQ. */
+/*
+ * An even number that changes when a change to the mappings is complete. Until then
+ * no thread can rely on the change, so a walk may take things to be as they were.
+ */
 u32 eh_mapping_seq(void);
+
+/* Has no change even begun since eh_mapping_seq() gave @seq? */
+bool eh_mapping_seq_is(u32 seq);
 
 /* The stack pointer that the program was started with. */
 u64 eh_mapping_initial_sp(void);

@@ -31,11 +31,13 @@ struct eh_backing {
  * @bytes: where the kernel has it
  * @folio: what is held to keep it there, or NULL
  * @addr: where the task has it
+ * @mapping: the start of the mapping there
  */
 struct eh_page {
 	const u8 *bytes;
 	struct folio *folio;
 	u64 addr;
+	u64 mapping;
 };
 
 /**
@@ -68,14 +70,14 @@ static inline unsigned int eh_peek_place(u64 addr)
 	return addr / PAGE_SIZE % EH_PEEK_PAGES;
 }
 
-/* The page that is held for all @size bytes at @addr, or NULL. */
-static __always_inline const struct eh_page *eh_peek_find(const struct eh_peek *peek, u64 addr,
-							  unsigned int size)
+/* The page that is held for all @size bytes at @addr, in the mapping at @mapping; or NULL. */
+static __always_inline const struct eh_page *eh_peek_find(const struct eh_peek *peek, u64 mapping,
+							  u64 addr, unsigned int size)
 {
 	const struct eh_page *page = &peek->pages[eh_peek_place(addr)];
 
-	return peek->held & BIT(eh_peek_place(addr)) && addr - page->addr <= PAGE_SIZE - size ?
-	       page : NULL;
+	return peek->held & BIT(eh_peek_place(addr)) && addr - page->addr <= PAGE_SIZE - size &&
+	       page->mapping == mapping ? page : NULL;
 }
 
 /* eh_mapping_find() at @addr, with no wait. Returns false if it cannot be done just now. */

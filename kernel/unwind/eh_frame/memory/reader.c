@@ -7,7 +7,6 @@
 #include <linux/nospec.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "reader.h"
 
@@ -33,17 +32,6 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 	return EH_OK;
 }
 
-void *eh_alloc(struct eh_reader *r, size_t size)
-{
-	if (r->mode >= EH_MAY_NOT_SLEEP) {
-		r->lacked |= EH_LACKED_MEMORY;
-		return NULL;
-	}
-	/* Reclaim can wait for storage. And no stack is worth an OOM kill. */
-	return kvmalloc(size, (r->mode == EH_MAY_FAULT ? GFP_KERNEL | __GFP_NORETRY : GFP_NOWAIT) |
-			      __GFP_ACCOUNT | __GFP_NOWARN);
-}
-
 static enum eh_reason pay(struct eh_reader *r, const struct eh_region *region, int cost)
 {
 	return eh_spend(r, cost, region->kind >= EH_REGION_TABLES ? r->reserve : 0);
@@ -58,12 +46,9 @@ static enum eh_reason lack(struct eh_reader *r, enum eh_lacked what)
 static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 				   struct eh_mapping *map)
 {
-	if (eh_is_immediate(r) && side == EH_BELOW)
-		r->budget -= EH_COST_SEARCH_BELOW;
-	if (eh_is_immediate(r))
-		return eh_mapping_find_nowait(addr, side, map) ? EH_OK :
-								 lack(r, EH_LACKED_MAPPINGS);
-	return eh_mapping_find(r->mode, addr, side, map);
+	if (side == EH_BELOW)
+		eh_debit(r, EH_COST_SEARCH_BELOW);
+	return eh_mapping_find(r->mode, addr, side, map) ? EH_OK : lack(r, EH_LACKED_MAPPINGS);
 }
 
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
@@ -98,6 +83,9 @@ static enum eh_reason admit(struct eh_region *region, const struct eh_mapping *m
 {
 	if (!(map->flags & EH_MAP_READ))
 		return EH_UNREADABLE;
+	if (map->start != region->start)
+		region->flags |= region->flags & EH_REGION_MOVED ? EH_REGION_LOCAL :
+								   EH_REGION_MOVED;
 	if (!may_read(region, map))
 		return EH_BAD_TABLE;
 
@@ -105,6 +93,16 @@ static enum eh_reason admit(struct eh_region *region, const struct eh_mapping *m
 								   EH_MAP_VOLATILE;
 	eh_region_enter(region, map);
 	return EH_OK;
+}
+
+bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct eh_mapping *map)
+{
+	region->start = map->start;
+	region->span = 0;
+	if (admit(region, map))
+		return false;
+	eh_region_enter_file(r, region, map);
+	return true;
 }
 
 static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 addr,
@@ -170,6 +168,7 @@ static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, voi
 		eh_page_put(&peek->pages[place]);
 	peek->held |= BIT(place);
 	page.addr = addr & PAGE_MASK;
+	page.mapping = region->start;
 	peek->pages[place] = page;
 	copy_from_page(&page, addr, buf, size);
 	return true;
@@ -250,6 +249,7 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 	enum eh_reason reason = pay(r, region, EH_COST_LOAD);
 	struct eh_mapping map __uninitialized;
 	u64 addr = untagged_addr(tagged);
+	int ret;
 
 	if (!reason && eh_is_immediate(r) && region->kind == EH_REGION_FILE)
 		return peek_at_file(r, region, tagged, buf, size);
@@ -270,11 +270,17 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 			return read_unmapped(r, region, addr, buf, size);
 
 		reason = tries < EH_MAX_FAULT_TRIES ? pay(r, region, EH_COST_FAULT) : EH_UNREADABLE;
-		if (!reason) {
-			pagefault_enable();
-			reason = count_wait(r, eh_mapping_fault(addr, &region->file));
-			pagefault_disable();
+		if (reason)
+			break;
+		pagefault_enable();
+		ret = eh_mapping_fault(addr, &region->file);
+		pagefault_disable();
+		/* Another thread holds the lock, so no fault was taken. */
+		if (ret == -EAGAIN) {
+			r->budget += EH_COST_FAULT - EH_COST_TRAP;
+			return read_unmapped(r, region, addr, buf, size);
 		}
+		reason = count_wait(r, ret);
 	}
 	return reason;
 }
@@ -286,20 +292,28 @@ static noinline enum eh_reason read_pages(struct eh_reader *r, struct eh_region 
 	unsigned int first = min_t(u64, size, PAGE_SIZE - addr % PAGE_SIZE);
 	enum eh_reason reason = read_in_page(r, region, addr, val, first);
 
-	if (reason || first == size)
-		return reason;
-	return read_in_page(r, region, addr + first, (u8 *)val + first, size - first);
+	if (!reason && first != size)
+		reason = read_in_page(r, region, addr + first, (u8 *)val + first, size - first);
+	r->failed_reads += eh_may_pass(reason);
+	return reason;
+}
+
+static __always_inline bool read_held_page(struct eh_peek *peek, const struct eh_region *region,
+					   u64 addr, u64 *val, unsigned int size)
+{
+	const struct eh_page *page = eh_peek_find(peek, region->start, addr, size);
+
+	if (!page || region->kind == EH_REGION_FILE)
+		return false;
+	copy_from_page(page, addr, val, size);
+	return true;
 }
 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
 			    unsigned int size)
 {
-	const struct eh_page *page = eh_is_immediate(r) ? eh_peek_find(r->peek, addr, size) : NULL;
-
 	*val = 0;
-	if (page && region->kind != EH_REGION_FILE) {
-		copy_from_page(page, addr, val, size);
+	if (eh_is_immediate(r) && read_held_page(r->peek, region, addr, val, size))
 		return EH_OK;
-	}
 	return read_pages(r, region, addr, val, size);
 }

@@ -33,7 +33,8 @@ enum eh_region_kind {
  * @span: a word can be read at any offset from @start below this; may be 0
  * @file: the only file that may be read from storage
  * @kind: an &enum eh_region_kind
- * @flags: those of EH_MAP_UNSTABLE that any mapping that was read has had
+ * @flags: those of EH_MAP_UNSTABLE that any mapping that was read has had, and
+ *         the two below
  */
 struct eh_region {
 	u64 start;
@@ -43,9 +44,14 @@ struct eh_region {
 	u32 flags;
 };
 
+/* It has gone on from one mapping to another, as from an ELF header to the tables. */
+#define EH_REGION_MOVED	BIT(16)
+
+/* It has gone on to a third, or what was read would mean something else at another address. */
+#define EH_REGION_LOCAL	BIT(17)
+
 /* What a walk had to go without. */
 enum eh_lacked {
-	EH_LACKED_MEMORY	= BIT(0),	/* for a cache or an index */
 	EH_LACKED_PAGE		= BIT(1),	/* a page that is not in memory */
 	EH_LACKED_BUDGET	= BIT(2),	/* for work on tables */
 	EH_LACKED_RESERVE	= BIT(3),	/* for any work at all */
@@ -60,6 +66,8 @@ enum eh_lacked {
  * @reserve: the part of it that work on tables may not use
  * @slice_end: the value of @budget at which to pause and check the limits
  * @waits: what is left of EH_MAX_WAITS
+ * @failed_reads: how many reads have failed, for a reason that may pass
+ * @wanted_memory: it has asked for memory for a cache, whether or not it got any
  * @lacked: a set of &enum eh_lacked
  * @peek: set only for EH_IMMEDIATE
  */
@@ -70,6 +78,8 @@ struct eh_reader {
 	int reserve;
 	int slice_end;
 	int waits;
+	unsigned int failed_reads;
+	bool wanted_memory;
 	unsigned int lacked;
 	struct eh_peek *peek;
 };
@@ -82,6 +92,8 @@ static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 	r->reserve = EH_BUDGET_RESERVE;
 	r->slice_end = EH_BUDGET - EH_BUDGET_SLICE;
 	r->waits = EH_MAX_WAITS;
+	r->failed_reads = 0;
+	r->wanted_memory = false;
 	r->lacked = 0;
 	pagefault_disable();
 }
@@ -116,6 +128,12 @@ static inline enum eh_reason eh_spend(struct eh_reader *r, int cost, int floor)
 	return likely(r->budget >= r->slice_end) ? EH_OK : eh_end_slice(r, cost, floor);
 }
 
+/* Note @cost where the walk cannot reschedule. Its next payment takes the consequences. */
+static __always_inline void eh_debit(struct eh_reader *r, int cost)
+{
+	r->budget -= cost;
+}
+
 /* Pay for work on tables. Once this has failed it always fails. */
 static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
 {
@@ -126,8 +144,15 @@ static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 			       struct eh_mapping *map);
 
-/* Memory that is charged to the process, for kvfree(); or NULL. */
-void *eh_alloc(struct eh_reader *r, size_t size);
+/* eh_mappings_unchanged(), paid for. This does not sleep. */
+static inline bool eh_still_mapped(struct eh_reader *r, const struct eh_mapping *first,
+				   const struct eh_mapping *second)
+{
+	if (!IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) || r->budget < EH_COST_MAPPING)
+		return false;
+	eh_debit(r, EH_COST_MAPPING);
+	return eh_mappings_unchanged(first, second);
+}
 
 /* Spare @region the lookup of @map, which the caller has found fit for it. */
 static inline void eh_region_enter(struct eh_region *region, const struct eh_mapping *map)
@@ -136,14 +161,17 @@ static inline void eh_region_enter(struct eh_region *region, const struct eh_map
 	region->span = map->flags & EH_MAP_READ ? map->end - map->start - (sizeof(u64) - 1) : 0;
 }
 
-/* The same for code, which is read through a new region each time. */
-static inline void eh_region_enter_code(const struct eh_reader *r, struct eh_region *region,
+/* The same for a mapping whose pages may be in the page cache and not in the page tables. */
+static inline void eh_region_enter_file(const struct eh_reader *r, struct eh_region *region,
 					const struct eh_mapping *map)
 {
 	eh_region_enter(region, map);
 	if (eh_is_immediate(r) && r->peek->in_use && map->file.mount)
 		region->span = 0;
 }
+
+/* The same, if @map is fit for @region. */
+bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct eh_mapping *map);
 
 static __always_inline bool eh_region_holds(const struct eh_region *region, u64 addr)
 {
@@ -201,9 +229,13 @@ static __always_inline enum eh_reason eh_read(struct eh_reader *r, struct eh_reg
 	if (likely(eh_try_read(region, addr, val, size)))
 		return EH_OK;
 	/* A search of a table that is not mapped comes this way at every turn. */
-	if (size == 4 && eh_is_immediate(r) && eh_peek_find(r->peek, addr, 4)) {
-		*val = get_unaligned_le32(eh_peek_find(r->peek, addr, 4)->bytes + addr % PAGE_SIZE);
-		return EH_OK;
+	if (size == 4 && eh_is_immediate(r)) {
+		const struct eh_page *page = eh_peek_find(r->peek, region->start, addr, 4);
+
+		if (page) {
+			*val = get_unaligned_le32(page->bytes + addr % PAGE_SIZE);
+			return EH_OK;
+		}
 	}
 	if (size == EH_BLOCK_SIZE)
 		return eh_read_slow(r, region, addr, val, size);

@@ -12,9 +12,9 @@
 #include <linux/limits.h>
 #include <linux/minmax.h>
 #include <linux/rcupdate.h>
-#include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "../memory/pool.h"
 #include "index.h"
 #include "record.h"
 
@@ -40,16 +40,16 @@ struct key {
 
 /**
  * struct eh_index_chunk - the index of one run of records
+ * @block: its memory
  * @next: the next chunk, of any object
- * @rcu: for freeing it
  * @key: its object
  * @end: the offset in .eh_frame of the record after the run
  * @count: how many @entries there are; one more marks the end
  * @entries: sorted by start
  */
 struct eh_index_chunk {
+	struct eh_block block;
 	struct eh_index_chunk __rcu *next;
-	struct rcu_head rcu;
 	struct key key;
 	u32 end;
 	u32 count;
@@ -85,7 +85,7 @@ static void drop(struct eh_index_chunk __rcu **link)
 	struct eh_index_chunk *chunk = follow(link);
 
 	rcu_assign_pointer(*link, follow(&chunk->next));
-	kvfree_rcu(chunk, rcu);
+	eh_free(&chunk->block);
 }
 
 struct eh_index *eh_index_init(struct eh_index *index)
@@ -95,14 +95,12 @@ struct eh_index *eh_index_init(struct eh_index *index)
 	return index;
 }
 
-void eh_index_destroy(struct eh_index *index)
+void eh_index_empty(struct eh_index *index)
 {
-	struct eh_index_chunk *chunk, *next;
-
-	for (chunk = follow(&index->chunks); chunk; chunk = next) {
-		next = follow(&chunk->next);
-		kvfree(chunk);
-	}
+	spin_lock(&index->lock);
+	while (follow(&index->chunks))
+		drop(&index->chunks);
+	spin_unlock(&index->lock);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -229,7 +227,7 @@ static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_f
 	reason = scan(src, q, chunk, fde) ?:
 		 eh_charge(src->reader, EH_COST_FAULT + EH_COST_SORT * chunk->count);
 	if (reason) {
-		kvfree(chunk);
+		eh_free(&chunk->block);
 		return reason;
 	}
 
@@ -239,7 +237,7 @@ static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_f
 	chunk->end = q->done;
 	search_chunk(chunk, q);
 	if (!publish(src->index, chunk, from))
-		kvfree(chunk);
+		eh_free(&chunk->block);
 	return EH_OK;
 }
 
@@ -256,6 +254,8 @@ enum eh_reason eh_index_find(struct eh_source *src, u64 pc, struct eh_fde *fde)
 	if ((image->text.flags | image->tables.flags) & EH_MAP_VOLATILE)
 		q.key.version = image->id;
 
+	/* The index is the process's own, and may have been made from its private copies. */
+	src->object.image.tables.flags |= EH_REGION_LOCAL;
 	fde->bases.func = 0;
 	reason = src->index ? search_chunks(src, &q) : EH_OK;
 	while (!reason && !q.fde) {

@@ -16,6 +16,6 @@ struct eh_index {
 
 /* This returns @index. */
 struct eh_index *eh_index_init(struct eh_index *index);
-void eh_index_destroy(struct eh_index *index);
+void eh_index_empty(struct eh_index *index);
 
 #endif /* _EH_FRAME_INDEX_H */

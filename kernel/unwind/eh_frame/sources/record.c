@@ -131,6 +131,8 @@ static __always_inline void read_range(const struct eh_abi *abi, u64 func, struc
 		return;
 	}
 
+	if (base != DW_EH_PE_pcrel)
+		c->region->flags |= EH_REGION_LOCAL;
 	fde->bases.func = eh_pointer(c, abi, encoding, &fde->bases);
 	fde->size = eh_number(c, abi, encoding) & abi->word_mask;
 	/* No header says where the text or the GOT starts, but the search table implies it. */

@@ -102,16 +102,21 @@ void eh_source_open(struct eh_source *src);
  */
 enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
+/* A frame record does not say where its function has saved any other register. */
+static inline u64 eh_lost_by_record(const struct eh_abi *abi)
+{
+	if (abi->record_floats)
+		return ~BIT_ULL(EH_REG_EXTRA);
+	return ~BIT_ULL(EH_REG_EXTRA) & ~BIT_ULL(abi->sp);
+}
+
 /* Make the row of a frame that has a frame record, @offset above where it should be. */
 static inline void eh_frame_record_row(const struct eh_abi *abi, int offset, struct eh_row *row)
 {
 	eh_row_init(row, EH_ROW_GUESS, eh_usual_ra(abi), abi->fp, abi->record_end + offset);
 	eh_set_rule(row, row->head.ra, EH_RULE_OFFSET, -abi->word_size);
 	eh_set_rule(row, abi->fp, EH_RULE_OFFSET, -2 * abi->word_size);
-	/* Nothing says where the function has saved any other register. */
-	row->lost = ~BIT_ULL(EH_REG_EXTRA);
-	if (!abi->record_floats)
-		row->lost &= ~BIT_ULL(abi->sp);
+	row->lost = eh_lost_by_record(abi);
 }
 
 /* Make the row of a function that has pushed @pushed bytes since it was called. */

@@ -22,7 +22,7 @@ static noinline enum eh_reason read_code(struct eh_source *src, const struct eh_
 
 	if (map->flags & EH_MAP_EXEC)
 		region.file = map->file;
-	eh_region_enter_code(src->reader, &region, map);
+	eh_region_enter_file(src->reader, &region, map);
 	reason = eh_read(src->reader, &region, from, code, sizeof(*code));
 	*code = from > addr ? *code << 8 * (from - addr) : *code >> 8 * (addr - from);
 	return reason;
@@ -35,7 +35,7 @@ static __always_inline enum eh_reason read_insn(struct eh_source *src, u64 addr,
 	struct eh_region region __uninitialized;
 	enum eh_reason reason = EH_OK;
 
-	eh_region_enter_code(src->reader, &region, text);
+	eh_region_enter_file(src->reader, &region, text);
 	if (unlikely(!eh_try_read(&region, addr, code, sizeof(*code))))
 		reason = read_code(src, text, addr, code);
 	if (exact && text->flags & EH_MAP_EDITED)

@@ -57,6 +57,10 @@ static enum eh_reason open_table(struct eh_elf *elf, struct eh_table *table)
 	frames_encoding = eh_u8(&c);
 	count_encoding = eh_u8(&c);
 	table->encoding = eh_u8(&c);
+	/* Other encodings can hold addresses, which depend on where the object is. */
+	if (frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+	    count_encoding != DW_EH_PE_udata4 || table->encoding != USUAL_ENCODING)
+		elf->image->tables.flags |= EH_REGION_LOCAL;
 	if (frames_encoding != DW_EH_PE_omit)
 		frames = eh_pointer(&c, elf->abi, frames_encoding, &bases);
 	if (count_encoding != DW_EH_PE_omit && is_searchable(elf->abi, table->encoding)) {

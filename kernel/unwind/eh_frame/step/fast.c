@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fast loop, which takes nearly all steps. It makes no call and cannot
- * fail. It changes nothing until a step is sure to succeed, so eh_step() can
- * take over at any point.
+ * The fast loop, which takes nearly all steps. It cannot fail, and changes
+ * nothing until a step is sure to succeed, so eh_step() can take over at any
+ * point.
  */
 #include <linux/minmax.h>
 
@@ -32,26 +32,27 @@ static void arrive(const struct eh_abi *abi, struct eh_frame *frame, u64 sp, u64
  * matters. So the loop keeps a list of its steps, and goes through that backwards
  * when the registers are wanted, or when the list is full.
  */
-#define MAX_TAKEN	32
+#define MAX_TAKEN	48
 
 struct taken {
-	union eh_cache_data row;
-	u64 slots;
+	const struct eh_row_head *row;
+	u64 cfa;
 };
 
 /* Note where the steps from @first up to @end have saved registers. */
 static __always_inline void note_saves(struct eh_regs *regs, const struct taken *first,
 				       const struct taken *end, const unsigned int word_size)
 {
-	u64 noted = 0;
+	u32 wanted = U32_MAX;
 
 	while (end-- != first) {
-		u64 fresh = end->row.head.slots_mask & ~noted, addr = end->slots;
+		u64 fresh = end->row->slots_mask & wanted, addr;
 
 		if (likely(!fresh))
 			continue;
-		noted |= fresh;
-		for (u64 slots = end->row.head.slots; slots; slots >>= EH_SLOT_BITS) {
+		wanted &= ~fresh;
+		addr = end->cfa + eh_first_slot(end->row);
+		for (u64 slots = end->row->slots; slots; slots >>= EH_SLOT_BITS) {
 			unsigned int slot = slots % BIT(EH_SLOT_BITS);
 
 			if (fresh << 1 >> slot & 1)
@@ -59,84 +60,166 @@ static __always_inline void note_saves(struct eh_regs *regs, const struct taken 
 			addr += word_size;
 		}
 	}
-	regs->saved |= noted;
+	regs->saved |= ~wanted;
+}
+
+/* The walk must see any step that could lead back to an earlier frame, or off the stack. */
+static u64 ceiling_of(const struct eh_fast *run, const struct eh_region *stack, u64 sp)
+{
+	if (sp - stack->start >= stack->span)
+		return 0;
+	return min(min(run->ceiling, sp + EH_MAX_RISE), stack->start + stack->span);
+}
+
+/* The kind of a row and the register of its CFA, to be compared at once. */
+static __always_inline u16 form_of(const struct eh_row_head *row)
+{
+	return row->cfa_reg | row->kind << 8;
 }
 
 /* Take up to MAX_TAKEN steps. Returns whether to go on. */
-static __always_inline bool loop(const struct eh_abi *abi, const struct eh_region *stack,
-				 const struct eh_cache_view *view, struct eh_row_head *head,
+static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *reader,
+				 struct eh_cache_view *view, struct eh_row_head *head,
 				 struct eh_frame *frame, struct eh_fast *run,
 				 const unsigned int word_size)
 {
-	struct taken steps[MAX_TAKEN + 1] __uninitialized, *step = steps, *noted = steps;
+	struct taken steps[MAX_TAKEN] __uninitialized, *step = steps, *noted = steps;
 	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
-	const u8 sp_reg = abi->sp;
-	u64 sp = frame->regs.val[sp_reg];
-	/* The walk must see any step that could lead back to an earlier frame. */
-	const u64 ceiling = min(min(run->ceiling, sp + EH_MAX_RISE), stack->start + stack->span);
-	struct eh_cache *cache = view->cache;
-	/* With no cache, no address has a row there. */
-	const u64 limit = cache ? EH_KEY_LIMIT : 0;
-	/* The last id that was found current. It starts as one that no row can have. */
-	u32 id, current_id = EH_CACHE_CURRENT;
+	const u16 usual = form_of(&(struct eh_row_head){ .cfa_reg = abi->sp, .kind = EH_ROW_FAST });
+	const u64 code_mask = frame->regs.code_mask, first_sp = frame->regs.val[abi->sp];
+	const struct eh_region *stack = &reader->stack;
+	const u64 ceiling = ceiling_of(run, stack, first_sp);
+	const struct eh_row_head *row = head;
+	struct eh_window window = {};
+	u64 cfa, ra;
 
-	if (sp - stack->start >= stack->span)
-		return false;
-
-	step->row.head = *head;
 	do {
-		u64 cfa = sp, ra;
+		const struct eh_row_head *next;
 
-		if (unlikely(step->row.head.cfa_reg != sp_reg)) {
+		cfa = step == steps ? first_sp : step[-1].cfa;
+		if (unlikely(form_of(row) != usual)) {
+			const s64 sp = cfa;
+
 			note_saves(&frame->regs, noted, step, word_size);
 			noted = step;
-			if (!load_reg(stack, &frame->regs, step->row.head.cfa_reg, &cfa, word_size))
+			if (!load_reg(stack, &frame->regs, row->cfa_reg, &cfa, word_size) ||
+			    (s64)(cfa + row->cfa_offset + row->anchor) < sp)
 				break;
 		}
-		cfa += step->row.head.cfa_offset;
-		step->slots = cfa + step->row.head.slots_offset;
-		ra = step->slots + step->row.head.ra_slot;
-		/* The return address is under the CFA, so this keeps both in the stack, rising. */
-		if (unlikely((s64)ra < (s64)sp || cfa >= ceiling) || !eh_load(ra, &ra, word_size))
-			break;
 
-		/* Only an address that is code has a row, so that needs no other check. */
-		ra &= frame->regs.code_mask;
-		if (unlikely(ra >= limit || !eh_cache_read_call(cache, ra, step[1].row.words, &id) ||
-			     (id != current_id && !eh_cache_is_current(view, id)))) {
-			run->missed = ra;
-			run->cfa = cfa;
-			break;
-		}
-		current_id = id;
-		sp = cfa;
-		*ips++ = ra;
-		step++;
-	} while (ips != end && step->row.head.kind == EH_ROW_FAST);
+		/* A return address is between sp and the CFA, so all are in the stack, rising. */
+		do {
+			cfa += row->cfa_offset;
+			if (unlikely(cfa >= ceiling) || !eh_load(cfa + row->anchor, &ra, word_size))
+				goto stop;
+			ra &= code_mask;
+			if (unlikely(ra - window.start >= window.span) &&
+			    !eh_cache_window(view, reader, ra, &window))
+				goto missed;
+			/* Only an address that is code has a row, so that needs no other check. */
+			if (!eh_rows_find_call(window.entries, window.capacity, reader,
+					       ra - window.start, &next))
+				goto missed;
+			*step++ = (struct taken){ row, cfa };
+			*ips++ = ra;
+			row = next;
+		} while (ips != end && form_of(row) == usual);
+	} while (ips != end && form_of(row) >> 8 == EH_ROW_FAST);
+	goto stop;
 
+missed:
+	run->missed = ra;
+	run->cfa = cfa;
+stop:
+	/* Only the walk can take the rest of such a row, so the step to it is left undone. */
+	if (unlikely(row->has_rules) && step != steps) {
+		row = (--step)->row;
+		run->missed = *--ips;
+		run->cfa = step->cfa;
+	}
 	if (step == steps)
 		return false;
-	note_saves(&frame->regs, noted, step, word_size);
-	*head = step->row.head;
-	arrive(abi, frame, sp, ips[-1]);
+
+	/* Most walks end here, and then no register is wanted. */
+	if (row->kind != EH_ROW_OUTERMOST)
+		note_saves(&frame->regs, noted, step, word_size);
+	*head = *row;
+	arrive(abi, frame, step[-1].cfa, ips[-1]);
 	run->ips = ips;
 	return ips == end && ips != run->end && head->kind == EH_ROW_FAST;
 }
 
-void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
-		  const struct eh_cache_view *view, struct eh_row_head *head,
-		  struct eh_frame *frame, struct eh_fast *run)
+/* Take up to MAX_TAKEN steps by frame records. Returns whether to go on. */
+static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *reader,
+				    struct eh_cache_view *view, struct eh_row_head *head,
+				    struct eh_frame *frame, struct eh_fast *run)
 {
+	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
+	const u64 word = abi->word_size, code_mask = frame->regs.code_mask;
+	u64 sp = frame->regs.val[abi->sp], fp;
+	const u64 ceiling = ceiling_of(run, &reader->stack, sp);
+	const struct eh_row_head *row = head;
+	struct eh_window window = {};
+
+	if (!load_reg(&reader->stack, &frame->regs, abi->fp, &fp, word))
+		return false;
+
+	do {
+		u64 cfa = fp + abi->record_end, record[2] __uninitialized, ra;
+		const struct eh_row_head *next;
+
+		/* A record that points one word up is not what it seems: see is_half_record(). */
+		if (fp & (word - 1) || cfa >= ceiling || cfa < sp + 2 * word ||
+		    !eh_load_record(cfa, word, record) || record[0] == fp + word)
+			break;
+		ra = record[1] & code_mask;
+		if (unlikely(ra - window.start >= window.span) &&
+		    !eh_cache_window(view, reader, ra, &window))
+			break;
+		if (!eh_rows_find_call(window.entries, window.capacity, reader, ra - window.start,
+				       &next) || !next->follows_call || next->has_rules)
+			break;
+		*ips++ = ra;
+		fp = record[0];
+		sp = cfa;
+		row = next;
+	} while (ips != end && row->kind == EH_ROW_NONE);
+
+	if (ips == run->ips)
+		return false;
+	*head = *row;
+	eh_regs_forget(&frame->regs, eh_lost_by_record(abi));
+	eh_reg_set(&frame->regs, abi->fp, fp);
+	arrive(abi, frame, sp, ips[-1]);
+	frame->guessed = true;
+	frame->by_record = true;
+	frame->likely_sp = 0;
+	run->ips = ips;
+	return ips == end && ips != run->end && head->kind == EH_ROW_NONE;
+}
+
+void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_cache_view *view,
+		  struct eh_row_head *head, struct eh_frame *frame, struct eh_fast *run)
+{
+	bool more;
+
 	run->missed = 0;
-	while (unlikely(abi->word_size == 4) ? loop(abi, stack, view, head, frame, run, 4) :
-					       loop(abi, stack, view, head, frame, run, 8))
-		;
+	do {
+		rcu_read_lock();
+		if (head->kind == EH_ROW_NONE)
+			more = follow_records(abi, reader, view, head, frame, run);
+		else if (unlikely(abi->word_size == 4))
+			more = loop(abi, reader, view, head, frame, run, 4);
+		else
+			more = loop(abi, reader, view, head, frame, run, 8);
+		rcu_read_unlock();
+	} while (more && !eh_spend(reader, 0, 0));
 }
 
 void eh_step_fast_finish(const struct eh_abi *abi, const struct eh_row_head *head,
 			 struct eh_frame *frame, struct eh_fast *run)
 {
-	eh_regs_note_slots(&frame->regs, head, run->cfa + head->slots_offset, abi->word_size);
+	eh_regs_note_slots(&frame->regs, head, run->cfa, abi->word_size);
 	arrive(abi, frame, run->cfa, run->missed);
 	*run->ips++ = run->missed;
 }

@@ -73,10 +73,24 @@ static __always_inline enum eh_reason eh_reg_get(const struct eh_abi *abi, struc
 	return EH_OK;
 }
 
-/* Note where the slots of a row save registers. The first slot is at @addr. */
-static __always_inline void eh_regs_note_slots(struct eh_regs *regs, const struct eh_row_head *head,
-					       u64 addr, unsigned int word_size)
+/* Load the frame record that ends at @end: the caller's frame pointer, and the return address. */
+static __always_inline bool eh_load_record(u64 end, unsigned int word, u64 *record)
 {
+	if (word == 8)
+		return eh_load(end - 16, record, 16);
+	if (!eh_load((u32)end - 8, record, 8))
+		return false;
+	record[1] = record[0] >> 32;
+	record[0] = (u32)record[0];
+	return true;
+}
+
+/* Note where the slots of a row save registers. */
+static __always_inline void eh_regs_note_slots(struct eh_regs *regs, const struct eh_row_head *head,
+					       u64 cfa, unsigned int word_size)
+{
+	u64 addr = cfa + eh_first_slot(head);
+
 	for (u64 slots = head->slots; slots; slots >>= EH_SLOT_BITS, addr += word_size)
 		regs->by_slot[slots % BIT(EH_SLOT_BITS)] = addr;
 	regs->saved |= head->slots_mask;

@@ -58,9 +58,9 @@ enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const
 	if (reason)
 		return reason;
 
-	eh_regs_note_slots(regs, &row->head, cfa + row->head.slots_offset, abi->word_size);
+	eh_regs_note_slots(regs, &row->head, cfa, abi->word_size);
 	if (row->head.kind == EH_ROW_FAST) {
-		regs->val[ra] = cfa + row->head.slots_offset + row->head.ra_slot;
+		regs->val[ra] = cfa + row->head.anchor;
 		regs->saved |= BIT_ULL(ra);
 	}
 	eh_reg_set(regs, abi->sp, (cfa + abi->cfa_to_sp) & abi->word_mask);

@@ -38,17 +38,17 @@ struct eh_fast {
 /**
  * eh_step_fast() - take as many steps as cached rows and present pages allow
  * @abi: the task's ABI
- * @stack: the stack
+ * @reader: the reader, for its stack and its budget
  * @view: the cache
- * @head: @frame's row, of kind EH_ROW_FAST; then that of the frame it stopped at
- * @frame: the frame, which is moved in place. Its stack pointer must be known
+ * @head: @frame's row; then that of the frame it stopped at. For EH_ROW_FAST the steps
+ *        are by tables, and for EH_ROW_NONE by frame records
+ * @frame: the frame, which is moved in place. For tables its stack pointer must be known
  * @run: the limits, with room for one address at least; and the result
  *
  * This only saves time: eh_step() and the walk's checks would take the same steps.
  */
-void eh_step_fast(const struct eh_abi *abi, const struct eh_region *stack,
-		  const struct eh_cache_view *view, struct eh_row_head *head,
-		  struct eh_frame *frame, struct eh_fast *run);
+void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_cache_view *view,
+		  struct eh_row_head *head, struct eh_frame *frame, struct eh_fast *run);
 
 /* Take the step by @head to @run->missed, which has since been found to be code. */
 void eh_step_fast_finish(const struct eh_abi *abi, const struct eh_row_head *head,

@@ -22,26 +22,52 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 	return true;
 }
 
+static void start_run(struct eh_walk *walk, struct eh_fast *run, unsigned long *ips,
+		      unsigned int room)
+{
+	run->ips = ips;
+	run->end = ips + room;
+	run->ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(walk->abi, &walk->frame),
+					  walk->abi->word_mask);
+}
+
+static void step_fast(struct eh_walk *walk, struct eh_fast *run)
+{
+	const unsigned long *from = run->ips;
+
+	eh_step_fast(walk->abi, &walk->reader, &walk->lookup.view, &walk->row.head, &walk->frame,
+		     run);
+	walk->lookup.view.hits += run->ips - from;
+}
+
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
-	const struct eh_abi *abi = walk->abi;
 	struct eh_fast run __uninitialized;
 
-	if (walk->row.head.kind != EH_ROW_FAST || !(walk->frame.regs.known & BIT_ULL(abi->sp)))
+	if (walk->row.head.kind != EH_ROW_FAST ||
+	    !(walk->frame.regs.known & BIT_ULL(walk->abi->sp)))
 		return 0;
 
-	run.ips = ips;
-	run.end = ips + room;
-	run.ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(abi, &walk->frame),
-					 abi->word_mask);
+	start_run(walk, &run, ips, room);
 	while (run.ips != run.end && walk->row.head.kind == EH_ROW_FAST) {
-		const unsigned long *from = run.ips;
-
-		eh_step_fast(abi, &walk->reader.stack, &walk->lookup.view, &walk->row.head,
-			     &walk->frame, &run);
-		walk->lookup.view.hits += run.ips - from;
+		step_fast(walk, &run);
 		if (!pass_miss(walk, &run))
 			break;
 	}
+	return run.ips - ips;
+}
+
+unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsigned int room)
+{
+	struct eh_fast run __uninitialized;
+
+	/* An interrupted frame may not have made its record yet, which only the core knows. */
+	if (walk->row.head.kind != EH_ROW_NONE || walk->frame.exact || !room)
+		return 0;
+
+	start_run(walk, &run, ips, room);
+	step_fast(walk, &run);
+	if (run.ips != ips)
+		walk->unconfirmed = 0;
 	return run.ips - ips;
 }

@@ -29,7 +29,7 @@ void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
 void eh_lookup_close(struct eh_lookup *lookup)
 {
 	if (lookup->source.index == &lookup->own_index)
-		eh_index_destroy(&lookup->own_index);
+		eh_index_empty(&lookup->own_index);
 }
 
 enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
@@ -40,7 +40,7 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
 
 	if (text->flags & EH_MAP_EXEC && eh_mapping_holds(text, addr))
 		return EH_OK;
-	if (eh_cache_find_object(&lookup->view, source->reader, addr, &source->object))
+	if (eh_cache_find_object(&lookup->view, source, addr))
 		return EH_OK;
 
 	text->flags = 0;
@@ -48,18 +48,16 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
 	if (reason || !(text->flags & EH_MAP_EXEC))
 		return reason ?: EH_NOT_CODE;
 
-	source->object.image.id = 0;
-	eh_source_open(source);
-	if (!eh_may_pass(source->object.table.failed))
-		eh_cache_add_object(&lookup->view, source->reader, &source->object);
+	eh_cache_open_object(&lookup->view, source);
 	return EH_OK;
 }
 
 /* Ask the sources for a row. Returns whether they would give the same one another time. */
 static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
 {
+	const struct eh_mapping *text = &source->object.image.text;
 	/* A JIT rewrites its code, and no address is interrupted often enough to risk that. */
-	bool code_lasts = !exact || !(source->object.image.text.flags & EH_MAP_UNSTABLE);
+	bool code_lasts = !exact || !(text->flags & EH_MAP_UNSTABLE);
 	enum eh_reason override, tables, stub;
 
 	override = eh_stub_override(source, ip, exact, row);
@@ -77,44 +75,50 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row
 		eh_row_none(row, tables == EH_NO_TABLE ? stub : tables);
 	row->start = ip;
 	row->end = ip + 1;
+	/* A frame record is what leads to such an address, and then the walk will ask this. */
+	if (stub && !exact)
+		row->head.follows_call = !eh_stub_follows_call(source, text, ip);
 	return code_lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
 }
 
-static bool find_cached_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+/* The cache does not keep a row's expressions, which are read from the object's tables. */
+static enum eh_reason use_cached_row(struct eh_lookup *lookup, u64 ip, struct eh_row *row)
 {
-	u32 id = eh_cache_find_row(&lookup->view, ip, exact, &row->head);
-
-	/* An object that has kept its id is still in place, and so are its rows. */
-	if (id != EH_CACHE_CURRENT &&
-	    (!id || eh_lookup_object(lookup, ip) || id != lookup->source.object.image.id))
-		return false;
-
-	row->lost = 0;
-	row->mask = 0;
 	lookup->view.hits++;
-	return true;
+	row->tables = &lookup->source.object.image.tables;
+	return unlikely(row->head.has_rules) ? eh_lookup_object(lookup, ip) : EH_OK;
+}
+
+static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	struct eh_source *source = &lookup->source;
+	const unsigned int failed_reads = source->reader->failed_reads;
+	const int budget = source->reader->budget;
+
+	lookup->view.misses++;
+	/* A source can make do without a read that fails, but then its row is second best. */
+	if (!make_row(source, ip, exact, row) || source->reader->failed_reads != failed_reads)
+		return;
+	eh_row_pack(source->abi, row);
+	eh_cache_add_row(&lookup->view, source, ip, exact, row, budget - source->reader->budget);
 }
 
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
 	struct eh_source *source = &lookup->source;
 	enum eh_reason reason = eh_spend(source->reader, EH_COST_LOOKUP, 0);
-	bool lasts;
-	int budget;
+	enum eh_found found;
 
 	if (reason)
 		return reason;
-	if (find_cached_row(lookup, ip, exact, row))
-		return EH_OK;
-	reason = eh_lookup_object(lookup, ip);
-	if (reason)
-		return reason;
-
-	lookup->view.misses++;
-	budget = source->reader->budget;
-	lasts = make_row(source, ip, exact, row);
-	if (lasts && eh_row_pack(source->abi, row))
-		eh_cache_add_row(&lookup->view, source->reader, &source->object, ip, exact, row,
-				 budget - source->reader->budget);
-	return EH_OK;
+	found = eh_cache_find_row(&lookup->view, source, ip, exact, row);
+	if (found != EH_FOUND_ROW)
+		reason = eh_lookup_object(lookup, ip);
+	if (found == EH_FOUND_NOTHING && !reason)
+		found = eh_cache_find_row(&lookup->view, source, ip, exact, row);
+	if (found == EH_FOUND_ROW)
+		return use_cached_row(lookup, ip, row);
+	if (!reason)
+		make_and_keep_row(lookup, ip, exact, row);
+	return reason;
 }

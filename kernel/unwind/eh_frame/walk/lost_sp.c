@@ -21,11 +21,10 @@ static bool saves(const struct eh_abi *abi, const struct eh_row *row, unsigned i
 {
 	const struct eh_row_head *head = &row->head;
 
-	*offset = head->slots_offset;
-	if (head->kind == EH_ROW_FAST && reg == head->ra) {
-		*offset += head->ra_slot;
+	*offset = head->anchor;
+	if (head->kind == EH_ROW_FAST && reg == head->ra)
 		return true;
-	}
+	*offset = eh_first_slot(head);
 	for (u64 slots = head->slots; slots; slots >>= EH_SLOT_BITS, *offset += abi->word_size) {
 		if (slots % BIT(EH_SLOT_BITS) == reg + 1)
 			return true;

@@ -28,11 +28,11 @@ static void open_stack(struct eh_walk *walk, u64 sp)
 {
 	struct eh_mapping map __uninitialized;
 
-	if (eh_cache_find_stack(&walk->lookup.view, sp, &walk->reader.stack))
+	if (eh_cache_find_stack(&walk->lookup.view, &walk->reader, sp))
 		return;
 	if (!eh_find_mapping(&walk->reader, sp, EH_AT, &map)) {
 		eh_region_enter(&walk->reader.stack, &map);
-		eh_cache_add_stack(&walk->lookup.view, sp, &walk->reader.stack);
+		eh_cache_add_stack(&walk->lookup.view, &walk->lookup.source, &map);
 	}
 }
 
@@ -110,6 +110,10 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	u64 sp = eh_frame_sp(walk->abi, callee);
 	u8 kind = walk->row.head.kind;
 
+	if (walk->row.head.follows_call) {
+		walk->unconfirmed = 0;
+		return EH_OK;
+	}
 	/* No call leads to these. Code that cannot be read gets the benefit of the doubt. */
 	if (kind == EH_ROW_SIGNAL || kind == EH_ROW_OUTERMOST || kind == EH_ROW_BASE ||
 	    eh_lookup_object(&walk->lookup, walk->frame.ip) || follows_call(walk) != EH_NOT_CODE) {

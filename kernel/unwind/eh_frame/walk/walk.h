@@ -49,6 +49,9 @@ enum eh_reason eh_walk_from_entry(struct eh_walk *walk);
 /* Take up to @room steps by the fast loop. Returns how many addresses it put in @ips. */
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room);
 
+/* The same by frame records, from a frame that has no row. */
+unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsigned int room);
+
 /* The rest is for this folder. A step has moved @walk->frame on from its copy, @callee. */
 
 /* Check the new frame and find its row; or, if that or the step has failed, go back. */

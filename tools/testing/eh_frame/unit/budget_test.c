@@ -126,7 +126,8 @@ static unsigned int recent_hits(unsigned int count, unsigned int nops)
 
 TEST_F(each, limit_on_recent_rows)
 {
-	EXPECT_EQ(2 * EH_CACHE_RECENT_ROWS, recent_hits(EH_CACHE_RECENT_ROWS, EH_CACHE_RECENT_COST));
+	EXPECT_EQ(2 * EH_CACHE_RECENT_ROWS,
+		  recent_hits(EH_CACHE_RECENT_ROWS, EH_CACHE_RECENT_COST));
 	EXPECT_EQ(0, recent_hits(EH_CACHE_RECENT_ROWS + 1, EH_CACHE_RECENT_COST));
 }
 
@@ -135,10 +136,10 @@ TEST_F(each, limit_on_what_is_worth_keeping)
 	unsigned int nops = 0;
 	int cost = 0;
 
-	/* The fast loop's step is free, so one more frame costs a lookup and its row. */
+	/* The fast loop's step is free, so one more frame costs its row and two looks for it. */
 	for (; !recent_hits(1, nops); nops++) {
 		ASSERT_GT(EH_CACHE_RECENT_COST, nops);
-		cost = -chain.spent - EH_COST_LOOKUP;
+		cost = -chain.spent - EH_COST_LOOKUP - EH_COST_PLACE;
 		load_cycle(1, nops, 4);
 		walk_with(NULL, FUNC);
 		cost += chain.spent;

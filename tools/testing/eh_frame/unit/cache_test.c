@@ -37,9 +37,95 @@ TEST_F(each, rows_outlive_a_change_elsewhere)
 	walk_with(cache, FUNC);
 	EXPECT_EQ(0, chain.misses);
 
+	space_changed();
+	walk_with(cache, FUNC);
+	EXPECT_EQ(0, chain.misses);
+}
+
+TEST_F(each, a_change_to_data_costs_no_look_at_code)
+{
+	load_function(NO_CODE);
+	walk_with(cache, FUNC);
+	map_pages(JIT, 1, 0, EH_MAP_READ);
+	walk_with(cache, FUNC);
+	/* That one is for the stack. */
+	EXPECT_EQ(1, task.work.checks + task.work.lookups);
+
+	map_pages(JIT, 1, 2, EH_MAP_READ);
+	walk_with(cache, FUNC);
+	EXPECT_EQ(2, task.work.checks);
+	EXPECT_EQ(0, task.work.lookups);
+}
+
+TEST_F(each, a_change_that_is_under_way_holds_up_no_cached_stack)
+{
+	load_function(NO_CODE);
+	walk_with(cache, FUNC);
+	space.changing = true;
+	space.locked = true;
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
+	EXPECT_EQ(2, chain.count);
+	EXPECT_EQ(0, chain.lacked);
+}
+
+TEST_F(each, a_table_that_cannot_be_faulted_in_just_now_comes_from_the_page_cache)
+{
+	static u8 needed[] = { 1, 1, 1, 1 };
+
+	load_function(NO_CODE);
+	space_find(img.hdr)->faults_needed = needed;
 	space.changing = true;
 	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
-	EXPECT_EQ(0, chain.misses);
+	EXPECT_EQ(2, chain.count);
+	EXPECT_EQ(0, task.work.faults);
+}
+
+/* Frame records, whose return addresses are in @count pages of generated code. */
+static void load_generated(unsigned int count)
+{
+	load_function(NO_CODE);
+	regs.val[abi->fp] = SP;
+	for (unsigned int i = 0; i < count; i++) {
+		map_pages(JIT + 2 * i * PAGE_SIZE, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+		poke_record(SP + 2 * i * word, SP + 2 * (i + 1) * word,
+			    poke_call(JIT + 2 * i * PAGE_SIZE + 8));
+	}
+	poke_record(SP + 2 * count * word, 0, poke_call(ROOT_RA));
+}
+
+TEST_F(each, generated_code_takes_the_fast_loop_and_outlives_other_changes)
+{
+	load_generated(100);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(102, chain.count);
+	map_pages(JIT - PAGE_SIZE, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(99, chain.fast);
+	EXPECT_EQ(0, chain.misses + task.work.lookups);
+}
+
+TEST_F(each, a_deferred_walk_that_cannot_look_up_mappings_ends_as_the_stock_walk_would)
+{
+	load_generated(3);
+	space.changing = true;
+	space.locked = true;
+	walk_with(cache, BARE);
+	EXPECT_EQ(5, chain.count);
+	EXPECT_EQ(4, chain.unchecked);
+}
+
+TEST_F(each, rows_with_expressions_and_signal_frames_are_cached)
+{
+	struct cie cie = cie_default(abi);
+
+	for (int signal = 0; signal < 2; signal++) {
+		cie.augmentation = signal ? "zRS" : "zR";
+		load_function_of(cie,
+				 CODE(DW_CFA_def_cfa_expression, 2, DW_OP_breg0 + abi->sp, word,
+				      DW_CFA_expression, ra, 2, DW_OP_breg0 + abi->sp, 0));
+		ASSERT_TRUE(reaches_root(FUNC));
+		EXPECT_EQ(0, chain.misses);
+	}
 }
 
 /* Cache FUNC's row, then change its FDE so that it has no caller. */
@@ -105,20 +191,6 @@ TEST_F(each, code_that_is_gone_is_not_reported)
 	}
 }
 
-TEST_F(each, an_entry_that_is_being_written_is_a_miss)
-{
-	int i;
-
-	load_function(NO_CODE);
-	walk_with(cache, FUNC);
-	for (i = 0; i < EH_CACHE_ROWS; i++) {
-		cache->rows[i].version++;
-		cache->rows[i].data.head.kind = EH_ROW_NONE;
-	}
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
-	EXPECT_EQ(0, chain.hits);
-}
-
 /* Sample @count places, @stride apart, twice. Returns the misses of the second time. */
 static unsigned int misses_among(u64 offset, u64 stride, unsigned int count)
 {
@@ -131,47 +203,106 @@ static unsigned int misses_among(u64 offset, u64 stride, unsigned int count)
 	return misses;
 }
 
-static unsigned int misses_among_objects(unsigned int count)
+/* Sample each of @count mappings of code twice. Returns the lookups of the second time. */
+static unsigned int lookups_among(unsigned int count)
 {
-	unsigned int i;
+	unsigned int lookups = 0;
+	struct area area;
 
-	NEW_IMAGE();
-	load();
-	for (i = 0; i < count; i++)
-		load_elf(img.file, img.size, 1, i * 4 * PAGE_SIZE);
-	return misses_among(ROOT, 4 * PAGE_SIZE, count);
+	load_function(NO_CODE);
+	area = *map_pages(JIT, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	for (unsigned int i = 1; i < count; i++) {
+		area.map.start += PAGE_SIZE;
+		area.map.end += PAGE_SIZE;
+		space_map(&area);
+	}
+	for (unsigned int i = 0; i < 2 * count; i++) {
+		walk_with(cache, JIT + i % count * PAGE_SIZE - img.text);
+		lookups += i < count ? 0 : task.work.lookups;
+	}
+	return lookups;
 }
 
 TEST_F(each, limit_on_objects)
 {
-	EXPECT_EQ(0, misses_among_objects(EH_CACHE_OBJECTS));
-	EXPECT_LT(0, misses_among_objects(EH_CACHE_OBJECTS + 1));
+	const unsigned int most = EH_CACHE_MAX_MAP / sizeof(struct eh_place);
+
+	EXPECT_EQ(0, lookups_among(most * 2 / 3));
+	EXPECT_LT(0, lookups_among(most));
+	EXPECT_GE(EH_CACHE_MAX_MAP, cache->map->block.size);
 }
 
 static unsigned int misses_among_roots(unsigned int count, u64 stride)
 {
-	unsigned int i;
-
-	NEW_IMAGE(.max_fdes = count + 1, .text_size = EH_GRANULE + count * stride);
-	for (i = 0; i < count; i++)
-		image_fde(&img, EH_GRANULE + i * stride, 1, CODE(DW_CFA_undefined, ra));
+	NEW_IMAGE(.max_fdes = count + 1, .text_size = FUNC + count * stride);
+	for (unsigned int i = 0; i < count; i++)
+		image_fde(&img, FUNC + i * stride, 1, CODE(DW_CFA_undefined, ra));
 	load();
-	return misses_among(EH_GRANULE, stride, count);
+	return misses_among(FUNC, stride, count);
 }
 
-/* Interrupted addresses in one granule share a bucket. */
-TEST_F(each, limit_on_probes)
+TEST_F(each, a_row_for_each_byte_does_not_overflow_a_bucket)
 {
-	EXPECT_EQ(0, misses_among_roots(EH_CACHE_PROBES, 1));
-	EXPECT_LT(0, misses_among_roots(EH_CACHE_PROBES + 1, 1));
+	/* Clusters can still keep out the odd row. */
+	EXPECT_GT(10, misses_among_roots(1000, 1));
+	EXPECT_GT(256 * 1024, eh_pool_bytes);
 }
 
 TEST_F(each, limit_on_rows)
 {
-	EXPECT_EQ(0, misses_among_roots(EH_CACHE_ROWS * 3 / 4, EH_GRANULE));
-	EXPECT_LT(0, misses_among_roots(EH_CACHE_ROWS + 1, EH_GRANULE));
-	EXPECT_EQ(1, task.allocations);
-	EXPECT_GE(EH_CACHE_SIZE, sizeof(*cache));
+	const unsigned int most = EH_CACHE_MAX_ROWS / sizeof(struct eh_entry) / 2;
+
+	EXPECT_EQ(0, misses_among_roots(most * 3 / 4, 8));
+	EXPECT_LT(0, misses_among_roots(most, 8));
+	EXPECT_GT(EH_CACHE_MAX_ROWS + 2 * EH_CACHE_MIN_MAP, eh_pool_bytes);
+}
+
+TEST_F(each, a_long_row_misses_once_in_two_kib)
+{
+	unsigned int misses = 0;
+
+	NEW_IMAGE(.text_size = 4 * PAGE_SIZE);
+	image_fde(&img, PAGE_SIZE, 2 * PAGE_SIZE, CODE(DW_CFA_undefined, ra));
+	load();
+	for (unsigned int i = 0; i < 2 * PAGE_SIZE; i++) {
+		ASSERT_EQ(EH_OUTERMOST, walk_with(cache, PAGE_SIZE + i));
+		misses += chain.misses;
+	}
+	EXPECT_EQ(2 * PAGE_SIZE / 2048, misses);
+}
+
+TEST_F(each, a_cache_starts_small)
+{
+	load_cycle(4, 0, 40);
+	walk_with(cache, FUNC);
+	EXPECT_GE(EH_OWNER_SIZE + EH_CACHE_MIN_MAP + EH_CACHE_MIN_ROWS, eh_pool_bytes);
+}
+
+TEST_F(each, limit_on_all_caches)
+{
+	eh_pool_limit = 12 * 1024;
+	load_cycle(200, 0, 200);
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
+	EXPECT_EQ(202, chain.count);
+	EXPECT_GE(eh_pool_limit, eh_pool_bytes);
+	EXPECT_LT(0, chain.misses);
+
+	eh_pool_limit = EH_CACHE_TOTAL;
+	walk(FUNC);
+	EXPECT_EQ(0, chain.misses);
+}
+
+TEST_F(each, the_shrinker_takes_all_but_the_owner)
+{
+	NEW_IMAGE(.kind = WITHOUT_HEADER);
+	image_fde(&img, FUNC, 64, NO_CODE);
+	load();
+	for (int i = 0; i < 2; i++) {
+		ASSERT_TRUE(reaches_root(FUNC));
+		EXPECT_EQ(0, chain.misses);
+		EXPECT_EQ(1, task_reclaim());
+		EXPECT_EQ(EH_OWNER_SIZE, eh_pool_bytes);
+	}
 }
 
 TEST_F(each, a_stack_is_looked_up_again_after_a_change)
@@ -190,16 +321,15 @@ TEST_F(each, limit_on_stacks)
 
 	load_function(CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
 	for (i = 0; i < count; i++) {
-		map_pages(JIT + i * EH_STACK_GRANULE, 1, 0, EH_MAP_READ);
-		poke(JIT + i * EH_STACK_GRANULE, ROOT_RA);
+		map_pages(JIT + i * 2 * PAGE_SIZE, 1, 0, EH_MAP_READ);
+		poke(JIT + i * 2 * PAGE_SIZE, ROOT_RA);
 	}
 	for (i = 0; i < 2 * count; i++) {
-		regs.val[abi->sp] = JIT + i % count * EH_STACK_GRANULE;
+		regs.val[abi->sp] = JIT + i % count * 2 * PAGE_SIZE;
 		ASSERT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 		lookups += i < count ? 0 : task.work.lookups;
 	}
-	EXPECT_LT(0, lookups);
-	EXPECT_GT(count, lookups);
+	EXPECT_EQ(1, lookups);
 }
 
 TEST_F(each, there_may_be_no_cache)

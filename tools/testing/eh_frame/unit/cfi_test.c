@@ -238,7 +238,8 @@ TEST_F(each, limit_on_remembered_states)
 
 TEST_F(each, limit_on_leb128_size)
 {
-	EXPECT_EQ(EH_OUTERMOST, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE - 1, 1));
+	EXPECT_EQ(EH_OUTERMOST,
+		  walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE - 1, 1));
 	EXPECT_EQ(EH_LIMIT, walk_repeated(DW_CFA_GNU_args_size, 0xff, EH_MAX_LEB128_SIZE, 1));
 }
 

@@ -46,9 +46,12 @@ TEST_F(each, the_first_walk_of_a_process_reads_the_page_cache)
 	EXPECT_LT(0, task.work.peeks);
 }
 
-TEST_F(each, it_fills_the_cache)
+TEST_F(each, it_fills_the_cache_that_another_walk_has_made_room_in)
 {
-	load_cycle(8, 0, 8);
+	load_cycle(3, 0, 8);
+	walk_at_event(cache, FUNC);
+	EXPECT_TRUE(chain.wanted_memory);
+	walk_with(cache, ROOT);
 	walk_at_event(cache, FUNC);
 	EXPECT_LT(0, chain.misses);
 	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC));
@@ -96,6 +99,7 @@ TEST_F(each, with_no_mappings_it_ends_as_the_stock_walk_would)
 {
 	load_records(0);
 	space.changing = true;
+	space.locked = true;
 	walk_at_event(cache, FUNC + 8);
 	EXPECT_TRUE(has_both_records());
 	EXPECT_EQ(2, chain.unchecked);
@@ -122,6 +126,7 @@ static unsigned int unchecked_frames_of_falling_records(unsigned int count)
 		poke_record(at, i < count ? at - 4 * word : regs.val[abi->fp], ROOT_RA);
 	regs.val[abi->sp] = regs.val[abi->fp];
 	space.changing = true;
+	space.locked = true;
 	walk_at_event(NULL, FUNC + 8);
 	return chain.unchecked;
 }
@@ -139,9 +144,11 @@ TEST_F(each, limit_on_the_stacks_of_an_unchecked_walk)
 TEST_F(each, it_does_without_a_lock_that_its_own_task_holds)
 {
 	load_cycle(8, 0, 8);
+	walk_with(cache, ROOT);
 	cache->lock.held = true;
 	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC));
 	EXPECT_EQ(10, chain.count);
+	cache->lock.held = false;
 }
 
 TEST_HARNESS_MAIN

@@ -27,7 +27,8 @@ void process_end(void)
 	if (cache)
 		eh_cache_free(cache);
 	cache = NULL;
-	assert(!task.allocations);
+	task_reclaim();
+	assert(!task.allocations && !eh_pool_bytes);
 }
 
 void new_image(struct image spec)
@@ -173,7 +174,7 @@ int walk(u64 offset)
 	uncached = chain;
 	if (task.mode == EH_MAY_FAULT && !task.killed) {
 		walk_at_event(NULL, offset);
-		assert(chain.lacked & ~EH_LACKED_MEMORY || chains_equal(&chain, &uncached));
+		assert(chain.lacked || chains_equal(&chain, &uncached));
 	}
 	for (i = 0; i < 3; i++) {
 		task.no_fast_loop = i == 1;

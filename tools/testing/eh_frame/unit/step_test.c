@@ -161,7 +161,8 @@ TEST_F(each, the_fast_loop_takes_the_same_steps)
 			base[i] = bases[random() % ARRAY_SIZE(bases)];
 			saved[i] = base[i] != abi->sp ? base[i] : bases[2 + random() % 2];
 			image_fde(&img, FUNC + 16 * i, 16,
-				  CODE(DW_CFA_def_cfa, base[i], words[i] * word, DW_CFA_offset + ra, 1,
+				  CODE(DW_CFA_def_cfa, base[i], words[i] * word,
+				       DW_CFA_offset + ra, 1,
 				       DW_CFA_offset + saved[i], 2 + random() % 2));
 		}
 		load();

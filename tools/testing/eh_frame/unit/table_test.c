@@ -25,7 +25,8 @@ static int walk_patiently(u64 offset)
 {
 	int tries;
 
-	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == EH_OVER_BUDGET; tries++)
+	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == EH_OVER_BUDGET;
+	     tries++)
 		;
 	return chain.end;
 }
@@ -192,13 +193,19 @@ TEST_F(each, the_index_goes_past_a_bad_fde)
 /* Found by the fuzzer: the walk that built the index took another FDE than later ones. */
 TEST_F(each, overlapping_fdes_give_one_answer)
 {
-	/* These rules are not cached, so each walk asks the index. */
 	NEW_IMAGE(.kind = WITHOUT_TABLE);
 	image_fde(&img, FUNC + 8, 56, CODE(DW_CFA_val_offset, 3, 1));
 	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_register, 100));
 	load();
 	EXPECT_TRUE(reaches_root(FUNC + 8));
+	/* This takes away the rows, and leaves the index. */
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	space_changed();
+	EXPECT_TRUE(reaches_root(FUNC + 8));
 }
+
+/* The cache, its map and one table of rows. */
+#define NOT_CHUNKS 3
 
 TEST_F(each, limit_on_the_records_in_a_chunk)
 {
@@ -207,8 +214,7 @@ TEST_F(each, limit_on_the_records_in_a_chunk)
 	for (more = 0; more < 2; more++) {
 		load_records(WITHOUT_HEADER, EH_INDEX_CHUNK_FDES + more);
 		EXPECT_TRUE(reaches_root(last_of(EH_INDEX_CHUNK_FDES + more)));
-		/* One is the cache. */
-		EXPECT_EQ(2 + more, task.allocations);
+		EXPECT_EQ(NOT_CHUNKS + 1 + more, task.allocations);
 	}
 }
 
@@ -240,10 +246,12 @@ TEST_F(each, a_failed_allocation_leaves_no_gap_in_the_index)
 
 	for (failing = 1; failing < 8; failing++) {
 		load_records(WITHOUT_HEADER, records);
-		task.failing_allocations = failing;
+		/* The first is for the map. */
+		task.failing_allocations = failing << 1;
 		EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(records)));
 		for (chunk = 1; chunk < 3; chunk++)
-			EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
+			EXPECT_EQ(EH_OUTERMOST,
+				  walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
 	}
 }
 
@@ -269,7 +277,7 @@ TEST(limit_on_chunks)
 	load_records(WITHOUT_HEADER, most + 1);
 	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most)));
 	EXPECT_EQ(EH_LIMIT, walk_patiently(last_of(most + 1)));
-	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
+	EXPECT_EQ(NOT_CHUNKS + EH_INDEX_MAX_CHUNKS, task.allocations);
 
 	/* Another object takes a chunk from the first, which then takes it back. */
 	big = img;
@@ -277,7 +285,7 @@ TEST(limit_on_chunks)
 	NEW_IMAGE(.kind = WITHOUT_HEADER, .base = 0x20000000);
 	reload(2);
 	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, ROOT));
-	EXPECT_EQ(1 + EH_INDEX_MAX_CHUNKS, task.allocations);
+	EXPECT_EQ(NOT_CHUNKS + 1 + EH_INDEX_MAX_CHUNKS, task.allocations);
 	image_free(&img);
 	img = big;
 	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most - 1)));

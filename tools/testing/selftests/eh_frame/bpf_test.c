@@ -197,7 +197,8 @@ HELPER_TEST(build_id_form)
 			       BPF_F_USER_BUILD_ID));
 		for (int i = 0; i < DEPTH; i++) {
 			EXPECT_EQ(BPF_STACK_BUILD_ID_VALID, places[i].status);
-			EXPECT_EQ(self->expected.ip[i] - (uintptr_t)&__ehdr_start, places[i].offset);
+			EXPECT_EQ(self->expected.ip[i] - (uintptr_t)&__ehdr_start,
+				  places[i].offset);
 		}
 	}
 }

@@ -97,6 +97,7 @@ CONTROLS_TEST(counts_cache_misses_and_then_hits)
 {
 	route_init_abc(&self->route, 3);
 	route_end_mark(&self->route);
+	ASSERT_EQ(0, eh_frame_drop_caches());
 	EXPECT_EQ(5, counted(self, "cache_misses"));
 	EXPECT_EQ(0, counted(self, "cache_misses"));
 	EXPECT_EQ(5, counted(self, "cache_hits"));
@@ -129,7 +130,7 @@ CONTROLS_TEST(counts_fast_steps_unless_steps_are_traced)
 	EXPECT_LE(30, counted(self, "steps_fast"));
 }
 
-/* More rows than the cache holds, of plain and general form, in seeded orders. */
+/* Thousands of rows, of plain and general form, in seeded orders. */
 CONTROLS_TEST(cached_and_uncached_walks_agree)
 {
 	struct blueprint blueprint = { .hops = 512 };

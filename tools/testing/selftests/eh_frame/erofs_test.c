@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
+#include "lib/controls.h"
 #include "route/alter.h"
 #include "route/device.h"
 #include "route/watch.h"
@@ -57,6 +58,7 @@ TEST_F_TIMEOUT(remount, object_does_not_get_the_rows_of_the_last_image, PATIENCE
 	struct sample sample;
 	struct route route;
 	struct loop loop;
+	long long files;
 
 	PUT(&blueprints[1].rules, CFA_UNDEFINED, COLUMN_RA);
 	object_create(&versions[0], &blueprints[0]);
@@ -82,12 +84,14 @@ TEST_F_TIMEOUT(remount, object_does_not_get_the_rows_of_the_last_image, PATIENCE
 		if (i % 2)
 			expected.nr = FRAMES_BEFORE_OBJECT;
 		ASSERT_TRUE(route_sample(&route, &self->marks, &sample));
+		files = counter_read("cache_files");
 		ASSERT_TRUE(chain_is(&sample.chain, &expected)) TH_LOG("after %d remounts", i);
 
 		/* This drops the mount, and keeps the address. */
 		ASSERT_TRUE(mmap(mapped.base, mapped.size, PROT_NONE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == mapped.base);
 		usleep(GRACE_US);
+		EXPECT_EQ(files - 1, counter_read("cache_files"));
 	}
 }
 

@@ -338,14 +338,14 @@ WALK_TEST(budget)
 	EXPECT_GE(most + 2, got->nr);
 }
 
-/* Past the cache's sizes a walk is slower, not shorter. */
-WALK_TEST(more_objects_than_the_cache_holds)
+/* While the cache grows, a walk is slower, not shorter. */
+WALK_TEST(more_objects_than_the_cache_starts_with)
 {
 	const struct blueprint plain = {};
 	struct route *route = &self->rig.route;
 
 	route_init(route);
-	for (int i = 1; i <= 2 * EH_CACHE_OBJECTS; i++) {
+	for (int i = 1; i <= 256; i++) {
 		struct object object;
 
 		object_create(&object, &plain);
@@ -353,14 +353,14 @@ WALK_TEST(more_objects_than_the_cache_holds)
 		madvise(object.base, object.size, MADV_POPULATE_READ);
 		route_add(route, object_hop(&object, 0), 1);
 		route_end_mark(route);
-		if (i % EH_CACHE_OBJECTS < 2 || i % EH_CACHE_OBJECTS > EH_CACHE_OBJECTS - 3)
+		if (i < 30 || i % 32 == 0)
 			check_walks(_metadata, &self->rig, "outermost", route->hops + 1);
 	}
 }
 
-WALK_TEST(more_rows_than_the_cache_holds)
+WALK_TEST(more_rows_than_the_cache_starts_with)
 {
-	const struct blueprint blueprint = { .hops = 3 * EH_CACHE_ROWS };
+	const struct blueprint blueprint = { .hops = 3000 };
 	struct route *route = &self->rig.route;
 	struct object object;
 

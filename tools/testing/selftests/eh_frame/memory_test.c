@@ -6,16 +6,21 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "../../../../kernel/unwind/eh_frame/limits.h"
 #include "kselftest_harness.h"
 #include "lib/controls.h"
 #include "route/forge.h"
 #include "route/watch.h"
 
 #define GROUP "/sys/fs/cgroup/eh_frame_memory"
-#define MOST_BYTES (64 << 10)
+#define IDLE_BYTES (8 << 10)
 #define THREAD_BYTES (4 << 10)
 #define ROUTES 20
 #define ROUTE_DEPTH 200
+
+/* A row takes 32 bytes, in a table that is between a fifth and a half full. */
+#define LEAST_BYTES (ROUTES * ROUTE_DEPTH * 32 * 2)
+#define MOST_BYTES (ROUTES * ROUTE_DEPTH * 32 * 5)
 
 /* Slab objects are charged a page at a time. */
 #define SLACK getpagesize()
@@ -24,7 +29,8 @@ FIXTURE(memory) {
 	struct child child;
 	struct route short_route, routes[ROUTES];
 	pthread_barrier_t barrier;
-	unsigned int threads;
+	unsigned int threads, nr_routes;
+	long long limit;
 	int marks;
 	/* Not pipes, whose buffers would be charged too. */
 	struct {
@@ -75,7 +81,9 @@ static int serve(void *arg)
 
 	while (!sem_wait(&self->turn->go)) {
 		pthread_barrier_wait(&self->barrier);
-		for (int i = 0; i < ROUTES; i++)
+		if (!self->nr_routes)
+			route_run(&self->short_route);
+		for (unsigned int i = 0; i < self->nr_routes; i++)
 			route_run(&self->routes[i]);
 		pthread_barrier_wait(&self->barrier);
 		sem_post(&self->turn->done);
@@ -95,12 +103,20 @@ static bool take_turn(FIXTURE_DATA(memory) * self)
 	return true;
 }
 
-/* A limit below the usage makes this CPU give back what it has charged ahead. */
+/*
+ * A limit below the usage makes this CPU give back what it has charged ahead. One
+ * that is only just below has the shrinker take next to nothing.
+ */
 static long long charged(void)
 {
-	long long bytes;
+	long long bytes, last;
+	char text[24];
 
-	write_text(GROUP "/memory.high", "0");
+	/* A table that has been replaced is freed after a grace period. */
+	usleep(200000);
+	last = read_number(GROUP "/memory.current");
+	snprintf(text, sizeof(text), "%lld", last - getpagesize());
+	write_text(GROUP "/memory.high", text);
 	bytes = read_number(GROUP "/memory.current");
 	write_text(GROUP "/memory.high", "max");
 	return bytes;
@@ -115,6 +131,8 @@ FIXTURE_SETUP(memory)
 	ASSERT_TRUE(self->turn != MAP_FAILED);
 	sem_init(&self->turn->go, true, 0);
 	sem_init(&self->turn->done, true, 0);
+	self->nr_routes = ROUTES;
+	self->limit = read_number(CACHE_LIMIT_PATH);
 	self->marks = walk_marks();
 	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_DISABLE, 0));
 }
@@ -122,6 +140,7 @@ FIXTURE_SETUP(memory)
 FIXTURE_TEARDOWN_PARENT(memory)
 {
 	eh_frame_enable(true);
+	eh_frame_limit_caches(self->limit);
 	write_text(GROUP "/cgroup.kill", "1");
 	while (rmdir(GROUP) && errno == EBUSY)
 		usleep(10000);
@@ -171,20 +190,92 @@ static void check_first_walks(struct __test_metadata *_metadata, FIXTURE_DATA(me
 	EXPECT_EQ(threads - 1 + ROUTES, counter_read("end_outermost") - whole);
 	TH_LOG("%lld bytes for %u threads", added, threads);
 	EXPECT_GE(MOST_BYTES, added);
-	EXPECT_LE(MOST_BYTES - SLACK, added);
+	EXPECT_LE(LEAST_BYTES, added);
 }
 
-MEMORY_TEST(is_64_kib_for_10_threads)
+MEMORY_TEST(grows_with_rows_for_10_threads)
 {
 	check_first_walks(_metadata, self, 10);
 }
 
-MEMORY_TEST(is_64_kib_for_10000_threads)
+MEMORY_TEST(is_no_more_for_10000_threads)
 {
 	if (read_number("/proc/sys/kernel/threads-max") < 11000 ||
 	    read_number("/proc/sys/kernel/pid_max") < 11000)
 		SKIP(return, "this system allows too few threads");
 	check_first_walks(_metadata, self, 10000);
+}
+
+MEMORY_TEST(is_little_after_one_sample)
+{
+	long long held;
+
+	self->nr_routes = 0;
+	start(_metadata, self, 1);
+	warm_core(_metadata, self);
+	ASSERT_EQ(0, eh_frame_drop_caches());
+	held = -counter_read("cache_bytes");
+	ASSERT_TRUE(take_turn(self));
+	held += counter_read("cache_bytes");
+	TH_LOG("%lld bytes", held);
+	EXPECT_LT(0, held);
+	EXPECT_GE(IDLE_BYTES, held);
+}
+
+/* After @text is written to @path the cgroup has its memory back, and stacks are still whole. */
+static void check_reclaim(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self,
+			  const char *path, const char *text)
+{
+	long long before, held = counter_read("cache_bytes"), whole;
+
+	start(_metadata, self, 1);
+	warm_core(_metadata, self);
+	before = charged();
+	ASSERT_TRUE(take_turn(self));
+	ASSERT_LE(held + LEAST_BYTES, counter_read("cache_bytes"));
+	write_text(path, text);
+	EXPECT_GE(held + 1024, counter_read("cache_bytes"));
+	EXPECT_GE(before + 2 * SLACK, charged());
+
+	whole = counter_read("end_outermost");
+	ASSERT_TRUE(take_turn(self));
+	EXPECT_EQ(ROUTES, counter_read("end_outermost") - whole);
+}
+
+MEMORY_TEST(goes_back_at_drop_caches)
+{
+	check_reclaim(_metadata, self, "/proc/sys/vm/drop_caches", "2");
+}
+
+MEMORY_TEST(goes_back_when_its_cgroup_is_short_of_memory)
+{
+	check_reclaim(_metadata, self, GROUP "/memory.reclaim", "1G");
+}
+
+MEMORY_TEST(has_a_bound_for_the_whole_system)
+{
+	const long long limit = LEAST_BYTES / 4 + 4 * IDLE_BYTES;
+	long long reclaimed, whole;
+
+	start(_metadata, self, 1);
+	warm_core(_metadata, self);
+	ASSERT_EQ(0, eh_frame_drop_caches());
+	ASSERT_EQ(0, eh_frame_limit_caches(limit));
+	for (int turn = 0; turn < 2; turn++) {
+		whole = counter_read("end_outermost");
+		ASSERT_TRUE(take_turn(self));
+		EXPECT_EQ(ROUTES, counter_read("end_outermost") - whole);
+		EXPECT_GE(limit, counter_read("cache_bytes"));
+	}
+
+	/* Near the bound, a walk that wants more has something reclaimed. */
+	ASSERT_EQ(0, eh_frame_drop_caches());
+	ASSERT_EQ(0, eh_frame_limit_caches(counter_read("cache_bytes") + EH_CACHE_MIN_MAP + 512));
+	reclaimed = counter_read("cache_reclaimed");
+	ASSERT_TRUE(take_turn(self));
+	for (int tries = 0; tries < 600 && counter_read("cache_reclaimed") == reclaimed; tries++)
+		usleep(100000);
+	EXPECT_LT(reclaimed, counter_read("cache_reclaimed"));
 }
 
 MEMORY_TEST(core_charges_4_kib_for_each_thread)
@@ -212,14 +303,14 @@ MEMORY_TEST(is_none_until_sampled_and_is_freed_at_exit)
 
 	ASSERT_EQ(0, ioctl(self->marks, PERF_EVENT_IOC_ENABLE, 0));
 	ASSERT_TRUE(take_turn(self));
-	EXPECT_LE(before + MOST_BYTES - SLACK, charged());
+	EXPECT_LE(before + LEAST_BYTES, charged());
 
 	ASSERT_EQ(0, kill(self->child.pid, SIGKILL));
 	ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&self->child)));
 	/* Some of a process is freed only after a grace period. */
-	for (int tries = 0; tries < 600 && charged() >= MOST_BYTES / 2; tries++)
+	for (int tries = 0; tries < 600 && charged() >= LEAST_BYTES / 8; tries++)
 		usleep(100000);
-	EXPECT_GT(MOST_BYTES / 2, charged());
+	EXPECT_GT(LEAST_BYTES / 8, charged());
 }
 
 static void check_full_cgroup(struct __test_metadata *_metadata, FIXTURE_DATA(memory) * self)

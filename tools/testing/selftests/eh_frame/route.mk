@@ -7,7 +7,7 @@ ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
 	       ftrace_smp registers session \
 	       stress_tables stress_stacks stress_tasks limits cost memory
 ROUTE_TESTS += stall swap mapping erofs fallback large_static outermost
-ROUTE_TESTS += immediate bpf stress_events
+ROUTE_TESTS += immediate bpf stress_events sharing busy stress_caches
 LIMITS := ../../../../kernel/unwind/eh_frame/limits.h
 ROUTE_HEADERS := $(wildcard route/*.h route/*.inc) $(LIMITS)
 ROUTE_OBJECTS := $(addsuffix .o,$(basename $(wildcard route/*.c route/*.S)))

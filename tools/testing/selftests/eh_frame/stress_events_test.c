@@ -15,7 +15,6 @@
 #include "route/watch.h"
 
 #define TAINTED "/proc/sys/kernel/tainted"
-#define OPTIMIZE_KPROBES "/proc/sys/debug/kprobes-optimization"
 #define AREA_PAGES 8
 
 FIXTURE(inside) {
@@ -164,21 +163,22 @@ static void immediate_walks(FIXTURE_DATA(inside) * self)
 	mark(self, false);
 }
 
+#define LEAVES_PAGE_CACHE "filemap/mm_filemap_delete_from_page_cache"
+#define TAKES_MMAP_LOCK "mmap_lock/mmap_lock_acquire_returned"
 #define PLACE(name, ...) FIXTURE_VARIANT_ADD(inside, name) { __VA_ARGS__ }
 
 PLACE(mmap, "mmap_region", mappings, .may_be_cut = true);
 PLACE(split, "__split_vma", mappings);
 PLACE(munmap, "vms_complete_munmap_vmas", mappings);
 PLACE(tree_of_mappings, "maple_tree/ma_write", mappings);
-PLACE(mmap_lock, "mmap_lock/mmap_lock_acquire_returned", mappings);
+PLACE(mmap_lock, TAKES_MMAP_LOCK, mappings);
 PLACE(page_tables, "free_pgtables", mappings);
 PLACE(page_fault, "handle_mm_fault", mappings);
 PLACE(reclaim, "shrink_folio_list", reclaim, .may_be_cut = true);
-PLACE(frozen_folio, "filemap/mm_filemap_delete_from_page_cache", reclaim, .may_be_cut = true);
+PLACE(frozen_folio, LEAVES_PAGE_CACHE, reclaim, .may_be_cut = true);
 PLACE(frozen_folio_by_kprobe, "__filemap_remove_folio", reclaim, .may_be_cut = true);
 PLACE(truncation, "truncate_inode_folio", truncate_own_tables, .may_be_cut = true);
-PLACE(truncated_folio, "filemap/mm_filemap_delete_from_page_cache", truncate_own_tables,
-      .may_be_cut = true);
+PLACE(truncated_folio, LEAVES_PAGE_CACHE, truncate_own_tables, .may_be_cut = true);
 PLACE(page_allocator, "kmem/mm_page_alloc", sleep_and_allocate);
 PLACE(page_allocator_by_kprobe, "get_page_from_freelist", sleep_and_allocate);
 PLACE(slab, "kmem/kmem_cache_alloc", sleep_and_allocate);
@@ -192,8 +192,7 @@ PLACE(exit, "sched/sched_process_exit", processes);
 PLACE(exit_by_kprobe, "do_group_exit", processes);
 PLACE(uprobed_fork, "uprobe_copy_process", probed_processes, .may_be_cut = true);
 PLACE(uprobed_exec, "uprobe_free_utask", probed_processes);
-PLACE(uprobed_mappings, "mmap_lock/mmap_lock_acquire_returned", probed_processes,
-      .may_be_cut = true);
+PLACE(uprobed_mappings, TAKES_MMAP_LOCK, probed_processes, .may_be_cut = true);
 PLACE(deferred_walk, "eh_table_row", deferred_walks);
 PLACE(deferred_walk_filling_the_cache, "eh_cache_add_row", deferred_walks);
 PLACE(deferred_step, "unwind_user/unwind_user_step", deferred_walks);
@@ -278,9 +277,9 @@ TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 /* The PMU interrupts anywhere at all: on arm64, only if pseudo-NMIs are on. */
 TEST(walks_in_the_interrupts_of_the_pmu)
 {
+	FIXTURE_DATA(inside) data = {}, *self = &data;
 	const struct blueprint plain = {};
 	long long in_nmi = counter_read("immediate_in_nmi"), nested;
-	FIXTURE_DATA(inside) data = {}, *self = &data;
 	struct perf_event_attr attr;
 
 	event_attr_init(&attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);

@@ -36,17 +36,36 @@ static void move_object(FIXTURE_DATA(stress) * self)
 	route_through(&self->route, &self->object);
 }
 
+/*
+ * take_away() splits the very mapping that has the object's code. A walk does not wait for
+ * that, so it can end before it has seen that the third address is code. It says so.
+ */
+static bool met_a_locked_mapping(const struct chain *chain)
+{
+	static long long seen;
+	long long last = seen;
+
+	if (chain->nr != FRAMES_BEFORE_OBJECT - 1)
+		return false;
+	seen = counter_read("unchecked") - counter_read("immediate_unchecked");
+	return seen > last;
+}
+
+static bool splits_code;
+
 /* Takes a sample, and counts it in @spoiled if it is not whole. */
 static bool sample_is_sane(FIXTURE_DATA(stress) * self, const struct maps *maps,
 			   unsigned int *spoiled)
 {
+	unsigned int known = FRAMES_BEFORE_OBJECT;
 	struct chain expected;
 
 	if (!route_sample(&self->route, &self->marks, &self->sample))
 		return false;
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	*spoiled += !chain_equal(&self->sample.chain, &expected);
-	return chain_is_sane(&self->sample.chain, &expected, FRAMES_BEFORE_OBJECT, maps);
+	known -= splits_code && met_a_locked_mapping(&self->sample.chain);
+	return chain_is_sane(&self->sample.chain, &expected, known, maps);
 }
 
 STRESS_TEST(corrupt_tables)
@@ -171,6 +190,7 @@ static void take_away(void *arg)
 
 STRESS_TEST(tables_unmapped_during_walks)
 {
+	splits_code = true;
 	race(_metadata, self, take_away);
 }
 

@@ -30,6 +30,8 @@ static enum insn_kind decode(u32 insn)
 		return INSN_CALL;
 	if ((insn & 0xffe0001f) == 0xd4000001)
 		return INSN_SYSCALL;
+	if ((insn & 0x3fe00000) == 0x08000000)
+		return INSN_STORE_EXCLUSIVE;
 
 	/* Branches to a register, with and without authentication */
 	switch (insn & 0xfeff0000) {
@@ -71,13 +73,13 @@ struct return_point machine_return_point(pid_t tid, const struct state *state)
  */
 int machine_after_step(pid_t tid, const struct state *before)
 {
-	u32 insn = read_insn(tid, before->ip);
+	u32 insn = before->kind == INSN_STORE_EXCLUSIVE ? read_insn(tid, before->ip) : 0;
 	unsigned int status = insn >> 16 & 31, base = insn >> 5 & 31, source = insn & 31;
 	struct user_regs_struct regs;
 	struct iovec from, to;
 	u64 value;
 
-	if ((insn & 0x3fe00000) != 0x08000000 || status == 31)
+	if (!insn || status == 31)
 		return 0;
 	if (transfer_regs(PTRACE_GETREGSET, tid, &regs))
 		return -1;

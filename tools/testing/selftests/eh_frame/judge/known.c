@@ -50,7 +50,11 @@ static const struct known errors[] = {
 	/* Nor do glibc's pieces of these. x86-64's are short enough to be known as stubs. */
 	{
 		"_init", "i386", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
-		.symbol = "@(_init|_fini)",
+		.symbol = "_init", .last = 0x23,
+	},
+	{
+		"_init", "i386", "*", NOT_FALSE, .without_fde = true, .in_callees = true,
+		.symbol = "_fini", .last = 0x17,
 	},
 	{
 		"_init", "arm64", "*", MISS_SKIPPED, .without_fde = true,
@@ -93,6 +97,21 @@ static const struct known errors[] = {
 		.symbol = "main", .in_callees = true,
 	},
 
+	/* mov %reg,(sp); ... ret. lld's PLT header calls this too, with two more words pushed. */
+	{
+		"lazy retpoline", "x86_64", "retpoline-clang-lazy", NOT_FALSE,
+		.code = "4c891c24 c3", 0, 4,
+	},
+	{
+		"lazy retpoline", "i386", "retpoline-clang-lazy", NOT_FALSE,
+		.code = "890c24 8b4c2404 89442404 89c8 59 c3", 0, 14,
+	},
+
+	/* mov %ebx,28(%esp); mov %esp,%ebx; and $-n,%esp. The rows leave out 32 bytes. */
+	{
+		"_dl_tlsdesc_dynamic", "i386", "ld-linux.so.2", NOT_FALSE,
+		.code = "895c241c 89e3 83e4", 0, 0xe0, .in_callees = true,
+	},
 	/* cmp %rdx,%rcx; jb __chk_fail. The FDE ends before the padding that follows. */
 	{
 		"__memcpy_chk", "x86_64", "libc.so.6", NOT_FALSE,

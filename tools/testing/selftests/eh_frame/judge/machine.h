@@ -13,6 +13,7 @@ enum insn_kind {
 	INSN_RETURN,
 	INSN_INDIRECT_JUMP,
 	INSN_SYSCALL,
+	INSN_STORE_EXCLUSIVE,
 };
 
 /* A stopped thread. */

@@ -251,6 +251,10 @@ static void on_step(struct tracee *tracee, int signal)
 
 	if (machine_read(tracee->tid, &now))
 		return;
+	/* This takes it that no other thread has run. */
+	if (stepped && !tracees->next && !tracee->signal && now.ip != tracee->state.ip &&
+	    machine_after_step(tracee->tid, &tracee->state))
+		err(2, "finishing a step");
 	judge(tracee, &now, stepped);
 	tracee->chain_due = stepped;
 

@@ -53,6 +53,21 @@ int eh_frame_enable(bool on)
 	return write_text(SYSCTL_PATH, on ? "1" : "0");
 }
 
+int eh_frame_limit_caches(long long bytes)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%lld", bytes);
+	return write_text(CACHE_LIMIT_PATH, text);
+}
+
+int eh_frame_drop_caches(void)
+{
+	long long limit = read_number(CACHE_LIMIT_PATH);
+
+	return eh_frame_limit_caches(0) ?: eh_frame_limit_caches(limit);
+}
+
 int eh_frame_use_cache(bool on)
 {
 	return write_text(USE_CACHE_PATH, on ? "Y" : "N");

@@ -10,6 +10,8 @@
 #define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
 #define STATS_PATH "/sys/kernel/debug/unwind_user/stats"
 #define USE_CACHE_PATH "/sys/kernel/debug/unwind_user/use_cache"
+#define CACHE_LIMIT_PATH "/sys/kernel/debug/unwind_user/cache_limit"
+#define OPTIMIZE_KPROBES "/proc/sys/debug/kprobes-optimization"
 
 /* The counter called @name, such as "end_outermost", or -1. */
 long long counter_read(const char *name);
@@ -18,6 +20,10 @@ long long counter_read(const char *name);
 int write_text(const char *path, const char *text);
 int eh_frame_enable(bool on);
 int eh_frame_use_cache(bool on);
+int eh_frame_limit_caches(long long bytes);
+
+/* Empties the caches of all processes and files. */
+int eh_frame_drop_caches(void);
 
 /*
  * Turns the tracepoint unwind_user_step on, which keeps all walks out of the fast

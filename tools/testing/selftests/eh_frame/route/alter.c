@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -66,6 +67,17 @@ void *object_contents(const struct object *object, size_t *size)
 	if (!contents || pread(object->fd, contents, *size, 0) != (ssize_t)*size)
 		err(1, "reading a forged object");
 	return contents;
+}
+
+int object_save(const struct object *object, const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0700);
+	size_t size;
+	void *contents = object_contents(object, &size);
+	bool written = write(fd, contents, size) == (ssize_t)size;
+
+	free(contents);
+	return close(fd) || !written ? -1 : usleep(SETTLE_US);
 }
 
 void object_move_to(struct object *object, int fd)

@@ -22,6 +22,12 @@ void object_displace_code(const struct object *object);
 /* The allocated contents of the object's file. */
 void *object_contents(const struct object *object, size_t *size);
 
+/* A file that has changed within this time may change again and keep its times. */
+#define SETTLE_US 20000
+
+/* Writes the object to @path, closes that, and waits for so long. Returns 0 or -1. */
+int object_save(const struct object *object, const char *path);
+
 /* Maps @fd, which has the same contents, in place of the object's own file. */
 void object_move_to(struct object *object, int fd);
 

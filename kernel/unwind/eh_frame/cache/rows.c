@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Adding rows to a table, and the searches that the fast loop does not make.
+ */
+#include <linux/build_bug.h>
+#include <linux/minmax.h>
+
+#include "rows.h"
+
+/*
+ * A return address is its own key. An interrupted address can be anywhere in a
+ * row, so its key is a range: a level, the length less one, and the start. The
+ * range is cut to one granule, which picks its bucket. Longer rows have higher
+ * levels and larger granules, so that a long function misses only a few times
+ * and no bucket has more than about ten rows.
+ */
+#define LEVELS		3
+#define LEVEL_SHIFT	60
+#define KEY_CLAIMED	(EH_KEY_FREE - 1)
+
+/**
+ * struct rules - the part of a row that is not in its head
+ * @mask: as in &struct eh_row
+ * @lost: likewise
+ * @origin: likewise, but as an offset
+ * @rules: one for each bit in @mask
+ */
+struct rules {
+	u64 mask;
+	u64 lost;
+	u64 origin;
+	struct eh_rule rules[];
+};
+
+static_assert(sizeof(struct eh_rule) == sizeof(u64));
+
+/* Granules have 8, 128 and 2,048 bytes. Level 0 is for return addresses. */
+static __always_inline unsigned int granule_shift(unsigned int level)
+{
+	return level ? 4 * level - 1 : 0;
+}
+
+static __always_inline unsigned int bucket_of(const struct eh_rows *rows, unsigned int level,
+					      u64 offset)
+{
+	return eh_rows_bucket(rows->capacity, (offset >> granule_shift(level)) + (level << 30));
+}
+
+static struct rules *rules_at(const struct eh_rows *rows, u64 word)
+{
+	return (struct rules *)((u64 *)(rows->entries + rows->capacity) + word);
+}
+
+static unsigned int words_of(u64 mask)
+{
+	return sizeof(struct rules) / sizeof(u64) + hweight64(mask);
+}
+
+struct eh_rows *eh_rows_new(struct eh_reader *reader, size_t size)
+{
+	struct eh_rows *rows = eh_alloc(reader, size);
+
+	if (!rows)
+		return NULL;
+	rows->rules_room = size / 8 / sizeof(u64);
+	rows->capacity = (size - size / 8 - sizeof(*rows)) / sizeof(struct eh_entry);
+	atomic_set(&rows->count, 0);
+	atomic_set(&rows->rules_used, 0);
+	for (unsigned int i = 0, count = rows->capacity; i < count; i++)
+		rows->entries[i].key = EH_KEY_FREE;
+	eh_debit(reader, rows->capacity / 4 * EH_COST_OP);
+	return rows;
+}
+
+static __always_inline const struct eh_row_head *
+find_range(const struct eh_rows *rows, struct eh_reader *reader, unsigned int level, u64 offset)
+{
+	const struct eh_entry *entry = &rows->entries[bucket_of(rows, level, offset)];
+
+	for (int left = EH_CACHE_PROBES; left; left--) {
+		u64 key = eh_entry_key(entry);
+
+		if (key == EH_KEY_FREE)
+			break;
+		if (key >> LEVEL_SHIFT == level &&
+		    offset - key % EH_KEY_LIMIT <= key % BIT_ULL(LEVEL_SHIFT) / EH_KEY_LIMIT)
+			return &entry->head;
+		if (++entry == rows->entries + rows->capacity)
+			entry = rows->entries;
+		eh_debit(reader, EH_COST_PROBE);
+	}
+	return NULL;
+}
+
+static noinline void read_rules(const struct rules *rules, struct eh_reader *reader, u64 base,
+				struct eh_row *row)
+{
+	const struct eh_rule *rule = rules->rules;
+	unsigned int reg;
+
+	row->head.slots = 0;
+	row->mask = rules->mask;
+	row->lost = rules->lost;
+	row->origin = base + rules->origin;
+	eh_for_each_reg(reg, rules->mask)
+		row->rules[reg] = *rule++;
+	eh_debit(reader, (rule - rules->rules) * EH_COST_OP);
+}
+
+bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip,
+		  bool exact, struct eh_row *row)
+{
+	const struct eh_row_head *head = NULL;
+
+	if (exact)
+		head = find_range(rows, reader, 3, ip - base) ?:
+		       find_range(rows, reader, 2, ip - base) ?:
+		       find_range(rows, reader, 1, ip - base);
+	else
+		eh_rows_find_call(rows->entries, rows->capacity, reader, ip - base, &head);
+	if (!head)
+		return false;
+
+	row->head = *head;
+	row->mask = 0;
+	row->lost = 0;
+	if (unlikely(head->has_rules))
+		read_rules(rules_at(rows, head->slots), reader, base, row);
+	return true;
+}
+
+/* Take @amount from a counter that must not pass @room. Returns where that starts, or -1. */
+static int take(atomic_t *used, unsigned int amount, unsigned int room)
+{
+	unsigned int end;
+
+	/* The first test keeps the counter of a full table from wrapping. */
+	if (atomic_read(used) + amount > room)
+		return -1;
+	end = atomic_add_return(amount, used);
+	return end > room ? -1 : end - amount;
+}
+
+static bool add(struct eh_rows *rows, struct eh_reader *reader, u64 key,
+		const struct eh_row_head *head)
+{
+	struct eh_entry *entry = rows->entries + bucket_of(rows, key >> LEVEL_SHIFT,
+							   key % EH_KEY_LIMIT);
+	int count = take(&rows->count, 1, rows->capacity / 2);
+
+	if (count < 0)
+		return false;
+
+	for (int left = EH_CACHE_PROBES; left; left--) {
+		u64 seen = READ_ONCE(entry->key);
+
+		if (seen == key)
+			return true;
+		if (seen == EH_KEY_FREE && try_cmpxchg(&entry->key, &seen, KEY_CLAIMED)) {
+			entry->head = *head;
+			/* A reader that sees the key must see the row. */
+			smp_store_release(&entry->key, key);
+			return true;
+		}
+		if (++entry == rows->entries + rows->capacity)
+			entry = rows->entries;
+		eh_debit(reader, EH_COST_PROBE);
+	}
+	/* A few keys that collide must not be enough to make a table grow. */
+	return count < rows->capacity / 4;
+}
+
+/* The key for the row that has @before bytes before @offset, and @after from there on. */
+static u64 range_key(u64 offset, u64 before, u64 after)
+{
+	unsigned int level = LEVELS;
+	u64 granule;
+
+	while (level > 1 && before + after < BIT(granule_shift(level)) / 8)
+		level--;
+	granule = BIT(granule_shift(level));
+	before = min(before, offset & (granule - 1));
+	after = min(after, granule - (offset & (granule - 1)));
+	return (u64)level << LEVEL_SHIFT | (before + after - 1) * EH_KEY_LIMIT | (offset - before);
+}
+
+/* Make room for the rules in @mask, and point @head at it. */
+static struct rules *new_rules(struct eh_rows *rows, u64 mask, struct eh_row_head *head)
+{
+	int word = take(&rows->rules_used, words_of(mask), rows->rules_room);
+
+	head->has_rules = true;
+	head->slots = word;
+	return word < 0 ? NULL : rules_at(rows, word);
+}
+
+bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip, bool exact,
+		 const struct eh_row *row)
+{
+	u64 key = exact ? range_key(ip - base, ip - row->start, row->end - ip) : ip - base;
+	struct eh_row_head head = row->head;
+
+	if (unlikely(row->mask || row->lost)) {
+		struct rules *rules = new_rules(rows, row->mask, &head);
+		unsigned int reg, count = 0;
+
+		if (!rules)
+			return false;
+		rules->mask = row->mask;
+		rules->lost = row->lost;
+		rules->origin = row->origin - base;
+		eh_for_each_reg(reg, row->mask)
+			rules->rules[count++] = row->rules[reg];
+		eh_debit(reader, count * EH_COST_OP);
+	}
+	return add(rows, reader, key, &head);
+}
+
+void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from,
+		  unsigned int first, unsigned int count)
+{
+	for (const struct eh_entry *entry = from->entries + first; count--; entry++) {
+		u64 key = eh_entry_key(entry);
+		struct eh_row_head head;
+
+		if (key >= KEY_CLAIMED)
+			continue;
+		head = entry->head;
+		if (unlikely(head.has_rules)) {
+			const struct rules *old = rules_at(from, head.slots);
+			struct rules *new = new_rules(to, old->mask, &head);
+
+			if (!new)
+				continue;
+			memcpy(new, old, words_of(old->mask) * sizeof(u64));
+			eh_debit(reader, EH_COST_RECORD);
+		}
+		add(to, reader, key, &head);
+	}
+}
