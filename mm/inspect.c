@@ -59,12 +59,12 @@ static void read_killable(struct file *file, pgoff_t index)
 		folio_put(folio);
 }
 
-static void unlock(struct vm_area_struct *vma, unsigned int flags)
+static void unlock(struct mm_struct *mm, struct vm_area_struct *vma, unsigned int flags)
 {
 	if (flags & FAULT_FLAG_VMA_LOCK)
 		vma_end_read(vma);
 	else
-		mmap_read_unlock(current->mm);
+		mmap_read_unlock(mm);
 }
 
 /* Returns as handle_mm_fault() does, but always lets go of the lock. */
@@ -85,7 +85,7 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
 		ret = handle_mm_fault(vma, addr, flags, NULL);
 
 	if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
-		unlock(vma, flags);
+		unlock(vma->vm_mm, vma, flags);
 	if (!file)
 		return ret;
 	read_killable(file, index);
@@ -94,7 +94,8 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
 }
 
 /**
- * inspect_fault_in() - make a page of the current task present for reading
+ * inspect_fault_in() - make a page present for reading
+ * @mm: the address space
  * @addr: an untagged address
  * @allow: says whether a fault in a mapping is acceptable
  * @data: passed to @allow
@@ -106,12 +107,13 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
  * Return: 1 if it waited for storage, 0 if not, -EINTR if the task was killed,
  * -EAGAIN if another thread had the mapping locked, or -EFAULT.
  */
-int inspect_fault_in(unsigned long addr,
+int inspect_fault_in(struct mm_struct *mm, unsigned long addr,
 		     bool (*allow)(struct vm_area_struct *vma, const void *data), const void *data)
 {
 	unsigned int flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
-	struct mm_struct *mm = current->mm;
 
+	if (mm != current->mm)
+		flags |= FAULT_FLAG_REMOTE;
 	for (;; flags |= FAULT_FLAG_TRIED) {
 		struct vm_area_struct *vma;
 		vm_fault_t ret;
@@ -129,7 +131,7 @@ int inspect_fault_in(unsigned long addr,
 			flags |= FAULT_FLAG_VMA_LOCK;
 		}
 		if (!vma || userfaultfd_armed(vma) || !allow(vma, data)) {
-			unlock(vma, flags);
+			unlock(mm, vma, flags);
 			return -EFAULT;
 		}
 
@@ -139,6 +141,35 @@ int inspect_fault_in(unsigned long addr,
 		if (!(ret & VM_FAULT_RETRY) || flags & FAULT_FLAG_TRIED)
 			return ret & VM_FAULT_MAJOR || flags & FAULT_FLAG_TRIED;
 	}
+}
+
+/**
+ * inspect_read_remote() - copy from a page of another address space, if it is present
+ * @mm: the address space
+ * @addr: an untagged address
+ * @buf: the result
+ * @size: how many bytes, which must all be in one page
+ *
+ * access_remote_vm() would wait for the lock, grow a stack, and call a driver.
+ *
+ * Return: 0, -EAGAIN if the mappings are being changed, or -EFAULT.
+ */
+int inspect_read_remote(struct mm_struct *mm, unsigned long addr, void *buf, size_t size)
+{
+	struct page *page;
+	long count = 0;
+
+	if (!mmap_read_trylock(mm))
+		return -EAGAIN;
+	if (vma_lookup(mm, addr))
+		count = get_user_pages_remote(mm, addr, 1, FOLL_NOFAULT, &page, NULL);
+	mmap_read_unlock(mm);
+	if (count != 1)
+		return -EFAULT;
+
+	memcpy_from_page(buf, page, offset_in_page(addr), size);
+	put_page(page);
+	return 0;
 }
 
 /**

@@ -11,8 +11,9 @@ static inline bool inspect_reads_into_cache(const struct address_space *mapping)
 	return mapping->a_ops->read_folio && !IS_DAX(mapping->host);
 }
 
-int inspect_fault_in(unsigned long addr,
+int inspect_fault_in(struct mm_struct *mm, unsigned long addr,
 		     bool (*allow)(struct vm_area_struct *vma, const void *data), const void *data);
+int inspect_read_remote(struct mm_struct *mm, unsigned long addr, void *buf, size_t size);
 int inspect_read_file(struct file *file, loff_t pos, void *buf, size_t size, bool may_wait);
 
 /**

@@ -5,6 +5,7 @@
 #ifndef _LINUX_UNWIND_EH_FRAME_H
 #define _LINUX_UNWIND_EH_FRAME_H
 
+#include <linux/errno.h>
 #include <linux/mm_types.h>
 #include <linux/spinlock_types.h>
 #include <linux/tracepoint-defs.h>
@@ -16,7 +17,7 @@ struct inode;
 
 /* Room for a struct eh_walk, whose contents are the unwinder's own business. */
 struct eh_walk_room {
-	u64 words[212];
+	u64 words[222];
 	u8 index_lock[sizeof(spinlock_t)];
 };
 
@@ -87,9 +88,16 @@ static __always_inline bool unwind_eh_frame_tracing(void)
 static inline void unwind_eh_frame_init_mm(struct mm_struct *mm)
 {
 	mm->eh_frame_cache = NULL;
+	mm->eh_frame_registry = NULL;
 }
 
-/* Free the cache of an address space that has no more users. */
+/* Hand on the registered tables of @old, whose mmap_lock is held. Returns 0 or an errno. */
+int unwind_eh_frame_dup_mm(struct mm_struct *mm, struct mm_struct *old);
+
+/* prctl(PR_SET_UNWIND_TABLE, @op, @arg). */
+int unwind_eh_frame_prctl(unsigned long op, const void __user *arg);
+
+/* Free what is held for an address space that has no more users. */
 void unwind_eh_frame_free_mm(struct mm_struct *mm);
 
 void __unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq);
@@ -119,6 +127,9 @@ static inline void __unwind_eh_frame_report_step(const struct unwind_user_state 
 						 unsigned long ip, unsigned long sp, int result) {}
 static inline bool unwind_eh_frame_tracing(void) { return false; }
 static inline void unwind_eh_frame_init_mm(struct mm_struct *mm) {}
+static inline int unwind_eh_frame_dup_mm(struct mm_struct *mm, struct mm_struct *old) { return 0; }
+static inline int unwind_eh_frame_prctl(unsigned long op,
+					const void __user *arg) { return -EINVAL; }
 static inline void unwind_eh_frame_free_mm(struct mm_struct *mm) {}
 static inline void unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq) {}
 static inline void unwind_eh_frame_forget_inode(const struct inode *inode) {}

@@ -15,9 +15,11 @@
 /* One register with a high DWARF number can be tracked, under this number. */
 #define EH_REG_EXTRA	(EH_NR_REGS - 1)
 
+struct eh_decoder;
 struct eh_stubs;
 struct eh_walk;
 struct pt_regs;
+struct task_struct;
 
 /**
  * struct eh_regs - the registers of one frame
@@ -67,6 +69,8 @@ struct eh_regs {
  * @is_new_thread: optional; is the task, at the given address, a new thread
  *                 whose tables still describe its parent's stack?
  * @stubs: optional; code that is recognised by its instructions
+ * @sframe_abi: its number in an SFrame header, or 0
+ * @decoder: optional; for reading code that has no tables
  */
 struct eh_abi {
 	u64 word_mask;
@@ -87,6 +91,8 @@ struct eh_abi {
 	int (*signal_extra)(struct eh_walk *walk, u64 context, u64 *val);
 	bool (*is_new_thread)(struct eh_walk *walk, const struct eh_regs *regs, u64 ip);
 	const struct eh_stubs *stubs;
+	u8 sframe_abi;
+	const struct eh_decoder *decoder;
 };
 
 extern const struct eh_abi eh_abi_x86_64;
@@ -101,6 +107,15 @@ extern const struct eh_abi eh_abi_arm64;
  * Return: the ABI that the task is running in.
  */
 const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs);
+
+/**
+ * eh_arch_start_remote() - correct what eh_arch_start() has taken from the current task
+ * @task: the task that is to be unwound, which is not running
+ * @regs: its registers
+ *
+ * Optional.
+ */
+void eh_arch_start_remote(struct task_struct *task, struct eh_regs *regs);
 
 /**
  * eh_arch_can_walk() - may the current task be unwound at this event?

@@ -44,3 +44,10 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
 	}
 	return &eh_abi_arm64;
 }
+
+/* A task that is not running has had its streaming mode saved. */
+void eh_arch_start_remote(struct task_struct *task, struct eh_regs *regs)
+{
+	if (regs->known & BIT(EH_REG_EXTRA))
+		regs->val[EH_REG_EXTRA] = thread_get_cur_vl(&task->thread) / 8;
+}

@@ -6,6 +6,7 @@
 #include <linux/elf.h>
 #include <linux/limits.h>
 #include <linux/unwind_eh_frame_arch.h>
+#include <linux/unwind_eh_frame_decoder.h>
 #include <linux/unwind_eh_frame_stubs.h>
 #include <linux/unwind_user_reason.h>
 
@@ -75,4 +76,6 @@ const struct eh_abi eh_abi_arm64 = {
 	.signal_extra	= signal_vg,
 	.is_new_thread	= is_new_thread,
 	.stubs		= &eh_stubs_arm64,
+	.sframe_abi	= 2,
+	.decoder	= EH_DECODER(eh_decoder_arm64),
 };

@@ -5,6 +5,7 @@
 #include <linux/elf.h>
 #include <linux/limits.h>
 #include <linux/unwind_eh_frame_arch.h>
+#include <linux/unwind_eh_frame_decoder.h>
 #include <linux/unwind_eh_frame_stubs.h>
 
 /* The registers are rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15 and rip. */
@@ -19,6 +20,8 @@ const struct eh_abi eh_abi_x86_64 = {
 	.elf_machine	= EM_X86_64,
 	.record_end	= 16,
 	.stubs		= &eh_stubs_x86_64,
+	.sframe_abi	= 3,
+	.decoder	= EH_DECODER(eh_decoder_x86_64),
 };
 
 /* The registers are eax, ecx, edx, ebx, esp, ebp, esi, edi and eip. */
@@ -33,4 +36,5 @@ const struct eh_abi eh_abi_i386 = {
 	.elf_machine	= EM_386,
 	.record_end	= 8,
 	.stubs		= &eh_stubs_i386,
+	.decoder	= EH_DECODER(eh_decoder_i386),
 };

@@ -23,18 +23,19 @@ TRACE_DEFINE_ENUM(EH_KILLED);
 
 /* One method was tried on the frame at @ip and @sp. */
 TRACE_EVENT(unwind_user_step,
-	    TP_PROTO(unsigned long ip, unsigned long sp, bool eh_frame, enum eh_reason result),
-	    TP_ARGS(ip, sp, eh_frame, result),
+	    TP_PROTO(unsigned long ip, unsigned long sp, int method, enum eh_reason result),
+	    TP_ARGS(ip, sp, method, result),
 	    TP_STRUCT__entry(__field(unsigned long, ip)
 			     __field(unsigned long, sp)
 			     __field(int, method)
 			     __field(unsigned int, result)),
 	    TP_fast_assign(__entry->ip = ip;
 			   __entry->sp = sp;
-			   __entry->method = eh_frame;
+			   __entry->method = method;
 			   __entry->result = result;),
 	    TP_printk("ip=0x%lx sp=0x%lx method=%s result=%s", __entry->ip, __entry->sp,
-		      __print_symbolic(__entry->method, { 0, "frame_pointer" }, { 1, "eh_frame" }),
+		      __print_symbolic(__entry->method, { 0, "frame_pointer" }, { 1, "eh_frame" },
+				       { 2, "sframe" }, { 3, "analysis" }),
 		      __print_symbolic(__entry->result, { 0, "ok" }, UNWIND_USER_REASONS)));
 
 /* A walk has ended, with @frames addresses. */

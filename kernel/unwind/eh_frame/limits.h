@@ -43,6 +43,26 @@
 /* How much code is searched for a call that shows a row to be wrong. */
 #define EH_MAX_CALL_SEARCH	128
 
+/* How many instructions are decoded for one row, and how many branches wait to be tried. */
+#define EH_MAX_ANALYSED		3072
+#define EH_MAX_FORKS		16
+
+/* Branches are told apart by this many values of the low bits of their addresses. */
+#define EH_BRANCH_BITS		2048
+
+/* How many bytes back a prologue is looked for, and how many it can have. */
+#define EH_MAX_PROLOGUE_SEARCH	1024
+#define EH_MAX_PROLOGUE		48
+
+/* How many instructions a function can run before its prologue. */
+#define EH_MAX_BEFORE_PROLOGUE	12
+
+/* How many ranges of generated code one process can register. */
+#define EH_MAX_REGISTERED	262144
+
+/* A remote walk starts again if its target ran, or had its mappings locked, for this long. */
+#define EH_MAX_REMOTE_WAIT_MS	1000
+
 /* What all the caches of the system hold, unless the operator says otherwise. */
 #define EH_CACHE_TOTAL		(128 * 1024 * 1024)
 

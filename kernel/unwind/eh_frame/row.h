@@ -25,10 +25,13 @@ enum eh_rule_kind {
 	EH_RULE_REGISTER,	/* is in register number value */
 	EH_RULE_EXPR,		/* saved where the expression says */
 	EH_RULE_VAL_EXPR,	/* is what the expression says */
+	EH_RULE_BASED,		/* saved at register number base + value */
+	EH_RULE_VAL_BASED,	/* is register number base + value */
 };
 
 struct eh_rule {
-	enum eh_rule_kind kind;
+	u16 kind;
+	u16 base;
 	s32 value;
 };
 
@@ -43,6 +46,15 @@ enum eh_row_kind {
 	EH_ROW_NONE,		/* there is no row, for the reason given */
 };
 
+/* Which of the core's methods a row belongs to. */
+enum eh_method {
+	EH_BY_EH_FRAME,
+	EH_BY_SFRAME,
+	EH_BY_ANALYSIS,
+	EH_BY_FRAME_POINTER,
+	EH_NR_METHODS
+};
+
 #define EH_SLOT_BITS	5
 #define EH_NR_SLOTS	(64 / EH_SLOT_BITS)
 
@@ -50,24 +62,39 @@ enum eh_row_kind {
  * struct eh_row_head - the part of a row that has a small, fixed size
  * @slots: the register that is saved in each word from eh_first_slot() upwards,
  *         lowest bits first. Each is its number plus one, or zero for none
+ * @code: for @rewritable, the bytes at the address when it was read
  * @slots_mask: the registers in @slots
  * @anchor: an offset from the CFA. For EH_ROW_FAST, the return address is there
  * @cfa_offset: added to @cfa_reg to give the CFA
+ * @ask_unless: for EH_ROW_NONE, zero if no later source has a row either. Otherwise they
+ *              must be asked, unless a frame record ends this far above the stack pointer
  * @cfa_reg: the register that the CFA is based on
  * @kind: an &enum eh_row_kind
+ * @method: an &enum eh_method
+ * @frame_only: the caller inherits no register but its stack and frame pointers
+ * @rewritable: for EH_ROW_NONE, the later sources must also be asked if @code has changed
  * @ra: the register that holds the return address
  * @has_rules: in the cache, the row has more than this head
- * @follows_call: for EH_ROW_NONE, the address is known to come after a call
+ * @follows_call: the address is known to come after a call
  * @below: how far under @anchor the first slot is
  * @reason: for EH_ROW_NONE, an &enum eh_reason
  */
 struct eh_row_head {
-	u64 slots;
+	union {
+		u64 slots;
+		u64 code;
+	};
 	u32 slots_mask;
 	s32 anchor;
-	s32 cfa_offset;
+	union {
+		s32 cfa_offset;
+		s32 ask_unless;
+	};
 	u8 cfa_reg;
-	u8 kind;
+	u8 kind : 4;
+	u8 method : 2;
+	u8 frame_only : 1;
+	u8 rewritable : 1;
 	u8 ra : 6;
 	u8 has_rules : 1;
 	u8 follows_call : 1;
@@ -77,13 +104,19 @@ struct eh_row_head {
 	};
 };
 
+/* No frame record ends at this distance. */
+#define EH_ALWAYS_ASK	(-1)
+
 /* Where the slots start, from the CFA. */
 static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
 {
 	return (s64)head->anchor - head->below;
 }
 
-/* If the CFA is given by an expression, that is the rule in this column. */
+/*
+ * If the CFA is given by an expression, that is the rule in this column. So is an
+ * EH_RULE_BASED that finds it in memory, and then &eh_row_head.cfa_offset is added.
+ */
 #define EH_COLUMN_CFA	(EH_REG_NONE + 1)
 
 /**
@@ -132,7 +165,14 @@ static inline void eh_set_rule(struct eh_row *row, unsigned int reg, enum eh_rul
 	if (reg == EH_REG_NONE)
 		return;
 	row->mask |= BIT_ULL(reg);
-	row->rules[reg] = (struct eh_rule){ kind, value };
+	row->rules[reg] = (struct eh_rule){ .kind = kind, .value = value };
+}
+
+static inline void eh_set_based_rule(struct eh_row *row, unsigned int reg, enum eh_rule_kind kind,
+				     unsigned int base, s32 value)
+{
+	eh_set_rule(row, reg, kind, value);
+	row->rules[reg].base = base;
 }
 
 /* Begin a row that says nothing but "the CFA is @reg + @offset". */
@@ -151,6 +191,13 @@ static inline void eh_row_none(struct eh_row *row, enum eh_reason reason)
 {
 	eh_row_init(row, EH_ROW_NONE, EH_REG_NONE, EH_REG_NONE, 0);
 	row->head.reason = reason;
+}
+
+/* The same, if that says nothing about the sources of later methods. */
+static inline void eh_row_undecided(struct eh_row *row, enum eh_reason reason)
+{
+	eh_row_none(row, reason);
+	row->head.ask_unless = EH_ALWAYS_ASK;
 }
 
 /* The column that compilers use for the return address. */

@@ -3,7 +3,7 @@
 # The unwinder's portable files, built for the host. See README.md.
 #
 # OUTPUT	where to build
-# KERNEL_TREE	a Linux tree to take kselftest_harness.h from, if this is not one
+# KERNEL_TREE	a Linux tree to take kselftest_harness.h and the decoders from, if this is not one
 
 TOP := ../../..
 OUTPUT ?= build
@@ -13,16 +13,21 @@ FUZZ_FLAGS ?= -seed=1 -runs=100000
 
 UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
-PORTABLE := $(portable:%.o=$(UNWINDER)/%.c) $(UNWINDER)/walk/immediate.c
+PORTABLE := $(patsubst %.o,$(UNWINDER)/%.c,$(portable) $(sframe) $(analysis) walk/immediate.o)
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
-		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c)
+		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c \
+		   $(TOP)/arch/*/kernel/unwind_eh_frame_decoder.c)
 WRITER := image.c other_abis.c tools/testing/selftests/eh_frame/lib/image.c
-HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h)
+HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h \
+						    eh_frame_decoder.h) \
+	   $(TOP)/include/uapi/linux/unwind_table.h
 
 # The unwinder's limits.h must not hide the system's. Its headers in include/linux
 # count as system headers, which -MMD would leave out of the dependencies.
 FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MD -MP \
-	 -include shim.h -iquote $(UNWINDER) -idirafter $(OUTPUT)/include
+	 -include shim.h -iquote $(UNWINDER)
+EMPTY_HEADERS := -idirafter $(OUTPUT)/include
+X86_TOOLS := $(KERNEL_TREE)/tools/arch/x86
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	    -ftrivial-auto-var-init=pattern
@@ -44,15 +49,21 @@ tests: $(TESTS) $(OUTPUT)/race
 
 # $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
 objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c \
-					     reclaim.c $2)
+					     reclaim.c insn.c inat.c $2)
 
 define flavour_rules
 $(OUTPUT)/$1/%.o: %.c Makefile | $(OUTPUT)/include/stamp
 	@mkdir -p $$(@D)
-	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) -c $$< -o $$@
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $(EMPTY_HEADERS) -c $$< -o $$@
 $(OUTPUT)/$1/%.o: $(TOP)/%.c Makefile | $(OUTPUT)/include/stamp
 	@mkdir -p $$(@D)
-	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $$(UNWINDER_FLAGS) -c $$< -o $$@
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $$(UNWINDER_FLAGS) \
+		$$(DECODER_FLAGS) $(EMPTY_HEADERS) -c $$< -o $$@
+$(OUTPUT)/$1/in%.o: $(X86_TOOLS)/lib/in%.c $(OUTPUT)/include/inat-tables.c | $(OUTPUT)/include/stamp
+	@mkdir -p $$(@D)
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $(EMPTY_HEADERS) -c $$< -o $$@
+$(OUTPUT)/$1/arch/x86/%_decoder.o: DECODER_FLAGS := -idirafter $(X86_TOOLS)/include
+$(OUTPUT)/$1/arch/arm64/%_decoder.o: DECODER_FLAGS := -idirafter $(KERNEL_TREE)/arch/arm64/include
 endef
 $(foreach flavour,$(FLAVOURS),$(eval $(call flavour_rules,$(flavour))))
 
@@ -61,13 +72,18 @@ $(OUTPUT)/fuzz/%.o: UNWINDER_FLAGS := -fsanitize=fuzzer-no-link
 $(OUTPUT)/own/%.o: UNWINDER_FLAGS := -mgeneral-regs-only -fno-strict-overflow -fno-PIE
 
 # Every header that the unwinder names is empty, but for its own.
-$(OUTPUT)/include/stamp: $(PORTABLE) $(ABIS) $(HEADERS) $(wildcard $(UNWINDER)/*.h $(UNWINDER)/*/*.h)
+$(OUTPUT)/include/stamp: $(X86_TOOLS)/lib/insn.c $(KERNEL_TREE)/arch/arm64/include/asm/insn.h \
+			 $(PORTABLE) $(ABIS) $(HEADERS) $(wildcard $(UNWINDER)/*.h $(UNWINDER)/*/*.h)
 	@mkdir -p $(@D)/linux $(@D)/asm $(@D)/linux/sched
 	@for name in $$(sed -n 's/^#include <\(.*\)>.*/\1/p' $^ | sort -u); do \
 		test -e $(@D)/$$name || touch $(@D)/$$name; \
 	done
 	@ln -sf $(abspath $(HEADERS)) $(@D)/linux/
 	@touch $@
+
+$(OUTPUT)/include/inat-tables.c: $(X86_TOOLS)/tools/gen-insn-attr-x86.awk \
+				 $(X86_TOOLS)/lib/x86-opcode-map.txt | $(OUTPUT)/include/stamp
+	awk -f $^ >$@
 
 $(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) load.c unit/process.c unit/%.c)
 	$(checked) $^ -o $@

@@ -2,6 +2,9 @@
 /*
  * Compares the unwinder with libdw on every ELF file under the given paths or,
  * with none, on made-up forms. Prints TAP.
+ *
+ * With "--analyse N" first, it ignores the tables and judges the analysis of the
+ * code, at one address in N. With "--sframe" it judges those rows, and prints them.
  */
 #include <fcntl.h>
 #include <ftw.h>
@@ -14,6 +17,13 @@
 #include "../selftests/eh_frame/lib/seed.h"
 #include "compare.h"
 #include "image.h"
+
+/* A wrong row is not yet a false stack: the walk checks where it leads. */
+#define LEAST_RIGHT		0.7
+#define MOST_WRONG		0.015
+
+/* The assembler leaves out a function that the format cannot describe. */
+#define SFRAME_LEAST_RIGHT	0.95
 
 static struct tally tallies[ARRAY_SIZE(all_abis)];
 
@@ -44,6 +54,22 @@ static int visit(const char *path, const struct stat *st, int type, struct FTW *
 	return close(fd);
 }
 
+static void report_verdicts(const char *abi, const char *where, const unsigned long *verdicts)
+{
+	const double all = verdicts[RIGHT] + verdicts[WRONG] + verdicts[UNANSWERED] +
+			   verdicts[UNDECIDED];
+	bool passed;
+
+	ksft_print_msg("| %s | %s | %.0f | %.2f%% | %.3f%% | %.2f%% | %.2f%% |\n", abi, where, all,
+		       100 * verdicts[RIGHT] / all, 100 * verdicts[WRONG] / all,
+		       100 * verdicts[UNANSWERED] / all, 100 * verdicts[UNDECIDED] / all);
+	if (judged_method == EH_BY_SFRAME)
+		passed = verdicts[RIGHT] > SFRAME_LEAST_RIGHT * all && !verdicts[WRONG];
+	else
+		passed = verdicts[RIGHT] > LEAST_RIGHT * all && verdicts[WRONG] < MOST_WRONG * all;
+	ksft_test_result(passed, "%s rows at %s\n", abi, where);
+}
+
 static void compare_paths(char **paths)
 {
 	for (; *paths; paths++) {
@@ -56,6 +82,11 @@ static void compare_paths(char **paths)
 
 		if (!t->files)
 			continue;
+		if (judged_method != EH_BY_EH_FRAME) {
+			report_verdicts(abi_name(all_abis[i]), "any instruction", t->verdicts[1]);
+			report_verdicts(abi_name(all_abis[i]), "return addresses", t->verdicts[0]);
+			continue;
+		}
 		ksft_print_msg("%lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",
 			       t->files, t->indexed, t->resumed, t->fdes, t->rows);
 		ksft_print_msg("%lu steps, %lu of them also by the fast loop\n", t->steps,
@@ -73,7 +104,15 @@ int main(int argc, char **argv)
 {
 	elf_version(EV_CURRENT);
 	ksft_print_header();
-	if (argc > 1) {
+	if (argc > 3 && !strcmp(argv[1], "--analyse")) {
+		seed_random();
+		judged_method = EH_BY_ANALYSIS;
+		judge_one_in = max(atoi(argv[2]), 1);
+		compare_paths(argv + 3);
+	} else if (argc > 2 && !strcmp(argv[1], "--sframe")) {
+		judged_method = EH_BY_SFRAME;
+		compare_paths(argv + 2);
+	} else if (argc > 1) {
 		compare_paths(argv + 1);
 	} else {
 		seed_random();

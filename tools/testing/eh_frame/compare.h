@@ -9,6 +9,9 @@
 
 #include "walk/walk.h"
 
+/* How a row from another source compares with that from .eh_frame. */
+enum verdict { RIGHT, WRONG, UNANSWERED, UNDECIDED, NO_VERDICT };
+
 /**
  * struct tally - what a comparison found
  * @files: ELF files with an .eh_frame
@@ -21,6 +24,7 @@
  * @after_expr: rows that libdw refuses: they change half of a CFA expression
  * @resumed: lookups that went on in a new walk, as indexing used up a budget
  * @differences: anything else
+ * @verdicts: those on another source, at return addresses and then at any instruction
  */
 struct tally {
 	unsigned long files;
@@ -33,6 +37,7 @@ struct tally {
 	unsigned long after_expr;
 	unsigned long resumed;
 	unsigned long differences;
+	unsigned long verdicts[2][NO_VERDICT + 1];
 };
 
 /**
@@ -71,6 +76,16 @@ u16 libdw_machine(const struct eh_abi *abi);
 const char *compare_rules(const struct pair *pair);
 const char *compare_packed(const struct pair *pair, const struct eh_row *packed);
 const char *compare_steps(const struct pair *pair);
+
+/* Print the SFrame row that starts at @ip, if one does. */
+void print_sframe_row(struct eh_source *src, u64 ip, u64 bias);
+
+/* Ask the judged method about @ip, in @src->object, and compare its row with that of @cfi. */
+enum verdict judge_source(struct eh_source *src, Dwarf_CFI *cfi, u64 ip, u64 bias, bool exact);
+
+/* Any but .eh_frame is judged at one instruction in so many, and not row by row. */
+extern enum eh_method judged_method;
+extern unsigned int judge_one_in;
 
 /*
  * Compare every row of an ELF file, and add to the tally for its ABI in

@@ -9,10 +9,14 @@
 #include "compare.h"
 #include "image.h"
 #include "load.h"
+#include "sources/effects.h"
 #include "space.h"
 #include "task.h"
 
 #define MAX_SHOWN	3
+
+enum eh_method judged_method;
+unsigned int judge_one_in = 1;
 
 struct subject {
 	const char *name;
@@ -135,14 +139,67 @@ static void compare_section(struct subject *s, const GElf_Shdr *shdr)
 	}
 }
 
+static void judge_at(struct subject *s, u64 ip, bool exact)
+{
+	enum verdict verdict = NO_VERDICT;
+
+	if (random() % judge_one_in)
+		return;
+	new_walk(s, ip);
+	if (!eh_lookup_object(&s->walk.lookup, ip))
+		verdict = judge_source(&s->walk.lookup.source, s->cfi, ip, s->bias, exact);
+	s->tally->verdicts[exact][verdict]++;
+	if (verdict == WRONG && s->differences++ < MAX_SHOWN)
+		printf("# %s: %#llx: the row is wrong\n", s->name, ip - s->bias);
+}
+
+static void print_section(struct subject *s, const GElf_Shdr *shdr)
+{
+	for (u64 ip = shdr->sh_addr + s->bias; ip < shdr->sh_addr + s->bias + shdr->sh_size; ip++) {
+		new_walk(s, ip);
+		if (!eh_lookup_object(&s->walk.lookup, ip))
+			print_sframe_row(&s->walk.lookup.source, ip, s->bias);
+	}
+}
+
+/* Only the padding between functions is left out, which nothing ever runs. */
+static void judge_section(struct subject *s, const GElf_Shdr *shdr)
+{
+	const u64 end = shdr->sh_addr + shdr->sh_size + s->bias;
+	bool is_reached = true;
+
+	for (u64 ip = shdr->sh_addr + s->bias; ip < end;) {
+		const struct area *area = space_find(ip);
+		struct eh_decoded insn = { .size = s->abi.decoder->alignment };
+
+		s->abi.decoder->decode(area->bytes + (ip - area->map.start),
+				       min(end - ip, EH_MAX_INSN_SIZE), &insn);
+		is_reached |= insn.flow != EH_FLOW_PADDING;
+		if (is_reached)
+			judge_at(s, ip, true);
+		ip += insn.size;
+		if (insn.flow == EH_FLOW_CALL && ip < end)
+			judge_at(s, ip, false);
+		if (insn.flow != EH_FLOW_PADDING)
+			is_reached = insn.flow == EH_FLOW_NEXT || insn.flow == EH_FLOW_BRANCH;
+	}
+}
+
+static const char *name_of(Elf *elf, const GElf_Shdr *shdr)
+{
+	size_t names;
+
+	return elf_getshdrstrndx(elf, &names) ? "" : elf_strptr(elf, names, shdr->sh_name) ?: "";
+}
+
 /* libdw then reads .eh_frame from end to end, and owes nothing to the search table. */
-static void hide_search_table(Elf *elf, const GElf_Ehdr *ehdr)
+static void hide_search_table(Elf *elf)
 {
 	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
-		if (strcmp(elf_strptr(elf, ehdr->e_shstrndx, shdr.sh_name) ?: "", ".eh_frame_hdr"))
+		if (strcmp(name_of(elf, &shdr), ".eh_frame_hdr"))
 			continue;
 		shdr.sh_name = 0;
 		gelf_update_shdr(scn, &shdr);
@@ -170,8 +227,14 @@ static void compare_elf(struct subject *s, Elf *elf)
 	s->cache = task_new_cache(&s->abi);
 	open_walk(s, 0);
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
-		if (shdr.sh_flags & SHF_EXECINSTR && shdr.sh_type == SHT_PROGBITS)
+		if (!(shdr.sh_flags & SHF_EXECINSTR) || shdr.sh_type != SHT_PROGBITS)
+			continue;
+		if (judged_method == EH_BY_EH_FRAME)
 			compare_section(s, &shdr);
+		else if (!strcmp(name_of(elf, &shdr), ".text"))
+			judge_section(s, &shdr);
+		if (judged_method == EH_BY_SFRAME)
+			print_section(s, &shdr);
 	}
 	eh_walk_finish(&s->walk);
 	s->tally->files++;
@@ -192,7 +255,7 @@ void compare_file(const char *name, u8 *file, u8 *copy, size_t size, struct tall
 	if (abi >= 0) {
 		ehdr.e_machine = libdw_machine(all_abis[abi]);
 		gelf_update_ehdr(elf, &ehdr);
-		hide_search_table(elf, &ehdr);
+		hide_search_table(elf);
 		s.cfi = dwarf_getcfi_elf(elf);
 	}
 

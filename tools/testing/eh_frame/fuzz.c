@@ -282,6 +282,11 @@ static void set_scene(void)
 	space.file_error = scene.file_error ? -EFAULT : 0;
 	space.faults_wait = scene.faults_wait & 1;
 	space.initial_sp = scene.initial_sp;
+	space.registered = (struct unwind_table){
+		.format = scene.format, .code_size = scene.format ? MANY_BASE : 0,
+		.table_start = scene.table, .table_size = scene.table_size,
+	};
+	task.analyses = scene.analyses & 1;
 	space.after_load = steady ? NULL : interfere;
 	task.failing_allocations = scene.failing_allocations * 0x0101010101010101ULL;
 	for (i = 0; i < SCENE_AREAS; i++)

@@ -71,6 +71,10 @@ struct scene_round {
  * @tag: the top byte of each register
  * @mode: the &enum eh_mode of its walks
  * @faults_wait: if odd, each fault waits for storage
+ * @analyses: if odd, its code is analysed
+ * @format: that of the table that it has registered for all of its code; or 0
+ * @table: where that is
+ * @table_size: its size
  * @initial_sp: the stack pointer that the program started with
  * @unknown: the registers that are not known
  * @regs: their values
@@ -88,6 +92,10 @@ struct scene {
 	u8 tag;
 	u8 mode;
 	u8 faults_wait;
+	u8 analyses;
+	u8 format;
+	u16 table;
+	u16 table_size;
 	u16 initial_sp;
 	u64 unknown;
 	u16 regs[EH_NR_REGS];

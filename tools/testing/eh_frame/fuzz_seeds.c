@@ -95,7 +95,7 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 	memset(seed, 0, sizeof(*seed));
 	*img = (struct image){
 		.abi = image_abi_of(all_abis[abi]), .kind = kind, .base = SCENE_BASE,
-		.max_fdes = 7, .frames_size = 640,
+		.max_fdes = 7, .frames_size = 640, SFRAME_ROOM,
 	};
 	image_begin(img);
 	image_cie(img, cie);
@@ -235,6 +235,74 @@ static void write_two_objects(unsigned int abi)
 	finish(&seed);
 }
 
+/* The function at STUB has only SFrame, which is found by its segment or is registered. */
+static void write_sframe(unsigned int abi, u8 version, bool registered)
+{
+	const struct sframe_function functions[] = {
+		{ STUB, 16, .nr_fres = 2, .fres = CODE(0, 3, 16, 4, 7, 16, -8, -16) },
+		{ STUB + 16, 16, .type = 1, .nr_fres = 1, .fres = CODE(0, 11, 0x39, 16, 2, -8, 0) },
+		{ STUB + 32, 32, .info = 0x10, .block = 8, .nr_fres = 1, .fres = CODE(0, 3, 16) },
+	};
+	struct seed seed;
+
+	begin(&seed, abi, WITH_TABLE, cie_default(all_abis[abi]));
+	image_sframe(&seed.img, version, SFRAME_SORTED, functions, ARRAY_SIZE(functions));
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		seed.scene.rounds[i].ip = seed.img.text + functions[i].offset + 8;
+	if (registered) {
+		seed.scene.format = UNWIND_TABLE_SFRAME;
+		seed.scene.table = seed.img.sframe;
+		seed.scene.table_size = seed.img.sframe_end - seed.img.sframe;
+		seed.img.sframe = 0;
+	}
+	finish(&seed);
+}
+
+/* The ELF header cannot be read, so only a registration leads to the records. */
+static void write_registered(unsigned int abi)
+{
+	struct seed seed;
+
+	begin(&seed, abi, WITH_TABLE, cie_default(all_abis[abi]));
+	seed.scene.areas[0].pages = 0;
+	seed.scene.format = UNWIND_TABLE_EH_FRAME;
+	seed.scene.table = seed.img.frames;
+	seed.scene.table_size = seed.img.at - seed.img.frames;
+	finish(&seed);
+}
+
+/* Code with no tables, in a file or generated: the top frame and its callers are in it. */
+static void write_code(unsigned int abi, struct code code, unsigned int returned_to)
+{
+	for (int ino = 0; ino < 2; ino++) {
+		struct seed seed;
+
+		begin(&seed, abi, WITH_TABLE, cie_default(all_abis[abi]));
+		memcpy(image_byte(&seed.img, seed.img.text + STUB), code.bytes, code.size);
+		write_stack(&seed, (int []){ STUB + returned_to, STUB + returned_to, ROOT + 8 }, 3);
+		seed.scene.analyses = true;
+		seed.scene.areas[2].ino = ino;
+		for (int i = 0; i < SCENE_ROUNDS; i++)
+			seed.scene.rounds[i].ip = seed.img.text + STUB + 4 * i;
+		finish(&seed);
+	}
+}
+
+static void write_analysed(unsigned int abi)
+{
+	if (all_abis[abi]->lr == EH_REG_NONE) {
+		/* ret; push %rbp; push %rbx; push %rax; je 1f; call *%rax; 1: pop %rbp; ret */
+		write_code(abi, CODE(0xc3, 0x55, 0x53, 0x50, 0x74, 2, 0xff, 0xd0, 0x5d, 0xc3), 8);
+		/* The same, but with a jump to itself for an end, and then with leave; jmp *%rax */
+		write_code(abi, CODE(0xc3, 0x55, 0x53, 0x50, 0x74, 2, 0xff, 0xd0, 0xeb, 0xfe), 8);
+		write_code(abi, CODE(0xc3, 0x55, 0x53, 0xe8, 2, 0, 0, 0, 0xc9, 0xff, 0xe0, 0xc3), 8);
+		return;
+	}
+	/* ret; stp x29, x30, [sp, #-16]!; cbz x0, 1f; blr x0; 1: ldp x29, x30, [sp], #16; ret */
+	write_code(abi, CODE(0xc0, 3, 0x5f, 0xd6, 0xfd, 0x7b, 0xbf, 0xa9, 0x40, 0, 0, 0xb4, 0, 0,
+			     0x3f, 0xd6, 0xfd, 0x7b, 0xc1, 0xa8, 0xc0, 3, 0x5f, 0xd6), 16);
+}
+
 int main(void)
 {
 	unsigned int abi, op;
@@ -254,6 +322,11 @@ int main(void)
 		write_kind(abi, WITHOUT_TABLE);
 		write_kind(abi, WITHOUT_HEADER);
 		write_two_objects(abi);
+		write_registered(abi);
+		for (int i = 0; all_abis[abi]->sframe_abi && i < 4; i++)
+			write_sframe(abi, 2 + i / 2, i % 2);
+		if (all_abis[abi]->decoder)
+			write_analysed(abi);
 		if (!stubs)
 			continue;
 		write_stubs(abi, stubs->signal_returns, true);

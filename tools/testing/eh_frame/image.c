@@ -63,3 +63,49 @@ struct cie cie_default(const struct eh_abi *abi)
 {
 	return image_default_cie(image_abi_of(abi));
 }
+
+static void put_attributes(struct image *img, const struct sframe_function *function, u8 version)
+{
+	image_put(img, function->nr_fres, version == 3 ? 2 : 4);
+	image_put(img, function->info, 1);
+	if (version == 3)
+		image_put(img, function->type, 1);
+	image_put(img, function->block, version == 3 ? 1 : 3);
+}
+
+void image_sframe(struct image *img, u8 version, u8 flags, const struct sframe_function *functions,
+		  unsigned int count)
+{
+	const unsigned int attributes = version == 3 ? 5 : 0, word = img->abi->word_size;
+	const bool is_x86 = img->abi->machine == EM_X86_64;
+	const u64 at = img->at;
+	u64 sizes, fres = 0;
+
+	img->sframe = img->base + (word == 8 ? 64 + 56 * img->phnum : 52 + 32 * img->phnum);
+	img->at = img->sframe;
+	image_code(img, CODE(0xe2, 0xde, version, flags, is_x86 ? 3 : 2, 0, is_x86 ? -8 : 0, 0));
+	image_put(img, count, 8);
+	sizes = img->at;
+	image_put(img, 0, 8);
+	image_put(img, count * (version == 3 ? 16 : 20), 4);
+
+	for (const struct sframe_function *f = functions; f < functions + count; f++) {
+		u64 base = flags & SFRAME_PC_RELATIVE ? img->at : img->sframe;
+
+		image_put(img, img->text + f->offset - base, version == 3 ? 8 : 4);
+		image_put(img, f->size, 4);
+		image_put(img, fres, 4);
+		if (version != 3)
+			put_attributes(img, f, version);
+		fres += attributes + f->fres.size;
+	}
+	for (const struct sframe_function *f = functions; f < functions + count; f++) {
+		if (version == 3)
+			put_attributes(img, f, version);
+		image_code(img, f->fres);
+	}
+	img->sframe_end = img->at;
+	img->at = sizes;
+	image_put(img, fres, 4);
+	img->at = at;
+}

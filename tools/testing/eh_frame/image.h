@@ -23,4 +23,26 @@ const struct eh_abi *abi_of_image(const struct image *img);
 /* Its rules are those at a function's first instruction. */
 struct cie cie_default(const struct eh_abi *abi);
 
+/* What an image needs in order to take image_sframe(). */
+#define SFRAME_ROOM	.phnum = 6, .gap = 192
+
+/* The flags of a section that a linker has sorted, and whose addresses are relative to it. */
+#define SFRAME_SORTED		1
+#define SFRAME_PC_RELATIVE	4
+
+/* An FDE, for @size bytes at @offset in the text. */
+struct sframe_function {
+	u32 offset;
+	u32 size;
+	u8 info;
+	u8 type;
+	u8 block;
+	u8 nr_fres;
+	struct code fres;
+};
+
+/* Write an SFrame section into the gap after the program headers. */
+void image_sframe(struct image *img, u8 version, u8 flags, const struct sframe_function *functions,
+		  unsigned int count);
+
 #endif /* EH_FRAME_IMAGE_H */

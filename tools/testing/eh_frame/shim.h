@@ -24,6 +24,8 @@ typedef __s32 s32;
 typedef __s64 s64;
 
 #define U8_MAX			0xff
+#define U16_MAX			0xffff
+#define S32_MIN			(-S32_MAX - 1)
 #define S32_MAX			0x7fffffff
 #define U32_MAX			0xffffffffU
 #define S64_MAX			0x7fffffffffffffffLL
@@ -35,6 +37,10 @@ typedef __s64 s64;
 #endif
 #define PAGE_SIZE		BIT(PAGE_SHIFT)
 #define PAGE_MASK		(~(PAGE_SIZE - 1))
+
+#ifndef PT_GNU_SFRAME
+#define PT_GNU_SFRAME		0x6474e554
+#endif
 
 #define ATTRIBUTE(...)		__attribute__((__VA_ARGS__))
 #define noinline		ATTRIBUTE(__noinline__)
@@ -51,6 +57,8 @@ typedef __s64 s64;
 #define unlikely(x)		__builtin_expect(hinted(x), 0)
 #undef static_assert
 #define static_assert(x, ...)	_Static_assert(x, #x)
+#define BUILD_BUG()		abort()
+#define BUILD_BUG_ON(x)		static_assert(!(x))
 #define ARRAY_SIZE(...)		(sizeof(__VA_ARGS__) / sizeof((__VA_ARGS__)[0]))
 #define COUNT_ARGS(...)		ARRAY_SIZE((int []){ __VA_ARGS__ })
 
@@ -73,6 +81,7 @@ typedef __s64 s64;
 #define clamp(x, low, high)	min(max(x, low), high)
 #define array_index_nospec(index, ...)	(index)
 #define check_add_overflow	__builtin_add_overflow
+#define check_sub_overflow	__builtin_sub_overflow
 #define check_mul_overflow	__builtin_mul_overflow
 #define hash_32(x, bits)	((u32)(x) * 0x61c88647U >> (32 - (bits)))
 #define hash_64(x, bits)	((u32)((u64)(x) * 0x61c8864680b583ebULL >> (64 - (bits))))
@@ -96,6 +105,10 @@ static inline u64 get_le(const void *p, size_t size)
 	return val;
 }
 
+#define get_unaligned(p)	((__typeof__(*(p)))get_le(p, sizeof(*(p))))
+#define le16_to_cpu(x)		(x)
+#define le32_to_cpu(x)		(x)
+#define get_unaligned_le16(p)	((u16)get_le(p, 2))
 #define get_unaligned_le32(p)	((u32)get_le(p, 4))
 #define get_unaligned_le64(p)	get_le(p, 8)
 
@@ -199,7 +212,12 @@ void kvfree(void *p);
 void sort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *),
 	  void *swap);
 void cond_resched(void);
-#define current			NULL
+
+struct task_struct {
+	struct mm_struct *mm;
+};
+
+#define current			(&(struct task_struct){})
 bool fatal_signal_pending(const void *unused);
 
 #define scoped_user_read_access_size(...)

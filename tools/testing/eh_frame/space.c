@@ -180,7 +180,7 @@ bool eh_mapping_seq_is(u32 seq)
 	return seq == space.seq && !space.changing;
 }
 
-u64 eh_mapping_initial_sp(void)
+u64 eh_mapping_initial_sp(struct mm_struct *mm)
 {
 	return space.initial_sp;
 }
@@ -201,7 +201,8 @@ static struct area *look_up(u64 addr, enum eh_side side, struct eh_mapping *map)
 	return &space.areas[i];
 }
 
-bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map)
+bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_side side,
+		     struct eh_mapping *map)
 {
 	task_preempt(AT_MEMORY);
 	task_must_hold_no_lock();
@@ -230,7 +231,7 @@ bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mappi
 
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
-	return eh_mapping_find(EH_IMMEDIATE, addr, EH_AT, &backing->map);
+	return eh_mapping_find(NULL, EH_IMMEDIATE, addr, EH_AT, &backing->map);
 }
 
 void eh_page_put(struct eh_page *page)
@@ -269,7 +270,21 @@ bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, 
 	       get_page(page, area->bytes + ((addr & PAGE_MASK) - area->map.start));
 }
 
-int eh_mapping_fault(u64 addr, const struct eh_file *own)
+bool eh_registry_find(struct mm_struct *mm, u64 start, u64 end, struct unwind_table *table)
+{
+	const struct unwind_table *only = &space.registered;
+
+	*table = *only;
+	return start < only->code_start + only->code_size && end > only->code_start;
+}
+
+/* Remote walks are tested in the guest. */
+int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t size)
+{
+	abort();
+}
+
+int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
 {
 	struct area *area = space_find(addr);
 	u8 *needed;
@@ -295,8 +310,8 @@ int eh_mapping_fault(u64 addr, const struct eh_file *own)
 }
 
 /* The page cache holds every file, unless @space.file_error says otherwise. */
-int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
-			 void *buf, size_t size)
+int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
+			 const struct eh_file *file, u64 pos, void *buf, size_t size)
 {
 	const struct area *area;
 

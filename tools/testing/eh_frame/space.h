@@ -7,6 +7,7 @@
 #define EH_FRAME_SPACE_H
 
 #include "memory/mapping.h"
+#include "memory/registry.h"
 
 #define MAX_AREAS	8192
 
@@ -44,6 +45,7 @@ struct area {
  * @file_error: what eh_mapping_read_file() fails with, or 0
  * @folios_held: how many references to the page cache the walk has
  * @after_load: called with the bytes of each load; or NULL
+ * @registered: the one table that the process has registered, if its code has a size
  * @areas: sorted by address
  */
 struct space {
@@ -60,6 +62,7 @@ struct space {
 	int file_error;
 	unsigned int folios_held;
 	void (*after_load)(u8 *bytes, size_t size);
+	struct unwind_table registered;
 	struct area areas[MAX_AREAS];
 };
 

@@ -223,28 +223,39 @@ void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache 
 		eh_lookup_use_cache(&walk->lookup, cache);
 		walk->lookup.view.shares = task.shares;
 	}
+	walk->lookup.source.analyses = task.analyses;
 	eh_walk_start(walk, ip);
 }
 
 static enum eh_reason next_frame(struct eh_walk *walk)
 {
-	enum eh_reason tables = eh_walk_tables(walk), record;
+	static enum eh_reason (*const methods[])(struct eh_walk *walk) = {
+		eh_walk_tables, eh_walk_sframe, eh_walk_analysis, eh_walk_frame_pointer,
+	};
+	enum eh_reason first = EH_NO_TABLE;
 
-	if (!tables || tables == EH_OUTERMOST)
-		return tables;
-	record = eh_walk_frame_pointer(walk);
-	return !record || record == EH_OUTERMOST || tables == EH_NO_TABLE ? record : tables;
+	for (int method = 0; method < EH_NR_METHODS; method++) {
+		enum eh_reason reason = EH_NO_TABLE;
+
+		if (method != EH_BY_ANALYSIS || task.analyses)
+			reason = methods[method](walk);
+		if (!reason || reason == EH_OUTERMOST)
+			return reason;
+		if (first == EH_NO_TABLE)
+			first = reason;
+	}
+	return first;
 }
 
 static unsigned int run_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
-	unsigned int taken = 0, by_records;
+	unsigned int taken = 0, count;
 
 	do {
-		taken += eh_walk_fast(walk, ips + taken, room - taken);
-		by_records = eh_walk_fast_records(walk, ips + taken, room - taken);
-		taken += by_records;
-	} while (by_records);
+		count = eh_walk_fast(walk, ips + taken, room - taken) ?:
+			eh_walk_fast_records(walk, ips + taken, room - taken);
+		taken += count;
+	} while (count && walk->row.head.kind != EH_ROW_OUTERMOST);
 	return taken;
 }
 

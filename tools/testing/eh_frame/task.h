@@ -35,6 +35,7 @@ struct work {
  * @mode: what its walks may do
  * @no_fast_loop: its walks take every step by eh_step()
  * @shares: its walks use shared rows
+ * @analyses: its walks read code that has no tables
  * @failing_allocations: each allocation shifts one bit out, and fails if it is set
  * @allocations: how many are live
  * @work: what the last walk did
@@ -45,6 +46,7 @@ struct task {
 	enum eh_mode mode;
 	bool no_fast_loop;
 	bool shares;
+	bool analyses;
 	u64 failing_allocations;
 	unsigned int allocations;
 	struct work work;
@@ -98,7 +100,7 @@ unsigned int task_reclaim(void);
 void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
 		const struct eh_regs *regs, u64 ip);
 
-/* Walk as kernel/unwind/user.c does: by the tables, or else by the frame pointer. */
+/* Walk as kernel/unwind/user.c does: by each method in turn. */
 void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
 	       u64 ip, struct chain *chain);
 

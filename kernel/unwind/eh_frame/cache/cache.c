@@ -271,6 +271,8 @@ static bool find_home(struct eh_cache_view *view, struct eh_source *src)
 	struct eh_image *image = &src->object.image;
 	u64 addr = src->object.table.failed ? image->header : src->object.table.hdr;
 
+	if (src->object.table.failed && src->object.table.sframe_size)
+		addr = image->text.start + src->object.table.sframe;
 	image->home = (struct eh_mapping){};
 	if (!image->header)
 		return true;
@@ -316,7 +318,7 @@ bool eh_cache_find_stack(struct eh_cache_view *view, struct eh_reader *reader, u
 	rcu_read_lock();
 	place = eh_cache_current_place(view, reader, sp);
 	if (likely(place))
-		eh_region_enter(&reader->stack, &place->object.image.text);
+		eh_region_enter(reader, &reader->stack, &place->object.image.text);
 	rcu_read_unlock();
 	return place;
 }

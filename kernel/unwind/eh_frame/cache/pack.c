@@ -15,7 +15,9 @@ static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
 {
 	const struct eh_row_head *head = &row->head;
 
-	if (head->kind != EH_ROW_CALL || head->ra != eh_usual_ra(abi) ||
+	if (head->kind != (head->method == EH_BY_ANALYSIS ? EH_ROW_GUESS : EH_ROW_CALL))
+		return false;
+	if (head->ra != eh_usual_ra(abi) ||
 	    !(row->mask & BIT_ULL(head->ra)) || head->ra == head->cfa_reg || abi->cfa_to_sp)
 		return false;
 	return row->rules[head->ra].value <= -abi->word_size &&
@@ -32,6 +34,8 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 	s32 lowest = S32_MAX;
 	unsigned int reg;
 
+	if (row->head.kind == EH_ROW_NONE)
+		return true;
 	/* A fast row has a place of its own for the return address, whatever its column. */
 	if (fast)
 		mask &= ~BIT_ULL(ra);

@@ -98,6 +98,12 @@ void eh_reclaim_now(void)
 	}
 }
 
+void eh_reclaim_all(void)
+{
+	for (int pass = 0; pass < 2; pass++)
+		list_lru_walk(&lru, isolate, NULL, list_lru_count(&lru));
+}
+
 static void trim(struct work_struct *work)
 {
 	eh_reclaim_now();

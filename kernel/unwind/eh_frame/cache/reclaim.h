@@ -10,7 +10,7 @@
 #include "../memory/pool.h"
 
 /* The size of any structure that starts with a struct eh_owner is at most this. */
-#define EH_OWNER_SIZE	(248 + sizeof(spinlock_t) + sizeof(raw_spinlock_t))
+#define EH_OWNER_SIZE	(256 + sizeof(spinlock_t) + sizeof(raw_spinlock_t))
 
 enum eh_reclaimed {
 	EH_RECLAIM_BUSY,	/* try again later */
@@ -44,6 +44,9 @@ void eh_owner_free(struct eh_owner *owner);
 /* If the caches are near the system's bound, reclaim some of them: soon, or at once. */
 void eh_reclaim_if_full(void);
 void eh_reclaim_now(void);
+
+/* Reclaim all that can be, however little is held. */
+void eh_reclaim_all(void);
 
 /* How many owners have been reclaimed. */
 extern atomic_long_t eh_reclaimed;

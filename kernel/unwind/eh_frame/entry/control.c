@@ -17,6 +17,7 @@
 
 int eh_enabled __read_mostly = 1;
 int eh_immediate_enabled __read_mostly = 1;
+int eh_analysis_enabled __read_mostly = 1;
 bool eh_use_cache __read_mostly = true;
 
 static const struct {
@@ -41,6 +42,8 @@ static const char * const immediate_names[EH_NR_IMMEDIATE_COUNTERS] = {
 struct counters {
 	unsigned long walks;
 	unsigned long steps_eh_frame;
+	unsigned long steps_sframe;
+	unsigned long steps_analysis;
 	unsigned long steps_frame_pointer;
 	unsigned long steps_fast;
 	unsigned long cache_hits;
@@ -53,32 +56,40 @@ struct counters {
 static DEFINE_PER_CPU(struct counters, counters);
 
 /* The mere presence of trace_printk() makes the kernel log a notice when it boots. */
-static void print_method(bool eh_frame, unsigned long ip)
+static void print_method(enum eh_method method, unsigned long ip)
 {
 #ifdef CONFIG_UNWIND_USER_DEBUG
-	if (eh_frame)
-		trace_printk("USE EH_FRAME %lx\n", ip);
-	else
-		trace_printk("USE FRAME POINTER %lx\n", ip);
+	static const char * const names[EH_NR_METHODS] = {
+		[EH_BY_EH_FRAME]	= "EH_FRAME",
+		[EH_BY_SFRAME]		= "SFRAME",
+		[EH_BY_ANALYSIS]	= "ANALYSIS",
+		[EH_BY_FRAME_POINTER]	= "FRAME POINTER",
+	};
+
+	trace_printk("USE %s %lx\n", names[method], ip);
 #endif
 }
 
 void __unwind_eh_frame_report_step(const struct unwind_user_state *state, unsigned long ip,
 				   unsigned long sp, int result)
 {
-	bool eh_frame = state->current_type == UNWIND_USER_TYPE_EH_FRAME;
+	const enum eh_method method = eh_method_of(state);
 
-	trace_unwind_user_step(ip, sp, eh_frame, -result);
-	if (!eh_frame || result != -EH_NO_TABLE)
-		print_method(eh_frame, ip);
+	/* Few objects have SFrame, so it is not worth an event to say that one has none. */
+	if (method == EH_BY_SFRAME && result == -EH_NO_TABLE)
+		return;
+	/* To user space the frame pointer is number 0, and the others follow in order. */
+	trace_unwind_user_step(ip, sp, (method + 1) % EH_NR_METHODS, -result);
+	if (method == EH_BY_FRAME_POINTER || result != -EH_NO_TABLE)
+		print_method(method, ip);
 }
 
-void eh_report_fast_steps(bool by_tables, unsigned long ip, const unsigned long *ips,
+void eh_report_fast_steps(enum eh_method method, unsigned long ip, const unsigned long *ips,
 			  unsigned int count)
 {
 	this_cpu_add(counters.steps_fast, count);
 	for (unsigned int i = 0; i < count; ip = ips[i++])
-		print_method(by_tables, ip);
+		print_method(method, ip);
 }
 
 void eh_count_unchecked(void)
@@ -99,8 +110,9 @@ void eh_report_walk(const struct unwind_user_state *state, unsigned int frames,
 	this_cpu_inc(counters.walks);
 	this_cpu_add(counters.steps_frame_pointer, state->fp_steps);
 	if (walk) {
-		this_cpu_add(counters.steps_eh_frame,
-			     frames + state->unconfirmed - 1 - state->fp_steps);
+		this_cpu_add(counters.steps_eh_frame, walk->steps[EH_BY_EH_FRAME]);
+		this_cpu_add(counters.steps_sframe, walk->steps[EH_BY_SFRAME]);
+		this_cpu_add(counters.steps_analysis, walk->steps[EH_BY_ANALYSIS]);
 		this_cpu_add(counters.cache_hits, walk->lookup.view.hits);
 		this_cpu_add(counters.cache_misses, walk->lookup.view.misses);
 	}
@@ -144,6 +156,8 @@ static int stats_show(struct seq_file *m, void *unused)
 	seq_printf(m, "cache_processes %ld\n", atomic_long_read(&eh_cache_count));
 	seq_printf(m, "cache_files %lu\n", READ_ONCE(eh_shared_count));
 	seq_printf(m, "cache_reclaimed %ld\n", atomic_long_read(&eh_reclaimed));
+	seq_printf(m, "steps_sframe %lu\n", total(&counters.steps_sframe));
+	seq_printf(m, "steps_analysis %lu\n", total(&counters.steps_analysis));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
@@ -162,6 +176,20 @@ static int cache_limit_set(void *unused, u64 bytes)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(cache_limit_fops, cache_limit_get, cache_limit_set, "%llu\n");
 
+#ifdef CONFIG_UNWIND_USER_ANALYSIS
+/* What was cached under one setting is still right under the other, but slow. */
+static int analysis_handler(const struct ctl_table *table, int write, void *buffer, size_t *size,
+			    loff_t *pos)
+{
+	const int old = READ_ONCE(eh_analysis_enabled);
+	int err = proc_dointvec_minmax(table, write, buffer, size, pos);
+
+	if (old != READ_ONCE(eh_analysis_enabled))
+		eh_reclaim_all();
+	return err;
+}
+#endif
+
 static const struct ctl_table sysctls[] = {
 	{
 		.procname	= "unwind_eh_frame",
@@ -179,6 +207,17 @@ static const struct ctl_table sysctls[] = {
 		.maxlen		= sizeof(eh_immediate_enabled),
 		.mode		= 0644,
 		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+#endif
+#ifdef CONFIG_UNWIND_USER_ANALYSIS
+	{
+		.procname	= "unwind_analysis",
+		.data		= &eh_analysis_enabled,
+		.maxlen		= sizeof(eh_analysis_enabled),
+		.mode		= 0644,
+		.proc_handler	= analysis_handler,
 		.extra1		= SYSCTL_ZERO,
 		.extra2		= SYSCTL_ONE,
 	},

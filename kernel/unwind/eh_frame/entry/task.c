@@ -8,6 +8,7 @@
 #include <linux/unwind_eh_frame.h>
 #include <linux/unwind_user.h>
 
+#include "../memory/registry.h"
 #include "../walk/unchecked.h"
 #include "../walk/uprobes.h"
 #include "../walk/walk.h"
@@ -62,6 +63,7 @@ void unwind_eh_frame_free_mm(struct mm_struct *mm)
 	WRITE_ONCE(mm->eh_frame_cache, NULL);
 	if (cache)
 		eh_cache_free(cache);
+	eh_registry_free(mm);
 }
 
 void __unwind_eh_frame_code_changes(struct mm_struct *mm, unsigned int seq)
@@ -93,14 +95,25 @@ static void update_state(struct unwind_user_state *state, const struct eh_walk *
 	state->unconfirmed = walk->unconfirmed;
 }
 
+void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk)
+{
+	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
+	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME))
+		state->available_types |= UNWIND_USER_TYPE_SFRAME;
+	if (IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && READ_ONCE(eh_analysis_enabled)) {
+		state->available_types |= UNWIND_USER_TYPE_ANALYSIS;
+		walk->lookup.source.analyses = true;
+	}
+	eh_walk_start(walk, state->ip);
+	state->eh_frame = walk;
+	update_state(state, walk);
+}
+
 void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk)
 {
 	if (IS_ENABLED(CONFIG_UPROBES) && eh_has_uprobes())
 		state->ip = eh_uprobes_first_address(task_pt_regs(current));
-	eh_walk_start(walk, state->ip);
-	state->eh_frame = walk;
-	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
-	update_state(state, walk);
+	eh_task_offer(state, walk);
 }
 
 void unwind_eh_frame_start(struct unwind_user_state *state, struct eh_walk *walk)
@@ -124,6 +137,10 @@ int unwind_eh_frame_next(struct unwind_user_state *state)
 
 	if (state->current_type == UNWIND_USER_TYPE_EH_FRAME)
 		reason = eh_walk_tables(walk);
+	else if (state->current_type == UNWIND_USER_TYPE_SFRAME)
+		reason = eh_walk_sframe(walk);
+	else if (state->current_type == UNWIND_USER_TYPE_ANALYSIS)
+		reason = eh_walk_analysis(walk);
 	else if (state->topmost && unwind_user_at_function_start(task_pt_regs(current)))
 		reason = eh_walk_from_entry(walk);
 	else
@@ -131,17 +148,28 @@ int unwind_eh_frame_next(struct unwind_user_state *state)
 
 	if (!reason)
 		state->topmost = false;
+	walk->steps[eh_method_of(state)] += !reason;
 	update_state(state, walk);
 	return -(int)reason;
 }
 
-static unsigned int note_run(struct unwind_user_state *state, bool by_tables,
-			     const unsigned long *ips, unsigned int taken)
+/* Take as many steps as one method's cached rows allow. */
+static unsigned int run_once(struct unwind_user_state *state, unsigned long *ips, unsigned int room)
 {
+	struct eh_walk *walk = state->eh_frame;
+	enum eh_method method = walk->row.head.method;
+	unsigned int taken = eh_walk_fast(walk, ips, room);
+
+	if (!taken && walk->row.head.kind == EH_ROW_NONE) {
+		method = EH_BY_FRAME_POINTER;
+		taken = eh_walk_fast_records(walk, ips, room);
+		state->fp_steps += taken;
+	}
 	if (taken) {
-		eh_report_fast_steps(by_tables, state->ip, ips, taken);
+		eh_report_fast_steps(method, state->ip, ips, taken);
+		walk->steps[method] += taken;
 		state->topmost = false;
-		update_state(state, state->eh_frame);
+		update_state(state, walk);
 	}
 	return taken;
 }
@@ -149,22 +177,16 @@ static unsigned int note_run(struct unwind_user_state *state, bool by_tables,
 unsigned int unwind_eh_frame_run(struct unwind_user_state *state, unsigned long *ips,
 				 unsigned int room)
 {
-	struct eh_walk *walk = state->eh_frame;
-	unsigned int taken = 0, by_records;
+	unsigned int taken = 0, count;
 
 	/* The tracepoint shows each frame's stack pointer, which the fast loop does not keep. */
 	if (tracepoint_enabled(unwind_user_step))
 		return 0;
 
 	do {
-		taken += note_run(state, true, ips + taken,
-				  eh_walk_fast(walk, ips + taken, room - taken));
-		if (walk->row.head.kind != EH_ROW_NONE)
-			break;
-		by_records = eh_walk_fast_records(walk, ips + taken, room - taken);
-		state->fp_steps += by_records;
-		taken += note_run(state, false, ips + taken, by_records);
-	} while (by_records);
+		count = run_once(state, ips + taken, room - taken);
+		taken += count;
+	} while (count && state->eh_frame->row.head.kind != EH_ROW_OUTERMOST);
 	return taken;
 }
 

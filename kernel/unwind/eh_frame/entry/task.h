@@ -14,6 +14,9 @@ struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create);
 bool eh_task_shares(void);
 
 /* Put @walk, whose reader and lookup are open, at the first frame and offer it to the core. */
+void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk);
+
+/* The same for the current task, which may be in the middle of a probe. */
 void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk);
 
 #endif /* _EH_FRAME_TASK_H */

@@ -79,7 +79,7 @@ static bool next_segment(struct eh_cursor *c, const struct eh_abi *abi, struct s
 		return false;
 
 	seg->type = field(c, 4);
-	if (seg->type != PT_LOAD && seg->type != PT_GNU_EH_FRAME) {
+	if (seg->type != PT_LOAD && seg->type != PT_GNU_EH_FRAME && seg->type != PT_GNU_SFRAME) {
 		eh_skip(c, phdr_size(abi) - 4);
 		return !c->failed;
 	}
@@ -122,6 +122,7 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 
 	elf->shnum = 0;
 	elf->bias = 0;
+	elf->sframe_size = 0;
 	elf->file = (struct eh_region){
 		.start = elf->header.start, .file = elf->header.file, .kind = EH_REGION_FILE,
 	};
@@ -134,6 +135,10 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 		if (seg.type == PT_GNU_EH_FRAME && seg.size) {
 			hdr = seg.vaddr;
 			has_hdr = true;
+		}
+		if (seg.type == PT_GNU_SFRAME) {
+			elf->sframe = seg.vaddr;
+			elf->sframe_size = seg.size;
 		}
 		if (seg.type == PT_LOAD && !has_bias && seg.offset < PAGE_SIZE) {
 			elf->bias = elf->header.start - (seg.vaddr - seg.offset);

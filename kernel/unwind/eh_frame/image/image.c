@@ -22,17 +22,14 @@ static bool is_own(const struct eh_mapping *text, const struct eh_mapping *heade
 static bool may_be_copied_from(struct eh_elf *elf)
 {
 	const struct eh_mapping *header = &elf->header;
-	struct eh_region region = {};
-	u64 magic;
+	u32 magic;
 
 	if (!(elf->image->text.flags & EH_MAP_MEMORY) && header->file.mount)
 		return false;
 	if (header->flags & EH_MAP_PROGRAM)
 		return !header->offset;
 
-	eh_region_enter(&region, header);
-	return eh_try_read(&region, header->start, &magic, SELFMAG) &&
-	       magic == get_unaligned_le32(ELFMAG);
+	return eh_read_magic(elf->reader, header, &magic) && magic == get_unaligned_le32(ELFMAG);
 }
 
 static enum eh_reason try_header(struct eh_elf *elf)
@@ -49,7 +46,7 @@ static enum eh_reason try_header(struct eh_elf *elf)
 	image->tables.flags = elf->header.flags & EH_MAP_UNSTABLE;
 	if (!eh_same_file(&elf->header.file, &image->text.file))
 		image->tables.flags |= EH_MAP_VOLATILE;
-	eh_region_enter(&image->tables, &elf->header);
+	eh_region_enter(elf->reader, &image->tables, &elf->header);
 
 	reason = eh_elf_open(elf);
 	/* What is wrong with another file's headers is no concern of this code. */
@@ -126,7 +123,9 @@ enum eh_reason eh_image_open(struct eh_elf *elf)
 		reason = search_neighbours(elf, loaded);
 	image->header = reason ? 0 : elf->header.start;
 	if (reason)
-		image->tables = (struct eh_region){ .flags = EH_MAP_VOLATILE };
+		image->tables = (struct eh_region){
+			.file = image->text.file, .kind = EH_REGION_TABLES, .flags = EH_MAP_VOLATILE,
+		};
 	/* A header that is not there now may be after the next mmap() or mprotect(). */
 	if (reason && loaded)
 		image->tables.flags |= EH_REGION_LOCAL;

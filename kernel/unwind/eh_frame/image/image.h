@@ -38,6 +38,8 @@ struct eh_image {
  * @bias: what loading added to the object's addresses
  * @end: where its last segment ends in memory
  * @eh_frame_hdr: where PT_GNU_EH_FRAME is in memory, or 0
+ * @sframe: the address of PT_GNU_SFRAME, as it was linked
+ * @sframe_size: its size, or 0
  * @entry: e_entry
  * @phoff: e_phoff
  * @phnum: e_phnum
@@ -54,6 +56,8 @@ struct eh_elf {
 	u64 bias;
 	u64 end;
 	u64 eh_frame_hdr;
+	u64 sframe;
+	u64 sframe_size;
 	u64 entry;
 	u64 phoff;
 	u16 phnum;

@@ -16,6 +16,7 @@
 #include <linux/timekeeping.h>
 
 #include "mapping.h"
+#include "registry.h"
 
 /**
  * struct eh_file_links - what a file points to
@@ -37,7 +38,8 @@ static inline bool eh_vma_is_readable(const struct vm_area_struct *vma)
 }
 
 /* Returns the VMA's file, if it has one. */
-static inline struct file *eh_describe_vma(struct vm_area_struct *vma, struct eh_mapping *map)
+static inline struct file *eh_describe_vma(struct mm_struct *mm, struct vm_area_struct *vma,
+					   struct eh_mapping *map)
 {
 	struct file *file = READ_ONCE(vma->vm_file);
 
@@ -61,8 +63,11 @@ static inline struct file *eh_describe_vma(struct vm_area_struct *vma, struct eh
 		map->flags |= EH_MAP_SHARED;
 	if (vma->vm_flags & VM_WRITE || vma_is_anonymous(vma))
 		map->flags |= EH_MAP_VOLATILE;
-	if (file && file == rcu_access_pointer(current->mm->exe_file))
+	if (file && file == rcu_access_pointer(mm->exe_file))
 		map->flags |= EH_MAP_PROGRAM;
+	/* With tables of the process's own, a file's code is like any that was generated. */
+	if (file && map->flags & EH_MAP_EXEC && eh_registry_find(mm, map->start, map->end, NULL))
+		map->flags |= EH_MAP_VOLATILE;
 	return file;
 }
 
@@ -102,17 +107,17 @@ static inline bool eh_is_settled(struct inode *inode, struct address_space *page
 	       (inspect_reads_into_cache(pages) || shmem_mapping(pages));
 }
 
-static inline bool eh_is_program(const struct dentry *opened)
+static inline bool eh_is_program(struct mm_struct *mm, const struct dentry *opened)
 {
 	struct file *exe;
 
 	guard(rcu)();
-	exe = rcu_dereference(current->mm->exe_file);
+	exe = rcu_dereference(mm->exe_file);
 	return exe && READ_ONCE(exe->f_inode) == d_inode_rcu(opened);
 }
 
-static inline void eh_describe_inode(const struct eh_file_links *links, bool may_spin,
-				     struct eh_mapping *map)
+static inline void eh_describe_inode(struct mm_struct *mm, const struct eh_file_links *links,
+				     bool may_spin, struct eh_mapping *map)
 {
 	struct inode *inode = links->inode;
 	struct timespec64 ctime = inode_get_ctime(inode);
@@ -129,7 +134,7 @@ static inline void eh_describe_inode(const struct eh_file_links *links, bool may
 		map->flags |= EH_MAP_MEMORY;
 	if (eh_is_settled(inode, links->pages))
 		map->flags |= EH_MAP_SETTLED;
-	if (unlikely(links->opened) && eh_is_program(links->opened))
+	if (unlikely(links->opened) && eh_is_program(mm, links->opened))
 		map->flags |= EH_MAP_PROGRAM;
 	if (map->flags & EH_MAP_EXEC && S_ISREG(inode->i_mode) &&
 	    eh_may_change_unseen(inode, &ctime, may_spin))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Looking at the current task's mappings, and bringing their pages in.
+ * Looking at a task's mappings, and bringing their pages in.
  */
 #include <linux/file.h>
 #include <linux/mm_inspect.h>
@@ -13,21 +13,21 @@
 
 static void describe(struct vm_area_struct *vma, struct eh_mapping *map)
 {
-	struct file *file = eh_describe_vma(vma, map);
+	struct file *file = eh_describe_vma(vma->vm_mm, vma, map);
 	struct eh_file_links links;
 
 	if (file) {
 		eh_describe_file(file, &links);
-		eh_describe_inode(&links, true, map);
+		eh_describe_inode(vma->vm_mm, &links, true, map);
 	}
 }
 
-bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map)
+bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_side side,
+		     struct eh_mapping *map)
 {
-	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
 
-	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) &&
+	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && mm == current->mm &&
 	    eh_mapping_find_nowait(addr, side, mode != EH_IMMEDIATE, map))
 		return true;
 	if (mode == EH_IMMEDIATE)
@@ -70,31 +70,36 @@ static bool may_fault(struct vm_area_struct *vma, const void *own)
 	return map.file.mount && eh_same_file(&map.file, own);
 }
 
-int eh_mapping_fault(u64 addr, const struct eh_file *own)
+int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
 {
-	return inspect_fault_in(addr, may_fault, own);
+	return inspect_fault_in(mm, addr, may_fault, own);
 }
 
-int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
-			 void *buf, size_t size)
+int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t size)
+{
+	return inspect_read_remote(mm, addr, buf, size);
+}
+
+int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
+			 const struct eh_file *file, u64 pos, void *buf, size_t size)
 {
 	struct vm_area_struct *vma;
 	struct file *held = NULL;
 	struct eh_mapping map;
 	int ret = -EFAULT;
 
-	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) &&
+	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && mm == current->mm &&
 	    eh_mapping_read_nowait(addr, file, pos, buf, size))
 		return 0;
-	if (!mmap_read_trylock(current->mm))
+	if (!mmap_read_trylock(mm))
 		return ret;
-	vma = vma_lookup(current->mm, addr);
+	vma = vma_lookup(mm, addr);
 	/* The page cache must not be a way round a protection key. */
 	if (vma && vma->vm_file && arch_vma_access_permitted(vma, false, false, false)) {
 		describe(vma, &map);
 		held = eh_same_file(&map.file, file) ? get_file(vma->vm_file) : NULL;
 	}
-	mmap_read_unlock(current->mm);
+	mmap_read_unlock(mm);
 
 	if (held) {
 		ret = inspect_read_file(held, pos, buf, size, mode == EH_MAY_FAULT);
@@ -116,9 +121,9 @@ bool eh_mapping_seq_is(u32 seq)
 	return !mmap_lock_speculate_retry(current->mm, seq);
 }
 
-u64 eh_mapping_initial_sp(void)
+u64 eh_mapping_initial_sp(struct mm_struct *mm)
 {
-	return READ_ONCE(current->mm->start_stack);
+	return READ_ONCE(mm->start_stack);
 }
 
 void eh_mapping_hide_breakpoint(u64 addr, u64 *code)

@@ -10,6 +10,8 @@
 #include <linux/types.h>
 #include <linux/unwind_user_reason.h>
 
+struct mm_struct;
+
 /* What a walk may do to get at memory. */
 enum eh_mode {
 	EH_MAY_FAULT,	/* sleep, and bring pages in from storage */
@@ -95,9 +97,10 @@ static inline bool eh_mapping_holds(const struct eh_mapping *map, u64 addr)
  * Describe the mapping at, or below, an untagged address. If there is none, @map is
  * zero. This never waits for another thread, and returns false if it would have to.
  */
-bool eh_mapping_find(enum eh_mode mode, u64 addr, enum eh_side side, struct eh_mapping *map);
+bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_side side,
+		     struct eh_mapping *map);
 
-/* The same with no lock at all. */
+/* The same with no lock at all. Calls that take no address space are about the current one. */
 bool eh_mapping_find_nowait(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *map);
 
 /*
@@ -107,11 +110,14 @@ bool eh_mapping_find_nowait(u64 addr, enum eh_side side, bool may_spin, struct e
 bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mapping *second);
 
 /* inspect_fault_in(), for anonymous memory, shmem and the file @own. */
-int eh_mapping_fault(u64 addr, const struct eh_file *own);
+int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own);
+
+/* inspect_read_remote(). */
+int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t size);
 
 /* inspect_read_file(), for @file, if that is still what is mapped at @addr. */
-int eh_mapping_read_file(enum eh_mode mode, u64 addr, const struct eh_file *file, u64 pos,
-			 void *buf, size_t size);
+int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
+			 const struct eh_file *file, u64 pos, void *buf, size_t size);
 
 /* eh_mapping_read_file() with no lock, for what is in the page cache. */
 bool eh_mapping_read_nowait(u64 addr, const struct eh_file *file, u64 pos, void *buf, size_t size);
@@ -129,7 +135,7 @@ u32 eh_mapping_seq(void);
 bool eh_mapping_seq_is(u32 seq);
 
 /* The stack pointer that the program was started with. */
-u64 eh_mapping_initial_sp(void);
+u64 eh_mapping_initial_sp(struct mm_struct *mm);
 
 /* If the task is handling a uprobe at @addr, take the breakpoint out of @code. */
 void eh_mapping_hide_breakpoint(u64 addr, u64 *code);

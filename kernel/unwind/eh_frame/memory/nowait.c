@@ -43,7 +43,7 @@ static bool find(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *
 	 */
 	permitted = backing && !userfaultfd_armed(found.vma) &&
 		    arch_vma_access_permitted(found.vma, false, false, false);
-	file = eh_describe_vma(found.vma, map);
+	file = eh_describe_vma(current->mm, found.vma, map);
 	map->version = version_of(&found);
 	if (!inspect_vma_unchanged(&found)) {
 		/* Stacks and generated code are often being merged, or getting new protections. */
@@ -57,7 +57,7 @@ static bool find(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *
 	eh_describe_file(file, &links);
 	if (!inspect_vma_unchanged(&found))
 		return false;
-	eh_describe_inode(&links, may_spin, map);
+	eh_describe_inode(current->mm, &links, may_spin, map);
 
 	/* A wrong description gives only a short stack, but a wrong file would leak. */
 	if (permitted && found.certain && S_ISREG(links.inode->i_mode)) {

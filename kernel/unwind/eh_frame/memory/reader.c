@@ -48,7 +48,8 @@ static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side s
 {
 	if (side == EH_BELOW)
 		eh_debit(r, EH_COST_SEARCH_BELOW);
-	return eh_mapping_find(r->mode, addr, side, map) ? EH_OK : lack(r, EH_LACKED_MAPPINGS);
+	return eh_mapping_find(r->mm, r->mode, addr, side, map) ? EH_OK :
+								  lack(r, EH_LACKED_MAPPINGS);
 }
 
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
@@ -79,7 +80,8 @@ static bool may_read(const struct eh_region *region, const struct eh_mapping *ma
 }
 
 /* Let @region read from @map, if it may. */
-static enum eh_reason admit(struct eh_region *region, const struct eh_mapping *map)
+static enum eh_reason admit(const struct eh_reader *r, struct eh_region *region,
+			    const struct eh_mapping *map)
 {
 	if (!(map->flags & EH_MAP_READ))
 		return EH_UNREADABLE;
@@ -91,15 +93,15 @@ static enum eh_reason admit(struct eh_region *region, const struct eh_mapping *m
 
 	region->flags |= eh_same_file(&map->file, &region->file) ? map->flags & EH_MAP_UNSTABLE :
 								   EH_MAP_VOLATILE;
-	eh_region_enter(region, map);
+	eh_region_enter(r, region, map);
 	return EH_OK;
 }
 
 bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct eh_mapping *map)
 {
 	region->start = map->start;
-	region->span = 0;
-	if (admit(region, map))
+	eh_region_leave(region);
+	if (admit(r, region, map))
 		return false;
 	eh_region_enter_file(r, region, map);
 	return true;
@@ -109,7 +111,7 @@ static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 a
 			    struct eh_mapping *map)
 {
 	return pay(r, region, EH_COST_MAPPING) ?: find_mapping(r, addr, EH_AT, map) ?:
-	       admit(region, map);
+	       admit(r, region, map);
 }
 
 /* The caller has seen to it that the bytes are all in one page. */
@@ -156,11 +158,11 @@ static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, voi
 	struct eh_page page __uninitialized;
 
 	if (region->kind == EH_REGION_STACK || pay(r, region, EH_COST_PEEK) ||
-	    find_backing(r, region, addr, backing) || admit(region, &backing->map))
+	    find_backing(r, region, addr, backing) || admit(r, region, &backing->map))
 		return false;
 
 	/* An inline read would fault, so the next one must come this way too. */
-	region->span = 0;
+	eh_region_leave(region);
 	if (!eh_page_at_address(&page, backing, addr))
 		return false;
 
@@ -220,8 +222,8 @@ static enum eh_reason read_unmapped(struct eh_reader *r, struct eh_region *regio
 	/* The process's own copy of the page may be in swap. */
 	if (map.flags & EH_MAP_EDITED ||
 	    !(map.flags & EH_MAP_MEMORY || eh_same_file(&map.file, &region->file)) ||
-	    eh_mapping_read_file(r->mode, addr, &map.file, addr - map.start + map.offset, buf,
-				 size))
+	    eh_mapping_read_file(r->mm, r->mode, addr, &map.file, addr - map.start + map.offset,
+				 buf, size))
 		return count_wait(r, -EFAULT);
 	return EH_OK;
 }
@@ -234,13 +236,29 @@ static enum eh_reason read_file(struct eh_reader *r, struct eh_region *region, u
 
 	if (reason)
 		return reason;
-	ret = eh_mapping_read_file(r->mode, region->start, &region->file, pos, buf, size);
+	ret = eh_mapping_read_file(r->mm, r->mode, region->start, &region->file, pos, buf, size);
 	return count_wait(r, ret) ?: eh_charge(r, ret * EH_COST_FAULT);
 }
 
-static bool copy(u64 addr, void *buf, unsigned int size)
+static bool copy_remote(struct eh_reader *r, u64 addr, void *buf, unsigned int size)
 {
+	int err = eh_mapping_read_remote(r->mm, addr, buf, size);
+
+	if (err == -EAGAIN)
+		lack(r, EH_LACKED_MAPPINGS);
+	return !err;
+}
+
+static bool copy(struct eh_reader *r, u64 addr, void *buf, unsigned int size)
+{
+	if (r->remote)
+		return copy_remote(r, untagged_addr(addr), buf, size);
 	return !copy_from_user_nofault(buf, (const void __user *)(unsigned long)addr, size);
+}
+
+bool eh_read_magic(struct eh_reader *r, const struct eh_mapping *map, u32 *magic)
+{
+	return map->flags & EH_MAP_READ && copy(r, map->start, magic, sizeof(*magic));
 }
 
 static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region, u64 tagged,
@@ -262,7 +280,7 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 
 	for (int tries = 0; !reason; tries++) {
 		/* Memory tagging needs the tag, but user access refuses one unless that is on. */
-		if (copy(tagged, buf, size) || (addr != tagged && copy(addr, buf, size)))
+		if (copy(r, tagged, buf, size) || (addr != tagged && copy(r, addr, buf, size)))
 			break;
 		if (eh_is_immediate(r))
 			return peek_after_fault(r, region, addr, buf, size);
@@ -273,7 +291,7 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 		if (reason)
 			break;
 		pagefault_enable();
-		ret = eh_mapping_fault(addr, &region->file);
+		ret = eh_mapping_fault(r->mm, addr, &region->file);
 		pagefault_disable();
 		/* Another thread holds the lock, so no fault was taken. */
 		if (ret == -EAGAIN) {

@@ -9,6 +9,7 @@
 #ifndef _EH_FRAME_READER_H
 #define _EH_FRAME_READER_H
 
+#include <linux/sched.h>
 #include <linux/uaccess.h>
 #include <linux/unaligned.h>
 #include <linux/unroll.h>
@@ -18,6 +19,8 @@
 #include "peek.h"
 
 #define EH_BLOCK_SIZE	64
+
+struct eh_remote;
 
 enum eh_region_kind {
 	EH_REGION_STACK,	/* any ordinary memory */
@@ -30,7 +33,8 @@ enum eh_region_kind {
  * struct eh_region - what a series of reads may touch
  * @start: the start of the mapping that was last read, which was found fit. For
  *         EH_REGION_FILE it is any address at which @file is mapped
- * @span: a word can be read at any offset from @start below this; may be 0
+ * @size: a word can be read at any offset from @start below this; may be 0
+ * @span: the same, if a plain load can reach it; or 0
  * @file: the only file that may be read from storage
  * @kind: an &enum eh_region_kind
  * @flags: those of EH_MAP_UNSTABLE that any mapping that was read has had, and
@@ -38,6 +42,7 @@ enum eh_region_kind {
  */
 struct eh_region {
 	u64 start;
+	u64 size;
 	u64 span;
 	struct eh_file file;
 	u32 kind;
@@ -61,6 +66,8 @@ enum eh_lacked {
 /**
  * struct eh_reader - reads for one walk
  * @stack: the stack, and whatever else rules point at
+ * @mm: the task's address space
+ * @remote: set only if the task is not the current one
  * @mode: what it may do
  * @budget: what is left of EH_BUDGET
  * @reserve: the part of it that work on tables may not use
@@ -73,6 +80,8 @@ enum eh_lacked {
  */
 struct eh_reader {
 	struct eh_region stack;
+	struct mm_struct *mm;
+	const struct eh_remote *remote;
 	enum eh_mode mode;
 	int budget;
 	int reserve;
@@ -87,6 +96,8 @@ struct eh_reader {
 static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 {
 	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
+	r->mm = current->mm;
+	r->remote = NULL;
 	r->mode = mode;
 	r->budget = EH_BUDGET;
 	r->reserve = EH_BUDGET_RESERVE;
@@ -140,6 +151,13 @@ static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
 	return eh_spend(r, cost, r->reserve);
 }
 
+/* Note that work was given up for want of budget. */
+static inline enum eh_reason eh_lack_budget(struct eh_reader *r)
+{
+	r->lacked |= EH_LACKED_BUDGET;
+	return EH_OVER_BUDGET;
+}
+
 /* eh_mapping_find(), paid for. */
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 			       struct eh_mapping *map);
@@ -155,19 +173,28 @@ static inline bool eh_still_mapped(struct eh_reader *r, const struct eh_mapping 
 }
 
 /* Spare @region the lookup of @map, which the caller has found fit for it. */
-static inline void eh_region_enter(struct eh_region *region, const struct eh_mapping *map)
+static inline void eh_region_enter(const struct eh_reader *r, struct eh_region *region,
+				   const struct eh_mapping *map)
 {
 	region->start = map->start;
-	region->span = map->flags & EH_MAP_READ ? map->end - map->start - (sizeof(u64) - 1) : 0;
+	region->size = map->flags & EH_MAP_READ ? map->end - map->start - (sizeof(u64) - 1) : 0;
+	region->span = r->remote ? 0 : region->size;
 }
 
-/* The same for a mapping whose pages may be in the page cache and not in the page tables. */
+/* Make the next read look its mapping up again. */
+static inline void eh_region_leave(struct eh_region *region)
+{
+	region->size = 0;
+	region->span = 0;
+}
+
+/* eh_region_enter() for a mapping whose pages may be in the page cache and not in the page tables. */
 static inline void eh_region_enter_file(const struct eh_reader *r, struct eh_region *region,
 					const struct eh_mapping *map)
 {
-	eh_region_enter(region, map);
+	eh_region_enter(r, region, map);
 	if (eh_is_immediate(r) && r->peek->in_use && map->file.mount)
-		region->span = 0;
+		eh_region_leave(region);
 }
 
 /* The same, if @map is fit for @region. */
@@ -175,7 +202,7 @@ bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct
 
 static __always_inline bool eh_region_holds(const struct eh_region *region, u64 addr)
 {
-	return untagged_addr(addr) - region->start < region->span;
+	return untagged_addr(addr) - region->start < region->size;
 }
 
 /* Load a 32-bit number, or 64-bit ones, from an address that a region is known to hold. */
@@ -202,9 +229,12 @@ fault:
 static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr, u64 *val,
 					unsigned int size)
 {
-	return likely(eh_region_holds(region, addr)) && (size == 4 || !(size % 8)) &&
-	       eh_load(addr, val, size);
+	return likely(untagged_addr(addr) - region->start < region->span) &&
+	       (size == 4 || !(size % 8)) && eh_load(addr, val, size);
 }
+
+/* Read the first four bytes of @map, which may be of any file, if their page is present. */
+bool eh_read_magic(struct eh_reader *r, const struct eh_mapping *map, u32 *magic);
 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
 			    unsigned int size);

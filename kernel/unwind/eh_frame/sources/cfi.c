@@ -257,7 +257,9 @@ static __always_inline bool run_common(struct eh_cfi_machine *m, struct eh_curso
 			unsigned int reg = array_index_nospec(op - DW_CFA_offset, nr_regs);
 
 			mask |= BIT_ULL(reg);
-			row->rules[reg] = (struct eh_rule){ EH_RULE_OFFSET, next * data_align };
+			row->rules[reg] = (struct eh_rule){
+				.kind = EH_RULE_OFFSET, .value = next * data_align,
+			};
 			p += 2;
 		} else if (op - DW_CFA_restore < nr_regs &&
 			   !(initial & BIT_ULL(op - DW_CFA_restore))) {

@@ -15,6 +15,7 @@
 
 struct eh_cfi_machine;
 struct eh_index;
+struct eh_search;
 
 /**
  * struct eh_cached_cie - an ordinary CIE, parsed and run; most FDEs share one
@@ -46,9 +47,11 @@ struct eh_cached_cie {
  * @count: how many entries the search table has
  * @first: the offset of its first entry from @hdr; 0 if there is no search table
  * @encoding: the DW_EH_PE_* encoding of the entries
- * @failed: an &enum eh_reason; if it is not EH_OK, nothing else here is valid
+ * @failed: an &enum eh_reason; if it is not EH_OK, there is no .eh_frame to search
  * @frames: the offset of .eh_frame from @hdr
  * @frames_size: the most bytes that .eh_frame can have, or 0 if not known
+ * @sframe: where its SFrame section is, from the start of the code
+ * @sframe_size: the size of that, or 0
  * @cached_cie: the CIE that was last used
  */
 struct eh_table {
@@ -59,6 +62,8 @@ struct eh_table {
 	u8 failed;
 	s32 frames;
 	u32 frames_size;
+	s32 sframe;
+	u32 sframe_size;
 	struct eh_cached_cie cached_cie;
 };
 
@@ -78,6 +83,8 @@ struct eh_object {
  * @reader: the reader
  * @index: for objects that have no search table
  * @machine: room for the interpreter, or NULL to use the stack
+ * @search: the same for the analysis of code
+ * @analyses: code may be analysed
  * @object: the object that holds the address
  */
 struct eh_source {
@@ -85,6 +92,8 @@ struct eh_source {
 	struct eh_reader *reader;
 	struct eh_index *index;
 	struct eh_cfi_machine *machine;
+	struct eh_search *search;
+	bool analyses;
 	struct eh_object object;
 };
 
@@ -101,6 +110,10 @@ void eh_source_open(struct eh_source *src);
  * Return: EH_OK, EH_NO_TABLE if no FDE covers @ip, or what went wrong.
  */
 enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+
+/* The same, from the @size bytes of records at @records. */
+enum eh_reason eh_records_row(struct eh_source *src, u64 records, u64 size, u64 ip, bool exact,
+			      struct eh_row *row);
 
 /* A frame record does not say where its function has saved any other register. */
 static inline u64 eh_lost_by_record(const struct eh_abi *abi)

@@ -43,6 +43,11 @@ static __always_inline enum eh_reason read_insn(struct eh_source *src, u64 addr,
 	return reason;
 }
 
+enum eh_reason eh_stub_read(struct eh_source *src, u64 addr, u64 *code)
+{
+	return read_insn(src, addr, code, false);
+}
+
 static bool matches(const struct eh_insn *insn, u64 code)
 {
 	return (code & insn->mask) == insn->value;

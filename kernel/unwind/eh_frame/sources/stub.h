@@ -13,6 +13,9 @@
 enum eh_reason eh_stub_override(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 enum eh_reason eh_stub_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
+/* Read eight bytes of the code at @addr. Those outside its mapping read as zero. */
+enum eh_reason eh_stub_read(struct eh_source *src, u64 addr, u64 *code);
+
 /* Is a retpoline's trap just before @addr? */
 bool eh_stub_follows_trap(struct eh_source *src, u64 addr);
 

@@ -74,6 +74,15 @@ static enum eh_reason open_table(struct eh_elf *elf, struct eh_table *table)
 	return open_for_index(elf, frames, table);
 }
 
+static void note_sframe(const struct eh_elf *elf, struct eh_table *table)
+{
+	s64 distance = elf->sframe_size ? elf->bias + elf->sframe - elf->image->text.start : 0;
+
+	table->sframe = distance;
+	if (table->sframe == distance && elf->sframe_size <= U32_MAX)
+		table->sframe_size = elf->sframe_size;
+}
+
 noinline_for_stack void eh_source_open(struct eh_source *src)
 {
 	struct eh_table *table = &src->object.table;
@@ -84,6 +93,8 @@ noinline_for_stack void eh_source_open(struct eh_source *src)
 	elf.image = &src->object.image;
 	*table = (struct eh_table){};
 	table->failed = eh_image_open(&elf) ?: open_table(&elf, table);
+	if (elf.image->header)
+		note_sframe(&elf, table);
 }
 
 /* The same as read_field(), for any encoding and wherever the table is. */

@@ -71,21 +71,21 @@ static u64 ceiling_of(const struct eh_fast *run, const struct eh_region *stack, 
 	return min(min(run->ceiling, sp + EH_MAX_RISE), stack->start + stack->span);
 }
 
-/* The kind of a row and the register of its CFA, to be compared at once. */
+/* The register of a row's CFA, and in the byte above that its kind and method. */
 static __always_inline u16 form_of(const struct eh_row_head *row)
 {
-	return row->cfa_reg | row->kind << 8;
+	return get_unaligned_le16((const u8 *)row + offsetof(struct eh_row_head, cfa_reg));
 }
 
-/* Take up to MAX_TAKEN steps. Returns whether to go on. */
+/* Take up to MAX_TAKEN steps by the method of @head. Returns whether to go on. */
 static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *reader,
 				 struct eh_cache_view *view, struct eh_row_head *head,
 				 struct eh_frame *frame, struct eh_fast *run,
-				 const unsigned int word_size)
+				 const unsigned int word_size, const bool guesses)
 {
 	struct taken steps[MAX_TAKEN] __uninitialized, *step = steps, *noted = steps;
 	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
-	const u16 usual = form_of(&(struct eh_row_head){ .cfa_reg = abi->sp, .kind = EH_ROW_FAST });
+	const u16 usual = (form_of(head) & 0xff00) | abi->sp;
 	const u64 code_mask = frame->regs.code_mask, first_sp = frame->regs.val[abi->sp];
 	const struct eh_region *stack = &reader->stack;
 	const u64 ceiling = ceiling_of(run, stack, first_sp);
@@ -120,11 +120,13 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 			if (!eh_rows_find_call(window.entries, window.capacity, reader,
 					       ra - window.start, &next))
 				goto missed;
+			if (guesses && !next->follows_call)
+				goto stop;
 			*step++ = (struct taken){ row, cfa };
 			*ips++ = ra;
 			row = next;
 		} while (ips != end && form_of(row) == usual);
-	} while (ips != end && form_of(row) >> 8 == EH_ROW_FAST);
+	} while (ips != end && form_of(row) >> 8 == usual >> 8);
 	goto stop;
 
 missed:
@@ -143,10 +145,32 @@ stop:
 	/* Most walks end here, and then no register is wanted. */
 	if (row->kind != EH_ROW_OUTERMOST)
 		note_saves(&frame->regs, noted, step, word_size);
+	if (unlikely(head->frame_only))
+		eh_regs_keep_frame(abi, &frame->regs);
+	frame->guessed |= guesses;
 	*head = *row;
 	arrive(abi, frame, step[-1].cfa, ips[-1]);
 	run->ips = ips;
-	return ips == end && ips != run->end && head->kind == EH_ROW_FAST;
+	return ips == end && ips != run->end && form_of(head) >> 8 == usual >> 8;
+}
+
+static noinline bool follow_guesses(const struct eh_abi *abi, struct eh_reader *reader,
+				    struct eh_cache_view *view, struct eh_row_head *head,
+				    struct eh_frame *frame, struct eh_fast *run)
+{
+	if (abi->word_size == 4)
+		return loop(abi, reader, view, head, frame, run, 4, true);
+	return loop(abi, reader, view, head, frame, run, 8, true);
+}
+
+/* Would reading the code at @ip find only the frame record that ends @distance above sp? */
+static __always_inline bool record_suffices(const struct eh_row_head *row, u64 ip, u64 distance)
+{
+	u64 code;
+
+	if (row->ask_unless && row->ask_unless != distance)
+		return false;
+	return !row->rewritable || (eh_load(ip, &code, sizeof(code)) && code == row->code);
 }
 
 /* Take up to MAX_TAKEN steps by frame records. Returns whether to go on. */
@@ -156,7 +180,7 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 {
 	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
 	const u64 word = abi->word_size, code_mask = frame->regs.code_mask;
-	u64 sp = frame->regs.val[abi->sp], fp;
+	u64 sp = frame->regs.val[abi->sp], ip = frame->ip, fp;
 	const u64 ceiling = ceiling_of(run, &reader->stack, sp);
 	const struct eh_row_head *row = head;
 	struct eh_window window = {};
@@ -172,6 +196,8 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		if (fp & (word - 1) || cfa >= ceiling || cfa < sp + 2 * word ||
 		    !eh_load_record(cfa, word, record) || record[0] == fp + word)
 			break;
+		if (run->analyses && !record_suffices(row, ip, cfa - sp))
+			break;
 		ra = record[1] & code_mask;
 		if (unlikely(ra - window.start >= window.span) &&
 		    !eh_cache_window(view, reader, ra, &window))
@@ -180,6 +206,7 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 				       &next) || !next->follows_call || next->has_rules)
 			break;
 		*ips++ = ra;
+		ip = ra;
 		fp = record[0];
 		sp = cfa;
 		row = next;
@@ -208,10 +235,12 @@ void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_
 		rcu_read_lock();
 		if (head->kind == EH_ROW_NONE)
 			more = follow_records(abi, reader, view, head, frame, run);
+		else if (unlikely(head->method == EH_BY_ANALYSIS))
+			more = follow_guesses(abi, reader, view, head, frame, run);
 		else if (unlikely(abi->word_size == 4))
-			more = loop(abi, reader, view, head, frame, run, 4);
+			more = loop(abi, reader, view, head, frame, run, 4, false);
 		else
-			more = loop(abi, reader, view, head, frame, run, 8);
+			more = loop(abi, reader, view, head, frame, run, 8, false);
 		rcu_read_unlock();
 	} while (more && !eh_spend(reader, 0, 0));
 }
@@ -220,6 +249,8 @@ void eh_step_fast_finish(const struct eh_abi *abi, const struct eh_row_head *hea
 			 struct eh_frame *frame, struct eh_fast *run)
 {
 	eh_regs_note_slots(&frame->regs, head, run->cfa, abi->word_size);
+	if (head->frame_only)
+		eh_regs_keep_frame(abi, &frame->regs);
 	arrive(abi, frame, run->cfa, run->missed);
 	*run->ips++ = run->missed;
 }

@@ -47,6 +47,12 @@ static inline void eh_regs_forget(struct eh_regs *regs, u64 mask)
 	regs->saved &= ~mask;
 }
 
+/* For a row that does not say where its function has saved any other register. */
+static inline void eh_regs_keep_frame(const struct eh_abi *abi, struct eh_regs *regs)
+{
+	eh_regs_forget(regs, ~(BIT_ULL(abi->sp) | BIT_ULL(abi->fp) | BIT_ULL(EH_REG_EXTRA)));
+}
+
 /* Read one of the task's words from its stack. */
 static __always_inline enum eh_reason eh_read_word(const struct eh_abi *abi,
 						   struct eh_reader *reader, u64 addr, u64 *val)

@@ -5,6 +5,15 @@
 #include "expr.h"
 #include "step.h"
 
+static enum eh_reason add_to_base(const struct eh_abi *abi, struct eh_reader *reader,
+				  const struct eh_rule *rule, struct eh_frame *frame, u64 *val)
+{
+	enum eh_reason reason = eh_reg_get(abi, reader, &frame->regs, rule->base, val);
+
+	*val = (*val + rule->value) & abi->word_mask;
+	return reason;
+}
+
 /* Work out the caller's @reg. Every rule speaks of @frame's registers, not the caller's. */
 static enum eh_reason apply_rule(const struct eh_abi *abi, struct eh_reader *reader,
 				 const struct eh_row *row, unsigned int reg, u64 cfa,
@@ -20,6 +29,8 @@ static enum eh_reason apply_rule(const struct eh_abi *abi, struct eh_reader *rea
 	}
 	if (rule->kind == EH_RULE_REGISTER)
 		reason = eh_reg_get(abi, reader, &frame->regs, rule->value, &val);
+	if (rule->kind == EH_RULE_BASED || rule->kind == EH_RULE_VAL_BASED)
+		reason = add_to_base(abi, reader, rule, frame, &val);
 	if (rule->kind == EH_RULE_EXPR || rule->kind == EH_RULE_VAL_EXPR)
 		reason = eh_expr_eval(abi, reader, frame, row, reg, &val);
 
@@ -28,7 +39,8 @@ static enum eh_reason apply_rule(const struct eh_abi *abi, struct eh_reader *rea
 		return reason;
 	}
 	eh_reg_set(caller, reg, val);
-	if (rule->kind == EH_RULE_OFFSET || rule->kind == EH_RULE_EXPR)
+	if (rule->kind == EH_RULE_OFFSET || rule->kind == EH_RULE_EXPR ||
+	    rule->kind == EH_RULE_BASED)
 		caller->saved |= BIT_ULL(reg);
 	return EH_OK;
 }
@@ -38,6 +50,12 @@ static enum eh_reason find_cfa(const struct eh_abi *abi, struct eh_reader *reade
 {
 	enum eh_reason reason;
 
+	if (unlikely(eh_has_rule(row, EH_COLUMN_CFA, EH_RULE_BASED))) {
+		reason = add_to_base(abi, reader, &row->rules[EH_COLUMN_CFA], frame, cfa) ?:
+			 eh_read_word(abi, reader, *cfa, cfa);
+		*cfa = (*cfa + row->head.cfa_offset) & abi->word_mask;
+		return reason;
+	}
 	if (unlikely(row->mask & BIT_ULL(EH_COLUMN_CFA)))
 		return eh_expr_eval(abi, reader, frame, row, EH_COLUMN_CFA, cfa);
 
@@ -84,6 +102,8 @@ enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const
 		return reason;
 	/* The call overwrote the caller's own value of the register. */
 	eh_regs_forget(regs, BIT_ULL(ra));
+	if (row->head.frame_only)
+		eh_regs_keep_frame(abi, regs);
 
 	caller->ip &= regs->code_mask;
 	caller->exact = row->head.kind == EH_ROW_SIGNAL;

@@ -10,7 +10,7 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 {
 	const struct eh_row_head head = walk->row.head;
 
-	if (!run->missed)
+	if (!run->missed || head.method == EH_BY_ANALYSIS)
 		return false;
 	if (eh_see_through_uretprobe(walk->abi, run->missed, run->cfa) != run->missed)
 		return false;
@@ -27,6 +27,7 @@ static void start_run(struct eh_walk *walk, struct eh_fast *run, unsigned long *
 {
 	run->ips = ips;
 	run->end = ips + room;
+	run->analyses = walk->lookup.source.analyses;
 	run->ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(walk->abi, &walk->frame),
 					  walk->abi->word_mask);
 }
@@ -42,14 +43,17 @@ static void step_fast(struct eh_walk *walk, struct eh_fast *run)
 
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
+	const struct eh_row_head *head = &walk->row.head;
+	const enum eh_method method = head->method;
 	struct eh_fast run __uninitialized;
 
-	if (walk->row.head.kind != EH_ROW_FAST ||
-	    !(walk->frame.regs.known & BIT_ULL(walk->abi->sp)))
+	if (head->kind != EH_ROW_FAST || !(walk->frame.regs.known & BIT_ULL(walk->abi->sp)))
+		return 0;
+	if (method == EH_BY_ANALYSIS && !walk->lookup.source.analyses)
 		return 0;
 
 	start_run(walk, &run, ips, room);
-	while (run.ips != run.end && walk->row.head.kind == EH_ROW_FAST) {
+	while (run.ips != run.end && head->kind == EH_ROW_FAST && head->method == method) {
 		step_fast(walk, &run);
 		if (!pass_miss(walk, &run))
 			break;

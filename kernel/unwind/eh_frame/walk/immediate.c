@@ -14,6 +14,7 @@ void eh_immediate_open(struct eh_immediate *room, struct eh_cache *cache, bool s
 	walk->lookup.view.shares = shares;
 	walk->lookup.view.spare_room = room->spare_map;
 	walk->lookup.source.machine = &room->machine;
+	walk->lookup.source.search = &room->search;
 }
 
 bool eh_walk_in_leaf(const struct eh_walk *walk)

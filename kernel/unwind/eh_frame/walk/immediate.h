@@ -7,6 +7,7 @@
 #define _EH_FRAME_IMMEDIATE_H
 
 #include "../sources/cfi.h"
+#include "../sources/paths.h"
 #include "walk.h"
 
 /**
@@ -15,12 +16,16 @@
  * @peek: its way into the page cache
  * @spare_map: for what it opens, if the process's cache cannot take that
  * @machine: for running call frame instructions
+ * @search: for reading code
  */
 struct eh_immediate {
 	struct eh_walk walk;
 	struct eh_peek peek;
 	u64 spare_map[EH_SPARE_MAP_SIZE / sizeof(u64)];
-	struct eh_cfi_machine machine;
+	union {
+		struct eh_cfi_machine machine;
+		struct eh_search search;
+	};
 };
 
 /* Open @room->walk's reader and lookup. Its ABI must be set, and @cache may be NULL. */

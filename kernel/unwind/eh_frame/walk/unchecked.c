@@ -21,6 +21,7 @@ unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigne
 	unsigned int count, switches = EH_MAX_UNCHECKED_SWITCHES;
 
 	walk->reader.stack.start = 0;
+	walk->reader.stack.size = U64_MAX;
 	walk->reader.stack.span = U64_MAX;
 	if (eh_reg_get(abi, &walk->reader, &walk->frame.regs, abi->fp, &fp))
 		return 0;

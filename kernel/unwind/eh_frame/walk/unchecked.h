@@ -24,6 +24,9 @@ static inline bool eh_walk_was_stopped(const struct eh_walk *walk, enum eh_reaso
 
 	if (likely(!lacked) || reason == EH_OUTERMOST || reason == EH_FULL)
 		return false;
+	/* A remote walk can start again instead. */
+	if (walk->reader.remote)
+		return false;
 	/* A deferred walk has enough in reserve for any chain of frame records. */
 	return lacked & EH_LACKED_MAPPINGS ||
 	       (lacked & EH_LACKED_RESERVE && eh_is_immediate(&walk->reader));

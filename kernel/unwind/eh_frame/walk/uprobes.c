@@ -5,6 +5,7 @@
 #include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
+#include "remote.h"
 #include "uprobes.h"
 
 int __weak eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
@@ -43,12 +44,34 @@ u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp)
 	return uprobe_return_address(sp - (abi->lr == EH_REG_NONE ? abi->word_size : 0));
 }
 
+/* This is uprobe_return_address(), on the copy that a remote walk has. */
+static enum eh_reason leave_remote(struct eh_walk *walk)
+{
+	const struct uprobe_returns *returns = &walk->reader.remote->returns;
+	const struct eh_abi *abi = walk->abi;
+	struct eh_frame *frame = &walk->frame;
+	u64 sp = frame->regs.val[abi->sp] - (abi->lr == EH_REG_NONE ? abi->word_size : 0);
+	u64 best = U64_MAX;
+
+	if (!returns->count || frame->ip != returns->trampoline)
+		return EH_OK;
+	for (unsigned int i = 0; i < returns->count; i++) {
+		if (returns->pending[i].stack >= sp && returns->pending[i].stack < best) {
+			best = returns->pending[i].stack;
+			frame->ip = returns->pending[i].address & frame->regs.code_mask;
+		}
+	}
+	return best != U64_MAX || frame->exact ? EH_OK : EH_NOT_CODE;
+}
+
 enum eh_reason eh_leave_uprobes(struct eh_walk *walk)
 {
 	struct eh_frame *frame = &walk->frame;
 	u64 ip = frame->ip, real;
 	int err;
 
+	if (unlikely(walk->reader.remote))
+		return leave_remote(walk);
 	if (!eh_has_uprobes())
 		return EH_OK;
 

@@ -3,6 +3,9 @@
  * Stepping by the tables, and what any step must pass before its result is
  * reported. A short stack is better than a false one.
  */
+#include <linux/limits.h>
+#include <linux/string.h>
+
 #include "../sources/stub.h"
 #include "uprobes.h"
 #include "walk.h"
@@ -31,7 +34,7 @@ static void open_stack(struct eh_walk *walk, u64 sp)
 	if (eh_cache_find_stack(&walk->lookup.view, &walk->reader, sp))
 		return;
 	if (!eh_find_mapping(&walk->reader, sp, EH_AT, &map)) {
-		eh_region_enter(&walk->reader.stack, &map);
+		eh_region_enter(&walk->reader, &walk->reader.stack, &map);
 		eh_cache_add_stack(&walk->lookup.view, &walk->lookup.source, &map);
 	}
 }
@@ -42,8 +45,8 @@ static bool is_at_entry_point(struct eh_walk *walk, unsigned int reach)
 	const struct eh_image *image = &walk->lookup.source.object.image;
 	u64 ip = walk->frame.ip, sp = eh_frame_sp(walk->abi, &walk->frame);
 
-	return eh_mapping_initial_sp() - sp <= EH_MAX_ENTRY_STACK &&
-	       !eh_lookup_object(&walk->lookup, ip) && !walk->lookup.source.object.table.failed &&
+	return eh_mapping_initial_sp(walk->reader.mm) - sp <= EH_MAX_ENTRY_STACK &&
+	       !eh_lookup_object(&walk->lookup, ip) && image->entry != U32_MAX &&
 	       ip - image->text.start - image->entry < reach;
 }
 
@@ -60,6 +63,8 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	walk->may_be_root = false;
 	walk->returns_to_zero = false;
 	walk->unconfirmed = 0;
+	walk->is_analysing = false;
+	memset(walk->steps, 0, sizeof(walk->steps));
 	eh_leave_uprobes(walk);
 	walk->history.low = eh_frame_sp(abi, frame);
 	walk->history.count = 0;
@@ -126,7 +131,7 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	 * Go when it preempts. They are known by having no tables, and a chain of
 	 * frame records that goes on from there to more code.
 	 */
-	if (kind != EH_ROW_NONE || !eh_region_holds(stack, sp) ||
+	if (kind != EH_ROW_NONE || walk->is_analysing || !eh_region_holds(stack, sp) ||
 	    eh_frame_sp(walk->abi, &walk->frame) < sp || eh_region_holds(stack, walk->frame.ip))
 		return EH_BAD_FRAME_POINTER;
 	walk->unconfirmed = 1;
@@ -174,6 +179,7 @@ enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *calle
 		reason = check_return_address(walk, callee, guess);
 	if (reason) {
 		*frame = *callee;
+		eh_row_undecided(&walk->row, reason);
 		return reason;
 	}
 
@@ -210,7 +216,7 @@ enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee)
 	return reason;
 }
 
-static noinline enum eh_reason step_by_row(struct eh_walk *walk, bool guess)
+noinline enum eh_reason eh_walk_by_row(struct eh_walk *walk, bool guess)
 {
 	struct eh_frame callee = walk->frame;
 	enum eh_reason reason;
@@ -227,6 +233,10 @@ enum eh_reason eh_walk_tables(struct eh_walk *walk)
 {
 	const struct eh_row_head *head = &walk->row.head;
 
+	if (head->method != EH_BY_EH_FRAME) {
+		walk->may_be_root = is_at_entry_point(walk, EH_MAX_ENTRY_CODE);
+		return EH_NO_TABLE;
+	}
 	if (head->kind == EH_ROW_OUTERMOST)
 		return EH_OUTERMOST;
 	if (head->kind == EH_ROW_CLONE && is_new_thread(walk))
@@ -241,11 +251,11 @@ enum eh_reason eh_walk_tables(struct eh_walk *walk)
 				    is_at_entry_point(walk, EH_MAX_ENTRY_CODE);
 		return head->reason;
 	}
-	return step_by_row(walk, head->kind == EH_ROW_GUESS || head->kind == EH_ROW_CLONE);
+	return eh_walk_by_row(walk, head->kind == EH_ROW_GUESS || head->kind == EH_ROW_CLONE);
 }
 
 enum eh_reason eh_walk_from_entry(struct eh_walk *walk)
 {
 	eh_entry_row(walk->abi, 0, &walk->row);
-	return step_by_row(walk, true);
+	return eh_walk_by_row(walk, true);
 }

@@ -15,11 +15,13 @@
  * @abi: the task's ABI
  * @reader: its way into memory
  * @frame: the frame that it is at
- * @row: that frame's row, until a method has failed on it
+ * @row: that frame's row, from the first source that has one, until a method has failed on it
  * @may_be_root: if the frame pointer leads nowhere, @frame is the outermost
  * @returns_to_zero: the tables say that @frame's return address is zero
  * @unconfirmed: how many of the last addresses may be reported only if the walk
  *               gets further
+ * @is_analysing: the step that is under way is by a row that was read from the code
+ * @steps: how many steps each method has taken, for the counters
  * @history: the frames that it has passed
  * @lookup: how it finds rows
  */
@@ -31,6 +33,8 @@ struct eh_walk {
 	bool may_be_root;
 	bool returns_to_zero;
 	unsigned int unconfirmed;
+	bool is_analysing;
+	u32 steps[EH_NR_METHODS];
 	struct eh_history history;
 	struct eh_lookup lookup;
 };
@@ -41,12 +45,14 @@ void eh_walk_finish(struct eh_walk *walk);
 
 /* The methods. Each moves @walk to the caller, or returns why it cannot. */
 enum eh_reason eh_walk_tables(struct eh_walk *walk);
+enum eh_reason eh_walk_sframe(struct eh_walk *walk);
+enum eh_reason eh_walk_analysis(struct eh_walk *walk);
 enum eh_reason eh_walk_frame_pointer(struct eh_walk *walk);
 
 /* The same, for a function that is known not to have run its first instruction. */
 enum eh_reason eh_walk_from_entry(struct eh_walk *walk);
 
-/* Take up to @room steps by the fast loop. Returns how many addresses it put in @ips. */
+/* Take up to @room steps by the method of the row. Returns how many addresses are in @ips. */
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room);
 
 /* The same by frame records, from a frame that has no row. */
@@ -57,6 +63,9 @@ unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsi
 /* Check the new frame and find its row; or, if that or the step has failed, go back. */
 enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *callee,
 			      enum eh_reason stepped, bool guess);
+
+/* Step by @walk->row, and arrive. */
+enum eh_reason eh_walk_by_row(struct eh_walk *walk, bool guess);
 
 /* eh_step() by @walk->row. */
 enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee);

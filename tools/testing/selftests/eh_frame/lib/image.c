@@ -342,7 +342,9 @@ static void put_headers(struct image *img)
 	image_put(img, img->shnum, 2);
 	image_put(img, img->shnum - 4, 2);
 
-	img->at += (img->phnum - nr_segments(img)) * phentsize;
+	img->at += (img->phnum - nr_segments(img) - !!img->sframe) * phentsize;
+	if (img->sframe)
+		put_segment(img, PT_LOOS + 0x474e554, PF_R, img->sframe, img->sframe_end);
 	if (img->text_first) {
 		put_segment(img, PT_LOAD, PF_R | PF_X, img->base, text_end);
 		put_segment(img, PT_LOAD, PF_R, img->frames, img->end);

@@ -93,6 +93,7 @@ struct image {
 	/* May be changed before image_end(). */
 	__u8 table_encoding;
 	__u64 data_base;		/* for textrel and datarel in records */
+	__u64 sframe, sframe_end;	/* a PT_GNU_SFRAME, which takes a spare header */
 	struct image_entry *entries;
 	size_t nr_entries;
 

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A search of the paths through some code, depth first. It passes each branch
+ * once, so it ends even with no limit on the number of instructions.
+ */
+#ifndef _EH_FRAME_PATHS_H
+#define _EH_FRAME_PATHS_H
+
+#include "../memory/cursor.h"
+#include "effects.h"
+#include "source.h"
+
+/**
+ * struct eh_path - what is known about a path, besides its effects
+ * @addr: its next instruction
+ * @call_sp: the highest stack pointer at any call that may not return, from the
+ *           first one; or S32_MIN
+ * @call_bits: a bit for the low bits of the stack pointer at each of those calls
+ */
+struct eh_path {
+	u64 addr;
+	s32 call_sp;
+	u16 call_bits;
+};
+
+/* A direction that has yet to be tried. */
+struct eh_fork {
+	struct eh_path path;
+	struct eh_summary effects;
+};
+
+/**
+ * struct eh_search - a search
+ * @src: the object whose code it reads
+ * @code: that code's mapping
+ * @cursor: the code that was last read
+ * @ip: the address that the row is wanted for
+ * @left: how many more instructions it may decode
+ * @path: the current path
+ * @insn: the instruction that was last decoded
+ * @effects: those of @path
+ * @nr_forks: how many of @forks are in use
+ * @first_fork: the oldest, which is dropped when there is no room
+ * @forks: a ring
+ * @passed: a bit for each branch that has been passed, by the low bits of its address
+ */
+struct eh_search {
+	struct eh_source *src;
+	struct eh_region code;
+	struct eh_cursor cursor;
+	u64 ip;
+	int left;
+	struct eh_path path;
+	struct eh_decoded insn;
+	struct eh_effects effects;
+	unsigned int nr_forks;
+	unsigned int first_fork;
+	struct eh_fork forks[EH_MAX_FORKS];
+	u64 passed[EH_BRANCH_BITS / 64];
+};
+
+/* Prepare to read the code of @src->object, at most @limit instructions in all. */
+void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limit);
+
+/* Forget all paths, and begin one at @addr. */
+void eh_search_start(struct eh_search *s, u64 addr);
+
+/* Decode the instruction at @addr into @s->insn. Any failure gives EH_FLOW_STOP. */
+void eh_search_decode(struct eh_search *s, u64 addr);
+
+/* Move past @s->insn, which is a branch or a jump. Returns false if the path ends there. */
+bool eh_search_branch(struct eh_search *s, bool take_first);
+
+/* Give up the path, and go on from the last fork. Returns false if there is none. */
+bool eh_search_back(struct eh_search *s);
+
+/* Does @s->insn, which is a call at @addr, lead straight to a return? It is left as it was. */
+bool eh_search_call_returns(struct eh_search *s, u64 addr);
+
+/* The eight bytes before @addr, or zero. */
+u64 eh_search_bytes_before(struct eh_search *s, u64 addr);
+
+static inline bool eh_search_is_over(const struct eh_search *s)
+{
+	return s->left <= 0 || s->cursor.failed;
+}
+
+#endif /* _EH_FRAME_PATHS_H */

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading code that has no tables. The "libdw" suite judges it on Debian's binaries.
+ */
+#include "unit.h"
+
+#define JIT		0x50000000ULL
+#define WORD(x)		(x) & 0xff, (x) >> 8 & 0xff, (x) >> 16 & 0xff, (x) >> 24
+
+/* Begin with @code at BARE, in a frame that holds @below bytes under the return address. */
+static void begin(const struct eh_abi *process_abi, unsigned int below, struct code code)
+{
+	process_begin(process_abi);
+	load();
+	task.analyses = true;
+	poke_call(ROOT_RA);
+	poke_bytes(img.text + BARE, code);
+	regs.val[abi->sp] = SP - below;
+}
+
+TEST_F(each, zeroed_code_gives_no_row)
+{
+	begin(abi, 0, NO_CODE);
+	EXPECT_EQ(EH_NO_TABLE, walk(BARE));
+	EXPECT_EQ(1, chain.count);
+}
+
+TEST(x86_64_epilogue_gives_the_frame)
+{
+	/* inc %eax; jne .-2; add $24, %rsp; pop %rbx; pop %r12; ret */
+	begin(&eh_abi_x86_64, 40,
+	      CODE(0xff, 0xc0, 0x75, 0xfc, 0x48, 0x83, 0xc4, 24, 0x5b, 0x41, 0x5c, 0xc3));
+	EXPECT_TRUE(reaches_root(BARE));
+	EXPECT_TRUE(reaches_root(BARE + 4));
+
+	/* The row that was cached for the loop must not reach past the addition. */
+	regs.val[abi->sp] = SP - 16;
+	EXPECT_TRUE(reaches_root(BARE + 8));
+
+	task.analyses = false;
+	EXPECT_EQ(EH_NO_TABLE, walk(BARE + 8));
+}
+
+TEST(x86_64_saved_registers_reach_the_caller)
+{
+	/* pop %rbx; pop %rax; ret. The caller's CFA is in rbx. */
+	process_begin(&eh_abi_x86_64);
+	load_function(CODE(DW_CFA_def_cfa, 3, 8));
+	task.analyses = true;
+	poke_bytes(img.text + BARE, CODE(0x5b, 0x58, 0xc3));
+	poke(SP, SP + 128);
+	poke(SP + 16, poke_call(img.text + FUNC + 8));
+	poke(SP + 128, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(3, chain.count);
+}
+
+TEST(x86_64_realigned_stack_is_followed_through_its_slot)
+{
+	/* mov 32(%rsp), %rsp; pop %rbx; ret */
+	begin(&eh_abi_x86_64, 256, CODE(0x48, 0x8b, 0x64, 0x24, 32, 0x5b, 0xc3));
+	poke(SP - 256 + 32, SP - 8);
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+TEST(x86_64_guess_must_follow_a_call)
+{
+	/* add $8, %rsp; ret. The stack holds a pointer to a function. */
+	begin(&eh_abi_x86_64, 8, CODE(0x48, 0x83, 0xc4, 8, 0xc3));
+	poke(SP, img.text + BARE + 256);
+	regs.val[abi->fp] = SP + 64;
+	poke_record(SP + 64, 0, ROOT_RA);
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+/* ret; push %rbx; sub $16, %rsp; xor %edi, %edi; call *%rax; then: push %rbp; pop %rbp; ret */
+#define NEVER_RETURNS	0xc3, 0x53, 0x48, 0x83, 0xec, 16, 0x31, 0xff, 0xff, 0xd0, 0x55, 0x5d, 0xc3
+
+TEST(x86_64_function_that_never_returns_has_its_prologue)
+{
+	/* Running on into the next function would take this for the return address. */
+	begin(&eh_abi_x86_64, 24, CODE(NEVER_RETURNS));
+	poke(SP - 24, poke_call(img.text + BARE + 256));
+	EXPECT_TRUE(reaches_root(BARE + 6));
+
+	/* Without the end of the function before it, nothing shows where it starts. */
+	begin(&eh_abi_x86_64, 24, CODE(NEVER_RETURNS));
+	poke_bytes(img.text + BARE, CODE(0x99));
+	poke(SP - 24, poke_call(img.text + BARE + 256));
+	EXPECT_EQ(EH_NO_TABLE, walk(BARE + 6));
+	EXPECT_EQ(1, chain.count);
+}
+
+TEST(x86_64_assembly_may_call_a_helper_with_no_frame)
+{
+	/* call 1f; inc %eax; ret; 1: dec %eax; ret */
+	begin(&eh_abi_x86_64, 8, CODE(0xe8, 3, 0, 0, 0, 0xff, 0xc0, 0xc3, 0xff, 0xc8, 0xc3));
+	poke(SP - 8, img.text + BARE + 5);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE + 8));
+	EXPECT_EQ(3, chain.count);
+}
+
+TEST(x86_64_table_of_jumps_is_no_tail_call)
+{
+	/* add %rdx, %rax; jmp *%rax */
+	begin(&eh_abi_x86_64, 0, CODE(0x48, 0x01, 0xd0, 0xff, 0xe0));
+	EXPECT_EQ(EH_NO_TABLE, walk(BARE));
+	/* mov 8(%rdi), %rax; jmp *%rax */
+	begin(&eh_abi_x86_64, 0, CODE(0x48, 0x8b, 0x47, 8, 0xff, 0xe0));
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+TEST(x86_64_wrong_table_hands_the_frame_on)
+{
+	/* pop %rbx; ret */
+	process_begin(&eh_abi_x86_64);
+	load_function(CODE(DW_CFA_def_cfa_offset, 64));
+	task.analyses = true;
+	poke_call(ROOT_RA);
+	poke_bytes(img.text + FUNC, CODE(0x5b, 0xc3));
+	regs.val[abi->sp] = SP - 8;
+	EXPECT_TRUE(reaches_root(FUNC));
+}
+
+TEST(x86_64_only_so_many_instructions_are_followed)
+{
+	/* cld, many times; ret */
+	for (int count = EH_MAX_ANALYSED - 1; count <= EH_MAX_ANALYSED; count++) {
+		begin(&eh_abi_x86_64, 0, NO_CODE);
+		memset(map_pages(JIT, 2, 0, EH_MAP_READ | EH_MAP_EXEC)->bytes, 0xfc, count);
+		poke_bytes(JIT + count, CODE(0xc3));
+		EXPECT_EQ(count < EH_MAX_ANALYSED, reaches_root(JIT - img.text));
+	}
+}
+
+TEST(x86_64_walk_at_the_event_says_that_it_ran_out)
+{
+	begin(&eh_abi_x86_64, 0, NO_CODE);
+	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
+	poke_bytes(img.text + BARE + 1000, CODE(0xc3));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, BARE));
+	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
+
+	/* The walk that it asks for leaves a row for the whole run of instructions. */
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE + 100));
+}
+
+/* Call the sampled function from generated code, whose frame has @size bytes. */
+static bool passes_generated(struct code after_call, unsigned int size)
+{
+	poke_bytes(poke_call(JIT + 8), after_call);
+	/* A row that had gone stale would find one of these. */
+	for (unsigned int at = 8; at < 128; at += 8)
+		poke(SP + at, poke_call(img.text + BARE + 256));
+	poke(SP, JIT + 8);
+	poke(SP + size, ROOT_RA);
+	return walk(BARE) == EH_OUTERMOST && chain.count == 3;
+}
+
+TEST(x86_64_code_that_is_rewritten_is_read_again)
+{
+	begin(&eh_abi_x86_64, 0, CODE(0xc3));
+	map_pages(JIT, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	/* leave; ret */
+	regs.val[abi->fp] = SP + 88;
+	EXPECT_TRUE(passes_generated(CODE(0xc9, 0xc3), 96));
+
+	/* cld, eight times; add $n, %rsp; ret */
+	for (int n = 8; n <= 40; n += 32) {
+		EXPECT_TRUE(passes_generated(CODE(WORD(0xfcfcfcfc), WORD(0xfcfcfcfc), 0x48, 0x83,
+						  0xc4, n, 0xc3), n + 16));
+	}
+}
+
+TEST(x86_64_cached_guesses_take_the_fast_loop)
+{
+	/* ret; and after a call: add $8, %rsp; ret */
+	begin(&eh_abi_x86_64, 0, CODE(0xc3));
+	poke_bytes(poke_call(img.text + BARE + 64), CODE(0x48, 0x83, 0xc4, 8, 0xc3));
+	for (int i = 0; i < 20; i++)
+		poke(SP + 16 * i, img.text + BARE + 64);
+	poke(SP + 16 * 20, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(22, chain.count);
+	EXPECT_EQ(20, chain.fast);
+}
+
+TEST(i386_realigned_main_is_found_through_ecx)
+{
+	/* lea -8(%ebp), %esp; pop %ecx; pop %ebx; pop %ebp; lea -4(%ecx), %esp; ret */
+	begin(&eh_abi_i386, 256, CODE(0x8d, 0x65, 0xf8, 0x59, 0x5b, 0x5d, 0x8d, 0x61, 0xfc, 0xc3));
+	regs.val[abi->fp] = SP - 32;
+	poke(SP - 40, SP + 4);
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+TEST(arm64_leaf_returns_by_the_link_register)
+{
+	/* subs x0, x0, #1; b.ne .-4; add sp, sp, #32; ret */
+	begin(&eh_abi_arm64, 32,
+	      CODE(WORD(0xf1000400), WORD(0x54ffffe1), WORD(0x910083ff), WORD(0xd65f03c0)));
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+TEST(arm64_large_frame_is_undone_by_a_register)
+{
+	/* ldr x30, [sp]; mov x12, #2064; add sp, sp, x12; ret */
+	begin(&eh_abi_arm64, 2064,
+	      CODE(WORD(0xf94003fe), WORD(0xd281020c), WORD(0x8b2c63ff), WORD(0xd65f03c0)));
+	regs.val[30] = 0;
+	poke(SP - 2064, ROOT_RA);
+	EXPECT_TRUE(reaches_root(BARE));
+}
+
+TEST(arm64_function_that_never_returns_has_its_prologue)
+{
+	/* ret; stp x19, x30, [sp, #-32]!; blr x0; mov x0, #0; blr x1; then: ret */
+	begin(&eh_abi_arm64, 32, CODE(WORD(0xd65f03c0), WORD(0xa9be7bf3), WORD(0xd63f0000),
+				      WORD(0xd2800000), WORD(0xd63f0020), WORD(0xd65f03c0)));
+	regs.val[30] = img.text + BARE + 12;
+	poke(SP - 24, ROOT_RA);
+	EXPECT_TRUE(reaches_root(BARE + 12));
+}
+
+TEST_HARNESS_MAIN
