@@ -60,11 +60,11 @@ debian_mirror()
 	echo "$mirror"
 }
 
-# private_apt ARG...: apt-get for the guest's release and $debian_arch, with
-# nothing installed.
+# private_apt ARG...: apt-get for $debian_arch, with nothing installed. The release
+# is the guest's, unless $other_suite names one.
 private_apt()
 {
-	local state=$cache/apt/$debian_arch
+	local state=$cache/apt/$debian_arch${other_suite-}
 
 	apt-get -q -o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=- \
 		-o Dir::Etc::preferences=- -o Dir::Etc::preferencesparts="$state/empty/partial" \
@@ -82,7 +82,7 @@ open_apt()
 	local state mirror key=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	set_arch "$1"
-	state=$cache/apt/$debian_arch
+	state=$cache/apt/$debian_arch${other_suite-}
 	lock "apt-$arch"
 	[[ $(find "$state/updated" -mmin -60 2>/dev/null) ]] && return
 
@@ -90,7 +90,7 @@ open_apt()
 	mkdir -p "$state"/{lists,archives,empty}/partial
 	: >"$state/status"
 	printf "%s [signed-by=$key] %s %s main\n" \
-		deb "$mirror" "$guest_suite" \
+		deb "$mirror" "${other_suite-$guest_suite}" \
 		deb-src "$mirror" "$guest_suite" \
 		deb "$mirror" "$guest_suite-backports" >"$state/sources.list"
 	step "reading Debian's $debian_arch package lists" "$state/log" \
@@ -106,7 +106,7 @@ unpack_packages()
 
 	open_apt "$1"
 	shift 2
-	state=$cache/apt/$debian_arch
+	state=$cache/apt/$debian_arch${other_suite-}
 	step "downloading $debian_arch packages" "$state/log" \
 		private_apt -y --download-only install "$@"
 
@@ -145,6 +145,13 @@ unpack_binary_here()
 	open_apt "$1" && private_apt download "$2" && dpkg-deb -x ./*.deb . && rm ./*.deb
 }
 
+unpack_tree_here()
+{
+	local IFS=$' \t\n'
+
+	unpack_packages "$1" . "${@:2}"
+}
+
 unpack_source_here()
 {
 	open_apt x86_64 && private_apt --download-only source "$1" &&
@@ -157,10 +164,30 @@ debian_binary()
 	fetch_once "$cache/debian/$1-${2%%/*}" unpack_binary_here "$1" "$2"
 }
 
-# debian_tree ARCH PACKAGE: the same, with all that it depends on.
+# debian_tree ARCH PACKAGE...: the same, with all that they depend on.
 debian_tree()
 {
-	fetch_once "$cache/debian/$1-${2%%/*}-tree" unpack_packages "$1" . "$2"
+	local IFS=+
+
+	fetch_once "$cache/debian/$1${other_suite-}-${*:2}-tree" unpack_tree_here "$@"
+}
+
+# host_programs PACKAGE PROGRAM...: prints a folder of scripts that start the package's
+# programs on the host, with the loader and the libraries of their own release.
+host_programs()
+{
+	local root libraries program
+
+	root=$(debian_tree "$(uname -m | sed s/aarch64/arm64/)" "$1") || return
+	libraries=$root/usr/lib/$(uname -m)-linux-gnu
+	mkdir -p "$root/start"
+	for program in "${@:2}"; do
+		printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$libraries"/ld-linux-* \
+			"$libraries" "$root/usr/bin/$program" >"$root/start/$$"
+		chmod +x "$root/start/$$"
+		mv "$root/start/$$" "$root/start/${program##*-}"
+	done
+	echo "$root/start"
 }
 
 # debian_source PACKAGE: prints the folder of an unpacked source package.

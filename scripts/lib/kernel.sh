@@ -154,16 +154,10 @@ need_toolchain()
 # is too old, so this is the guest's release's, started through its own loader.
 need_pahole()
 {
-	local root libraries
+	local programs
 
-	root=$(debian_tree "$(uname -m | sed s/aarch64/arm64/)" pahole) || exit
-	libraries=$root/usr/lib/$(uname -m)-linux-gnu
-	mkdir -p "$root/start"
-	printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' \
-		"$libraries"/ld-linux-* "$libraries" "$root/usr/bin/pahole" >"$root/start/pahole.$$"
-	chmod +x "$root/start/pahole.$$"
-	mv "$root/start/pahole"{.$$,}
-	PATH=$root/start:$PATH
+	programs=$(host_programs pahole pahole) || exit
+	PATH=$programs:$PATH
 }
 
 # kbuild TREE OUTPUT MAKE_ARG...: make, for $arch.

@@ -84,7 +84,7 @@ build_selftests()
 	# make cannot take a space in the checkout's path, so it builds a copy.
 	sources+=-$arch
 	mkdir -p "$sources" "$output"
-	(cd "$project" && rsync -aR --delete tools/testing kernel include "$sources") || exit
+	(cd "$project" && rsync -aR --delete tools kernel include "$sources") || exit
 	step "building the $arch selftests" "$output.log" \
 		make -C "$sources/tools/testing/selftests/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
 		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$arch" CROSS_COMPILE="$cross" "$@"

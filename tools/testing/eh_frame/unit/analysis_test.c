@@ -169,7 +169,7 @@ TEST(x86_64_code_that_is_rewritten_is_read_again)
 	/* cld, eight times; add $n, %rsp; ret */
 	for (int n = 8; n <= 40; n += 32) {
 		EXPECT_TRUE(passes_generated(CODE(WORD(0xfcfcfcfc), WORD(0xfcfcfcfc), 0x48, 0x83,
-						  0xc4, n, 0xc3), n + 16));
+						  0xc4, n, 0xc3), n + 8));
 	}
 }
 

@@ -100,7 +100,7 @@ TEST_F(each, generated_code_takes_the_fast_loop_and_outlives_other_changes)
 	EXPECT_EQ(102, chain.count);
 	map_pages(JIT - PAGE_SIZE, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
 	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
-	EXPECT_EQ(99, chain.fast);
+	EXPECT_EQ(100, chain.fast);
 	EXPECT_EQ(0, chain.misses + task.work.lookups);
 }
 

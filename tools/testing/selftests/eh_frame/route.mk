@@ -8,6 +8,7 @@ ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
 	       stress_tables stress_stacks stress_tasks limits cost memory
 ROUTE_TESTS += stall swap mapping erofs fallback large_static outermost
 ROUTE_TESTS += immediate bpf stress_events sharing busy stress_caches
+ROUTE_TESTS += registry remote analysis
 LIMITS := ../../../../kernel/unwind/eh_frame/limits.h
 ROUTE_HEADERS := $(wildcard route/*.h route/*.inc) $(LIMITS)
 ROUTE_OBJECTS := $(addsuffix .o,$(basename $(wildcard route/*.c route/*.S)))
@@ -29,6 +30,10 @@ $(ROUTE_TESTS:%=$(OUTPUT)/%_test): $(call route_inputs,$(ABI))
 
 LDLIBS += $(route_link)
 $(OUTPUT)/large_static_%: private route_link := -static -Wl,--no-eh-frame-hdr
+
+# Linked in, the library for LD_PRELOAD comes before libgcc just the same.
+$(OUTPUT)/registry_%: private route_link := -Wl,--no-as-needed -lgcc_s
+$(OUTPUT)/registry_test $(OUTPUT)/registry_i386_test: $(wildcard ../../../unwind/*.[ch])
 
 # An image with one file, which route/device.c overwrites. Its tests skip without it.
 ifneq ($(shell command -v mkfs.erofs),)

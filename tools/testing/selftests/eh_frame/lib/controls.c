@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,6 +52,23 @@ int write_text(const char *path, const char *text)
 int eh_frame_enable(bool on)
 {
 	return write_text(SYSCTL_PATH, on ? "1" : "0");
+}
+
+static pid_t restorer;
+
+static void restore_analysis(void)
+{
+	if (getpid() == restorer)
+		write_text(ANALYSIS_PATH, "1");
+}
+
+void run_without_analysis(void)
+{
+	if (read_number(ANALYSIS_PATH) != 1)
+		return;
+	restorer = getpid();
+	atexit(restore_analysis);
+	write_text(ANALYSIS_PATH, "0");
 }
 
 int eh_frame_limit_caches(long long bytes)

@@ -7,6 +7,7 @@
 
 #define SYSCTL_PATH "/proc/sys/kernel/unwind_eh_frame"
 #define IMMEDIATE_PATH "/proc/sys/kernel/unwind_immediate"
+#define ANALYSIS_PATH "/proc/sys/kernel/unwind_analysis"
 #define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
 #define STATS_PATH "/sys/kernel/debug/unwind_user/stats"
 #define USE_CACHE_PATH "/sys/kernel/debug/unwind_user/use_cache"
@@ -21,6 +22,20 @@ int write_text(const char *path, const char *text);
 int eh_frame_enable(bool on);
 int eh_frame_use_cache(bool on);
 int eh_frame_limit_caches(long long bytes);
+
+/*
+ * Reading the code gets past most damage to tables, and so would hide what a test of
+ * them is about. This turns it off until the calling process exits.
+ */
+void run_without_analysis(void);
+
+/* TEST_HARNESS_MAIN, for a program that has only such tests. */
+#define TEST_HARNESS_MAIN_WITHOUT_ANALYSIS			\
+	int main(int argc, char **argv)				\
+	{							\
+		run_without_analysis();				\
+		return test_harness_run(argc, argv);		\
+	}
 
 /* Empties the caches of all processes and files. */
 int eh_frame_drop_caches(void);

@@ -86,3 +86,16 @@ void object_move_to(struct object *object, int fd)
 	object->fd = fd;
 	object_map(object);
 }
+
+void object_make_generated(const struct object *object)
+{
+	size_t size;
+	char *contents = object_contents(object, &size);
+
+	if (mmap(object->base, object->size, PROT_READ | PROT_WRITE | PROT_EXEC,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		err(1, "mmap");
+	memcpy(object->base + object->code, contents + object->code, object->table - object->code);
+	__builtin___clear_cache(object->base + object->code, object->base + object->records);
+	free(contents);
+}

@@ -28,6 +28,9 @@ void *object_contents(const struct object *object, size_t *size);
 /* Writes the object to @path, closes that, and waits for so long. Returns 0 or -1. */
 int object_save(const struct object *object, const char *path);
 
+/* Replaces the object's file by anonymous memory with no ELF header, as a JIT has. */
+void object_make_generated(const struct object *object);
+
 /* Maps @fd, which has the same contents, in place of the object's own file. */
 void object_move_to(struct object *object, int fd);
 
