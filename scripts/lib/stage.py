@@ -2,8 +2,9 @@
 """usage: stage.py ARCH PROGRAM FOLDER
 
 Copies a host program into FOLDER with its loader and libraries, and prints the
-words that start it from there, one a line. Unlike ldd, this runs nothing, so it
-works for any architecture.
+path of the copy. That is edited to find them there: started through its loader, it
+would see the loader in /proc/self/exe. Unlike ldd, this runs nothing, so it works
+for any architecture.
 """
 
 import os
@@ -73,6 +74,23 @@ def libraries(program: Path, system: list[str]) -> dict[str, Path]:
     return found
 
 
+def patchelf(path: Path, *options: str | Path) -> None:
+    if subprocess.run(["patchelf", *options, path]).returncode:
+        raise Refusal(f"patchelf cannot edit a copy of {path.name}")
+
+
+def copy(source: Path, target: Path) -> Path:
+    shutil.copyfile(source, target)
+    target.chmod(0o755)
+    return target
+
+
+def search_first(path: Path, folder: Path, source: Path) -> None:
+    """An RPATH also serves the libraries that have no path of their own."""
+    own = search_path(source, "RPATH") + search_path(source, "RUNPATH")
+    patchelf(path, "--force-rpath", "--set-rpath", ":".join([str(folder), *own]))
+
+
 def main() -> None:
     arch, name, folder = sys.argv[1:]
     program = Path(name if "/" in name else shutil.which(name) or name)
@@ -87,20 +105,23 @@ def main() -> None:
     if guest != arch:
         raise Refusal(f"{name} is not for {arch}; use --arch {guest}")
 
-    words = [shutil.copy(program, folder)]
+    staged = copy(program, Path(folder, program.name))
     if match := re.search(r"interpreter: (.*)\]", output_of("readelf", "-lW", program)):
         cached = re.findall(r"=> (.*)/", output_of("/sbin/ldconfig", "-p"))
         system = [*dict.fromkeys(cached), f"/usr/{triple}/lib"]
         loaders = list(filter(Path.is_file, map(Path, (match[1], f"/usr/{triple}{match[1]}"))))
         if not loaders:
             raise Refusal(f"{name} needs {match[1]}, which is not on this machine")
-        lib = Path(f"{words[0]}.libraries")
+        # The program's own name could hold a colon, which would split the path.
+        lib = Path(folder).with_name("libraries")
         lib.mkdir()
-        loader = shutil.copy(loaders[0], lib)
         for needed, path in libraries(program, system).items():
-            shutil.copy(path, lib / Path(needed).name)
-        words = [loader, "--library-path", str(lib), *words]
-    print(*words, sep="\n")
+            library = copy(path, lib / Path(needed).name)
+            if dynamic(path, "RUNPATH") or dynamic(path, "RPATH"):
+                search_first(library, lib, path)
+        patchelf(staged, "--set-interpreter", copy(loaders[0], lib / loaders[0].name))
+        search_first(staged, lib, program)
+    print(staged)
 
 
 project.run_main(main)
