@@ -188,7 +188,7 @@ static inline void eh_region_leave(struct eh_region *region)
 	region->span = 0;
 }
 
-/* eh_region_enter() for a mapping whose pages may be in the page cache and not in the page tables. */
+/* eh_region_enter() for pages that may be in the page cache and not in the page tables. */
 static inline void eh_region_enter_file(const struct eh_reader *r, struct eh_region *region,
 					const struct eh_mapping *map)
 {
