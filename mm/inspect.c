@@ -13,6 +13,8 @@
 #include <linux/shmem_fs.h>
 #include <linux/userfaultfd_k.h>
 
+#include "internal.h"
+
 /* Is the page at @pos in memory? If so, and there is a @buf, copy from it. */
 static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, size_t size)
 {
@@ -28,6 +30,28 @@ static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, si
 	return uptodate;
 }
 
+static bool is_absent(struct address_space *mapping, pgoff_t index)
+{
+	void *entry = xa_load(&mapping->i_pages, index);
+
+	return !entry || xa_is_value(entry);
+}
+
+/*
+ * Readahead starts one read for each gap in the page cache, even once the task has
+ * been killed, and some filesystems then wait for good. So fill only one gap.
+ */
+static void read_gap(struct file *file, pgoff_t index)
+{
+	pgoff_t start = index, end = index + 1;
+
+	while (start % VM_READAHEAD_PAGES && is_absent(file->f_mapping, start - 1))
+		start--;
+	while (end % VM_READAHEAD_PAGES && is_absent(file->f_mapping, end))
+		end++;
+	force_page_cache_readahead(file->f_mapping, file, start, end - start);
+}
+
 /*
  * Read a page and its neighbours into the page cache. read_mapping_folio()
  * cannot be killed while another task reads the page, and a page fault answers
@@ -36,12 +60,9 @@ static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, si
 static void read_killable(struct file *file, pgoff_t index)
 {
 	struct address_space *mapping = file->f_mapping;
-	struct file_ra_state ra = {};
 	struct folio *folio;
 
-	file_ra_state_init(&ra, mapping);
-	page_cache_sync_readahead(mapping, &ra, file, round_down(index, VM_READAHEAD_PAGES),
-				  VM_READAHEAD_PAGES);
+	read_gap(file, index);
 
 	/* As in a page fault, hole punching must stay away from a new folio. */
 	if (fatal_signal_pending(current) || down_read_killable(&mapping->invalidate_lock))

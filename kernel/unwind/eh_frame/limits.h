@@ -108,7 +108,7 @@
 #define EH_BUDGET_SLICE		(16 * 1024)
 
 /* An immediate walk holds up its CPU, so it gets far less, and no slices. */
-#define EH_IMMEDIATE_BUDGET	6100
+#define EH_IMMEDIATE_BUDGET	5800
 #define EH_IMMEDIATE_RESERVE	250
 
 /*

@@ -85,6 +85,7 @@ struct eh_object {
  * @machine: room for the interpreter, or NULL to use the stack
  * @search: the same for the analysis of code
  * @analyses: code may be analysed
+ * @after_guess: the return address that is being looked up was guessed
  * @object: the object that holds the address
  */
 struct eh_source {
@@ -94,6 +95,7 @@ struct eh_source {
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
 	bool analyses;
+	bool after_guess;
 	struct eh_object object;
 };
 

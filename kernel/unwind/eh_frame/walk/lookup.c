@@ -21,6 +21,7 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->search = NULL;
 	source->analyses = false;
 	source->index = NULL;
+	source->after_guess = false;
 }
 
 void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
@@ -122,7 +123,7 @@ static void reduce_to_hint(struct eh_source *source, u64 ip, struct eh_row *row)
 			       !eh_stub_read(source, ip, &row->head.code);
 }
 
-/* Returns whether reading the code would give the same row another time. */
+/* Unless @exact, @ip follows a call. Returns whether the row would be the same another time. */
 static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
 {
 	enum eh_reason reason = eh_analysis_row(source, ip, exact, row);
@@ -131,12 +132,12 @@ static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row 
 		eh_row_none(row, reason);
 	if (!eh_may_pass(reason) && source->object.image.text.flags & EH_MAP_UNSTABLE && !exact)
 		reduce_to_hint(source, ip, row);
+	row->head.follows_call = !exact;
 	return !eh_may_pass(reason);
 }
 
 /* Ask the sources for a row. Returns whether they would give the same one another time. */
-static bool make_row(struct eh_source *source, u64 ip, bool exact, bool follows_call,
-		     struct eh_row *row)
+static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
 {
 	const struct eh_mapping *text = &source->object.image.text;
 	/* A JIT rewrites its code, and no address is interrupted often enough to risk that. */
@@ -156,8 +157,11 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, bool follows_
 		eh_row_undecided(row, tables == EH_NO_TABLE ? stub : tables);
 	row->start = ip;
 	row->end = ip + 1;
+	/* A frame record is what leads to such an address, and then the walk will ask this. */
+	if (stub && !exact)
+		row->head.follows_call = !eh_stub_follows_call(source, text, ip);
 	/* A runtime that makes up return addresses has frames that its code does not show. */
-	if (stub && !exact && !follows_call)
+	if (stub && !exact && !row->head.follows_call)
 		row->head.ask_unless = 0;
 	else if (IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->analyses &&
 		 tables == EH_NO_TABLE && stub == EH_NO_TABLE)
@@ -178,13 +182,13 @@ static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, stru
 	struct eh_source *source = &lookup->source;
 	const unsigned int failed_reads = source->reader->failed_reads;
 	const int budget = source->reader->budget;
-	/* If it is a guess that leads here, the walk will want to know this. */
-	const bool follows_call = !exact &&
-				  !eh_stub_follows_call(source, &source->object.image.text, ip);
-	const bool lasts = make_row(source, ip, exact, follows_call, row);
+	const bool lasts = make_row(source, ip, exact, row);
 
 	lookup->view.misses++;
-	row->head.follows_call = follows_call;
+	/* The fast loop takes a guess only to a row that is known to follow a call. */
+	if (source->after_guess && row->head.kind != EH_ROW_NONE && !row->head.follows_call)
+		row->head.follows_call = !eh_stub_follows_call(source, &source->object.image.text,
+							       ip);
 	/* A source can make do without a read that fails, but then its row is second best. */
 	if (!lasts || source->reader->failed_reads != failed_reads)
 		return;

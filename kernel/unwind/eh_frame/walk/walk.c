@@ -152,7 +152,9 @@ static enum eh_reason check_return_address(struct eh_walk *walk, const struct eh
 		return guess ? EH_BAD_FRAME_POINTER : EH_NOT_CODE;
 	}
 
+	walk->lookup.source.after_guess = guess;
 	reason = eh_lookup_row(&walk->lookup, walk->frame.ip, false, &walk->row);
+	walk->lookup.source.after_guess = false;
 	if (reason == EH_NOT_CODE)
 		return check_writable_code(walk);
 	if (!reason && guess)

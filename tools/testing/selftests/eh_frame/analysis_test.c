@@ -38,7 +38,7 @@ FIXTURE_SETUP(no_tables)
 
 FIXTURE_TEARDOWN_PARENT(no_tables)
 {
-	write_text(ANALYSIS_PATH, "1");
+	eh_frame_analyse(true);
 }
 
 TEST_F_TIMEOUT(no_tables, is_whole_only_while_the_switch_is_on, PATIENCE)
@@ -49,6 +49,7 @@ TEST_F_TIMEOUT(no_tables, is_whole_only_while_the_switch_is_on, PATIENCE)
 	/* Each is asked twice, so that a row left in a cache would show. */
 	for (int round = 0; round < 6; round++) {
 		const long long before = counter_read("steps_analysis");
+		const long long walks = counter_read("walks");
 		const bool on = round / 2 != 1;
 
 		ASSERT_EQ(0, write_text(ANALYSIS_PATH, on ? "1" : "0"));
@@ -58,7 +59,9 @@ TEST_F_TIMEOUT(no_tables, is_whole_only_while_the_switch_is_on, PATIENCE)
 			ASSERT_TRUE(route_sample(&self->route, &self->marks, &sample));
 			EXPECT_EQ(FRAMES_BEFORE_OBJECT, sample.chain.nr);
 		}
-		EXPECT_EQ(on, counter_read("steps_analysis") - before);
+		/* A walk at the event that had no cache is followed by a deferred one. */
+		EXPECT_EQ(on * (counter_read("walks") - walks),
+			  counter_read("steps_analysis") - before);
 	}
 }
 

@@ -345,4 +345,4 @@ TEST_F_TIMEOUT(ending, is_counted_and_traced_by_name, PATIENCE)
 	EXPECT_EQ(1, occurrences(text, line));
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -157,6 +157,7 @@ FIXTURE_SETUP(bad_tables)
 FIXTURE_TEARDOWN_PARENT(bad_tables)
 {
 	eh_frame_use_cache(true);
+	eh_frame_analyse(true);
 }
 
 static void create(struct object *object, const FIXTURE_VARIANT(bad_tables) * variant, bool framed)
@@ -184,16 +185,18 @@ TEST_F_TIMEOUT(bad_tables, leave_the_stack_to_frame_pointers, PATIENCE)
 	struct route route;
 
 	/* The damage is real: with nothing to fall back on, it cuts the stack. */
+	ASSERT_EQ(0, eh_frame_analyse(false));
 	create(&bare, variant, false);
 	route_through_framed(&route, &bare, DEPTH);
 	ASSERT_TRUE(route_sample(&route, &self->marks, &sample));
 	ASSERT_GT(DEPTH, sample.chain.nr);
 
-	/* With an empty cache, with a warm one, and with none. */
+	/* With an empty cache, with a warm one, and with none; then the same with analysis. */
 	create(&framed, variant, true);
 	route_through_framed(&route, &framed, DEPTH);
-	for (int pass = 0; pass < 3; pass++) {
-		ASSERT_EQ(0, eh_frame_use_cache(pass < 2));
+	for (int pass = 0; pass < 6; pass++) {
+		ASSERT_EQ(0, eh_frame_analyse(pass >= 3));
+		ASSERT_EQ(0, eh_frame_use_cache(pass % 3 < 2));
 		ASSERT_TRUE(route_is_whole(&route, &self->marks)) TH_LOG("in pass %d", pass);
 	}
 }

@@ -34,6 +34,7 @@ FIXTURE_TEARDOWN_PARENT(immediate)
 {
 	write_text(IMMEDIATE_PATH, "1");
 	eh_frame_enable(true);
+	eh_frame_analyse(true);
 	instance_remove(INSTANCE);
 }
 
@@ -195,6 +196,7 @@ static void check_fetch(struct __test_metadata *_metadata, FIXTURE_DATA(immediat
 {
 	long long lacked, fetches;
 
+	ASSERT_EQ(0, eh_frame_analyse(false));
 	ASSERT_EQ(0, open_immediate_marks(&self->marks, 0));
 	ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 	lacked = counter_read(counter);

@@ -411,4 +411,4 @@ WALK_TEST(index_past_its_size)
 	check_walks(_metadata, &self->rig, "limit", FRAMES_BEFORE_OBJECT);
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -173,29 +173,32 @@ void *__deregister_frame_info(const void *begin);
 void *__deregister_frame_info_bases(const void *begin);
 const void *_Unwind_Find_FDE(const void *pc, void *bases);
 
-/* The kernel and libgcc must both have the table after @add, and neither after @remove. */
-#define EXPECT_FORWARDED(add, remove) do {					\
-	add;									\
-	EXPECT_TRUE(is_whole(self));						\
-	EXPECT_TRUE(_Unwind_Find_FDE(object_hop(&self->object, 0), bases));	\
-	remove;									\
-	EXPECT_TRUE(is_cut(self));						\
-	EXPECT_FALSE(_Unwind_Find_FDE(object_hop(&self->object, 0), bases));	\
+#define EXPECT_FORWARDED(add, remove) do {	\
+	add;					\
+	EXPECT_TRUE(is_whole(self));		\
+	remove;					\
+	EXPECT_TRUE(is_cut(self));		\
 } while (0)
 
 JIT_TEST(is_forwarded_from_libgcc)
 {
 	void *begin = self->object.base + self->object.records, *list[] = { begin, NULL };
+	const void *code = object_hop(&self->object, 0);
 	void *object[16], *bases[3];
 
-	EXPECT_FORWARDED(__register_frame(begin), __deregister_frame(begin));
-	EXPECT_FORWARDED(__register_frame_info(begin, object), __deregister_frame_info(begin));
+	/* libgcc must still get each call. Only then can it give the object back. */
+	EXPECT_FORWARDED(__register_frame(begin); EXPECT_TRUE(_Unwind_Find_FDE(code, bases)),
+			 __deregister_frame(begin));
+	EXPECT_FALSE(_Unwind_Find_FDE(code, bases));
+	EXPECT_FORWARDED(__register_frame_info(begin, object),
+			 EXPECT_TRUE(__deregister_frame_info(begin) == object));
 	EXPECT_FORWARDED(__register_frame_info_bases(begin, object, NULL, NULL),
-			 __deregister_frame_info_bases(begin));
+			 EXPECT_TRUE(__deregister_frame_info_bases(begin) == object));
 	EXPECT_FORWARDED(__register_frame_table(list), __deregister_frame(list));
-	EXPECT_FORWARDED(__register_frame_info_table(list, object), __deregister_frame_info(list));
+	EXPECT_FORWARDED(__register_frame_info_table(list, object),
+			 EXPECT_TRUE(__deregister_frame_info(list) == object));
 	EXPECT_FORWARDED(__register_frame_info_table_bases(list, object, NULL, NULL),
-			 __deregister_frame_info_bases(list));
+			 EXPECT_TRUE(__deregister_frame_info_bases(list) == object));
 }
 
 #define EXPECT_REFUSED(error, member, value) do {	\

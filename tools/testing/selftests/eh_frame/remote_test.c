@@ -364,10 +364,9 @@ static void stall_helper(FIXTURE_DATA(target) * self, int (*work)(void *pid))
 }
 
 /* A reader of the target's memory holds the lock, and the target queues to write. */
-TARGET_TEST(whose_mmap_lock_is_stuck_is_whole)
+TARGET_TEST(whose_mmap_lock_is_stuck_does_not_hold_up_the_reader)
 {
 	int fd = server_start(&self->server, self->object.fd, true);
-	struct chain chain;
 	char name[40];
 	pid_t pid;
 
@@ -382,10 +381,10 @@ TARGET_TEST(whose_mmap_lock_is_stuck_is_whole)
 	snprintf(name, sizeof(name), "/proc/%d/syscall", pid + 1);
 	while (read_number(name) != SYS_MMAP)
 		usleep(2000);
-	EXPECT_TRUE(is_seen(self, pid));
-	EXPECT_EQ(0, stack_of(pid + 1, &chain));
-	EXPECT_LE(3, chain.nr);
+	EXPECT_EQ(EAGAIN, stack_of(pid, &self->chain));
 	server_stall(&self->server, false);
+	EXPECT_EQ(0, child_wait(&self->helper));
+	EXPECT_TRUE(is_seen(self, pid));
 }
 
 TARGET_TEST(on_stalled_storage_leaves_the_reader_killable)

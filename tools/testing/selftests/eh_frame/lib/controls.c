@@ -54,12 +54,18 @@ int eh_frame_enable(bool on)
 	return write_text(SYSCTL_PATH, on ? "1" : "0");
 }
 
+int eh_frame_analyse(bool on)
+{
+	/* A kernel that was built without it has it off. */
+	return access(ANALYSIS_PATH, F_OK) ? 0 : write_text(ANALYSIS_PATH, on ? "1" : "0");
+}
+
 static pid_t restorer;
 
 static void restore_analysis(void)
 {
 	if (getpid() == restorer)
-		write_text(ANALYSIS_PATH, "1");
+		eh_frame_analyse(true);
 }
 
 void run_without_analysis(void)
@@ -68,7 +74,7 @@ void run_without_analysis(void)
 		return;
 	restorer = getpid();
 	atexit(restore_analysis);
-	write_text(ANALYSIS_PATH, "0");
+	eh_frame_analyse(false);
 }
 
 int eh_frame_limit_caches(long long bytes)

@@ -20,6 +20,7 @@ long long counter_read(const char *name);
 /* These return 0, or -1 with errno set. */
 int write_text(const char *path, const char *text);
 int eh_frame_enable(bool on);
+int eh_frame_analyse(bool on);
 int eh_frame_use_cache(bool on);
 int eh_frame_limit_caches(long long bytes);
 
