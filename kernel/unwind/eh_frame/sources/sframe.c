@@ -91,6 +91,21 @@ static void seek(struct eh_cursor *c, u64 addr, u64 end)
 		c->end = end;
 }
 
+/*
+ * GNU ld sizes the segment before it merges its inputs, and leaves zeroes in what that
+ * saves. A linker that does not know the format joins them end to end, each aligned to
+ * at most a word. Then another header follows, and the first one's addresses may be wrong.
+ */
+static enum eh_reason check_rest(struct eh_cursor *c, u64 addr, u64 end)
+{
+	u8 bits = 0;
+
+	seek(c, addr, min(end, addr + sizeof(u64)));
+	while (!eh_at_end(c))
+		bits |= eh_u8(c);
+	return c->failed ?: bits ? EH_BAD_TABLE : EH_OK;
+}
+
 static enum eh_reason read_header(struct eh_cursor *c, const struct eh_abi *abi, u64 size,
 				  struct section *sec)
 {
@@ -120,14 +135,10 @@ static enum eh_reason read_header(struct eh_cursor *c, const struct eh_abi *abi,
 	if (sec->nr_fdes > EH_MAX_TABLE_ENTRIES)
 		return EH_LIMIT;
 
-	/*
-	 * A linker that does not know the format joins its inputs end to end. Then the first
-	 * header describes only a part of the section, and its addresses may be wrong.
-	 */
-	if (!(sec->flags & FLAG_SORTED) || sec->end - sec->start != size ||
+	if (!(sec->flags & FLAG_SORTED) || sec->end - sec->start > size ||
 	    sec->fdes + (u64)sec->nr_fdes * fde_size(sec) > sec->fres)
 		return EH_BAD_TABLE;
-	return EH_OK;
+	return check_rest(c, sec->end, sec->start + size);
 }
 
 /* Where a function starts, given the first field of its FDE, which is at @addr. */

@@ -63,6 +63,8 @@ TEST(sections_that_were_joined_or_not_sorted_hand_the_frame_on)
 {
 	for (int joined = 0; joined < 2; joined++) {
 		begin(3, joined * SFRAME_SORTED, (struct sframe_function){ FRAME_OF_48 });
+		/* The next input starts with the magic number. */
+		*image_byte(&img, round_up(img.sframe_end, 8)) = 0xe2;
 		img.sframe_end += 32 * joined;
 		EXPECT_FALSE(has_frame_of_48());
 		EXPECT_EQ(EH_BAD_TABLE, chain.end);
@@ -71,6 +73,13 @@ TEST(sections_that_were_joined_or_not_sorted_hand_the_frame_on)
 		poke_record(SP + 64, 0, ROOT_RA);
 		EXPECT_TRUE(reaches_root(BARE + 4));
 	}
+}
+
+TEST(a_segment_may_end_in_padding)
+{
+	begin(3, SFRAME_SORTED, (struct sframe_function){ FRAME_OF_48 });
+	img.sframe_end += 32;
+	EXPECT_TRUE(has_frame_of_48());
 }
 
 TEST(a_repeated_block_has_the_same_rows_each_time)
