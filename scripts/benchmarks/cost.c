@@ -5,7 +5,8 @@
  *   cost warm|churn DEPTH   a sample of DEPTH frames; with mmap and munmap between
  *   cost libs DEPTH FOLDER  the same, each frame in another of FOLDER/{0..499}.so
  *   cost first DEPTH        the first sample of this process
- *   cost miss LIBRARY       what a frame in LIBRARY adds by missing the cache
+ *   cost miss LIB [TWIN]    what a frame in LIB, or its TWIN, adds by missing the cache
+ *   cost register COUNT     adding and removing one of COUNT tables, in no order
  *   cost spin DEPTH         the delay from a timer sample to its stack
  *   cost profile COMMAND... the same for COMMAND, then its mean depth
  *   cost total COMMAND...   its CPU time, with its children's; its samples; their depth
@@ -22,17 +23,21 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../include/uapi/linux/unwind_table.h"
 #include "frames.h"
 #include "meter.h"
 
 #define PATHS		16
 #define ROUNDS		100
 #define LIBRARIES	500
+#define PR_SET_UNWIND_TABLE 0x554e5744
+
 #define SPAWNS		100
 
 static struct hop pool[NR_FRAMES], paths[PATHS][NR_FRAMES + 1];
@@ -188,6 +193,22 @@ static void measure_spawn(void)
 	printf("%ld\n", (now() - start) / SPAWNS);
 }
 
+static void measure_registry(long count)
+{
+	struct unwind_table table = { sizeof(table), 0, UNWIND_TABLE_EH_FRAME, 0, 16, 8, 8 };
+	const long start = now();
+
+	for (unsigned long op = 0; op < 2; op++) {
+		for (long i = 0; i < count; i++) {
+			/* Multiples of a prime visit every range once. */
+			table.code_start = 0x10000 + 16 * (i * (op ? 7919 : 104729) % count);
+			if (prctl(PR_SET_UNWIND_TABLE, op, &table, 0UL, 0UL))
+				err(1, "prctl");
+		}
+	}
+	printf("%ld\n", (now() - start) / count);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -201,8 +222,10 @@ int main(int argc, char **argv)
 		measure_bare_sample();
 	} else if (argc < 3) {
 		errx(2, "for usage, see the top of cost.c");
+	} else if (!strcmp(mode, "register")) {
+		measure_registry(atol(argv[2]));
 	} else if (!strcmp(mode, "miss")) {
-		printf("%ld\n", miss_cost(argv[2]));
+		printf("%ld\n", miss_cost(argv[2], argv[argc - 1]));
 	} else if (meter_without_stacks || !strcmp(mode, "total")) {
 		measure_total(argv + 2);
 	} else if (!strcmp(mode, "profile")) {

@@ -66,7 +66,10 @@ void prefault(void);
 /* Make a sampled_call() as if called from @address, with the stack pointer at @stack. */
 void call_from(unsigned long address, unsigned long stack);
 
-/* The median cost of a first sample at an address in @object, over a second one. */
-long miss_cost(const char *object);
+/*
+ * The median cost of a first sample at an address in @twin, over a second one. It is
+ * @object, or the same code with other tables.
+ */
+long miss_cost(const char *object, const char *twin);
 
 #endif

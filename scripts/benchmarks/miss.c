@@ -11,7 +11,7 @@
 
 #include "meter.h"
 
-#define TRIES 1000
+#define MOST_TRIES 1000
 #define STRING(x) #x
 #define NUMBER(x) STRING(x)
 
@@ -41,34 +41,42 @@ static int compare(const void *a, const void *b)
 	return *(const long *)a - *(const long *)b;
 }
 
-long miss_cost(const char *object)
+static struct dl_find_object load(const char *object)
 {
 	void *handle = dlopen(object, RTLD_NOW);
 	struct dl_find_object found;
 	struct link_map *map;
-	const int *header;
-	long costs[TRIES];
-	int i;
 
 	if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) || _dl_find_object(map->l_ld, &found))
 		errx(1, "cannot load %s", object);
-	header = found.dlfo_eh_frame;
-	if (header[0] != 0x3b031b01 || header[2] < TRIES)
+	return found;
+}
+
+long miss_cost(const char *object, const char *twin)
+{
+	const struct dl_find_object found = load(object);
+	const long shift = (char *)load(twin).dlfo_map_start - (char *)found.dlfo_map_start;
+	const int *header = found.dlfo_eh_frame;
+	long costs[MOST_TRIES];
+	int i, tries;
+
+	if (header[0] != 0x3b031b01)
 		errx(1, "%s does not have the usual search table", object);
+	tries = header[2] < MOST_TRIES ? header[2] : MOST_TRIES;
 
 	meter_syscalls();
 	prefault();
-	for (i = 0; i < TRIES; i++) {
-		const int *entry = header + 3 + 2 * ((long)i * header[2] / TRIES);
+	for (i = 0; i < tries; i++) {
+		const int *entry = header + 3 + 2 * ((long)i * header[2] / tries);
 		const int *fde = (const void *)((const char *)header + entry[1]);
 		unsigned long middle = (unsigned long)header + entry[0] + fde[3] / 2 + 1;
 
-		costs[i] = time_from(middle);
-		costs[i] -= time_from(middle);
+		costs[i] = time_from(middle + shift);
+		costs[i] -= time_from(middle + shift);
 	}
-	if (meter_read().frames < 2 * 2 * TRIES)
+	if (meter_read().frames < 2 * 2 * tries)
 		errx(1, "the made-up return addresses were not unwound");
 
-	qsort(costs, TRIES, sizeof(*costs), compare);
-	return costs[TRIES / 2];
+	qsort(costs, tries, sizeof(*costs), compare);
+	return costs[tries / 2];
 }

@@ -106,6 +106,23 @@ def scale(f: Figures) -> None:
     row("  after drop_caches", f"{f['crowd.dropped']:,.0f}")
 
 
+def sources(f: Figures) -> None:
+    def sample(key: str) -> float:
+        return f[key + ".warm"] + f[key + ".delay"] - f[key + ".warm_delay"]
+
+    sizes = (f["size.2.eh_frame"] + f["size.2.eh_frame_hdr"], f["size.2.sframe"],
+             f["size.3.sframe"])
+    row(f"Lua, with {f['size.2.text']:,.0f} bytes of code", ".eh_frame", "SFrame 2", "SFrame 3")
+    row("Bytes of tables", *(f"{size:,.0f}" for size in sizes))
+    row("What a miss adds to a frame",
+        *(f"{f['miss.' + name]:,.0f}" for name in ("eh_frame", "sframe2", "sframe3")))
+    figure("Adding and removing one of 40,000 tables", f["register.40000"])
+    figure("  over one of 2,500", f["register.40000"] / f["register.2500"])
+    for name in ("node", "go"):
+        figure(f"{name}: mean sample", sample(f"{name}.1"))
+        figure("  over that with analysis off", sample(f"{name}.1") / sample(f"{name}.0"))
+
+
 def modes(f: Figures) -> None:
     size = {}
     row("python3 at 199 Hz (times in 10^6 instructions)", "whole",
@@ -137,6 +154,8 @@ def main() -> None:
             runs(figures)
         if "crowd.sampled" in figures:
             scale(figures)
+        if "miss.sframe2" in figures:
+            sources(figures)
         if "mode.fp.samples" in figures:
             print()
             modes(figures)

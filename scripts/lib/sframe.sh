@@ -21,7 +21,7 @@ sframe_library()
 		"${cross}gcc" -B"$tools" -O2 -fPIC -shared -fno-use-linker-plugin -Wa,--gsframe \
 			"${@:3}" -o "$2.so" &&
 		"$tools/objcopy" -R .eh_frame -R .eh_frame_hdr "$2.so" "$2-alone.so" &&
-		"$tools/readelf" --sframe "$2.so" | grep -q "SFRAME_VERSION_$1"
+		[[ $("$tools/readelf" --sframe "$2.so") == *SFRAME_VERSION_$1* ]]
 }
 
 compile_lua()

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "known.h"
+#include "lib/controls.h"
 
 #define NOT_FALSE	(MISS_SHORT | MISS_SKIPPED)
 #define ANY_CHAIN	(NOT_FALSE | MISS_INVENTED)
@@ -24,7 +25,7 @@ struct known {
 	int first, last;
 	/* The row is also wrong while a function that is called from here runs. */
 	bool in_callees;
-	/* Of those addresses, only the ones that no FDE covers. */
+	/* Of those addresses, only the ones that no FDE covers, and only with analysis off. */
 	bool without_fde;
 };
 
@@ -231,13 +232,18 @@ static bool is_at(const struct known *error, const struct site *site)
 	return false;
 }
 
+static bool only_needs_a_table(const struct site *site)
+{
+	return !site_has_fde(site) && read_number(ANALYSIS_PATH) != 1;
+}
+
 const char *known_error(const char *abi, const struct site *site, bool innermost,
 			unsigned int misses)
 {
 	for (const struct known *error = errors; error->name; error++)
 		if (!(misses & ~error->misses) && (innermost || error->in_callees) &&
 		    matches(error->abi, abi) && matches(error->object, site_object(site)) &&
-		    is_at(error, site) && !(error->without_fde && site_has_fde(site)))
+		    is_at(error, site) && (!error->without_fde || only_needs_a_table(site)))
 			return error->name;
 	return NULL;
 }

@@ -39,6 +39,9 @@ $(call odd,$1,$2,empty_cold.o,odd/empty_cold.c,-fexceptions -fno-toplevel-reorde
 
 $(call odd,$1,$2,odd,main plain $(addprefix odd/,bad_calls.c jit.c restorers.c wrong_rows.c \
 	template.inc) $(odd_assembly_$1) step/asm.inc,-static-libgcc)
+$(call odd,$1,$2,odd-forwarding,main plain odd/jit.c odd/template.inc $(odd_assembly_$1) \
+	step/asm.inc $(wildcard ../../../unwind/*.[ch]),-Wl$(comma)--no-as-needed -lgcc_s)
+$(call odd,$1,$2,debug-frame,$(odd_plain),-g -fno-asynchronous-unwind-tables -fno-unwind-tables)
 $(call odd,$1,$2,stubs,main plain odd/stubs.c,$(odd_stack_code))
 $(call odd,$1,$2,tls.so,odd/tls.c,-shared -fPIC $(odd_descriptors_$1))
 $(call odd,$1,$2,mappings,odd/mappings.c main plain,$(odd_in_order))

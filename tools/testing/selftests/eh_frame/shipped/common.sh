@@ -29,7 +29,7 @@ trap 'rm -rf "$scratch"' EXIT
 # form @FILE stands for that target file of $abi; without it the test skips.
 expect()
 {
-	local name="$abi $1" words=() word
+	local name="$abi ${label-}$1" words=() word
 
 	[[ $name =~ $pattern ]] || return 0
 	number=$((number + 1))
@@ -58,6 +58,17 @@ judge()
 {
 	"$top/step_judge" --show "${EH_FRAME_SHOW:-1}" ${EH_FRAME_SHOW:+--show-excused} \
 		${EH_FRAME_LONG:+--compare} "$@"
+}
+
+# without_analysis COMMAND...
+without_analysis()
+{
+	local switch=/proc/sys/kernel/unwind_analysis status=0
+
+	echo 0 >$switch || return
+	"$@" || status=$?
+	echo 1 >$switch
+	return $status
 }
 
 finish()

@@ -74,11 +74,13 @@ tables_are_missing()
 	local name
 
 	for name in stripped-{bfd-frame,lld-19-frame,bfd-header}; do
-		run_case "$name" plain --missing-tables
+		run_case "$name" plain
 	done
 	for name in stripped-{bfd-both,lld-19-both,lld-19-header}; do
-		long run_case "$name" plain --missing-tables
+		long run_case "$name" plain
 	done
+	run_case debug-frame plain
+	label='analysis off: ' without_analysis run_case stripped-bfd-frame plain --missing-tables
 	run_case odd call_null
 	run_case odd call_data
 	for name in call_{unmapped,null_with_signal_stack} jump_to_null; do
@@ -89,17 +91,18 @@ tables_are_missing()
 	long run_case stubs tls_descriptor
 }
 
-# On arm64 a frame record does not give sp. So past generated code, the chain is
-# exact only if each caller has a record too.
+# On arm64 a frame record does not give sp. So with analysis off, the chain past
+# generated code is exact only if each caller has a record too.
 generated_code()
 {
 	local name lost_sp=()
 
-	[[ $abi != arm64 ]] || lost_sp=(--missing-tables)
-	run_case odd jit_frameless --missing-tables
+	[[ $abi != arm64 || ! $label ]] || lost_sp=(--missing-tables)
+	run_case odd jit_frameless ${label:+--missing-tables}
 	run_case odd jit_from_no_record "${lost_sp[@]}"
 	[[ $abi != arm64 ]] || run_case odd jit_from_saved_pair "${lost_sp[@]}"
-	[[ $frames == omit ]] || lost_sp=()
+	[[ ! $label ]] || run_case odd-forwarding jit_frameless
+	[[ $abi/$frames != arm64/omit ]] && lost_sp=() || lost_sp=(--missing-tables)
 	for name in jit_{writable,on_demand}; do
 		run_case odd "$name" "${lost_sp[@]}"
 	done
@@ -114,6 +117,7 @@ for abi in "${abis[@]}"; do
 		tables_are_wrong
 		tables_are_missing
 		generated_code
+		label='analysis off: ' without_analysis generated_code
 	done
 done
 finish

@@ -20,15 +20,14 @@ needs()
 	"${@:2}"
 }
 
-# At the marker the frames are Toggle, stepped and runtime.goexit. A frame pointer
-# skips the caller in a prologue, an epilogue, or a leaf that has no frame.
+# At the marker the frames are Toggle, stepped and runtime.goexit.
 judge_go()
 {
 	GODEBUG=asyncpreemptoff=1 GOMAXPROCS=1 \
 		judge --start marker --marker-frames 3 "${NO_TABLES[@]}" "$@"
 }
 
-expect "Go" judge_go --min-steps 500 --min-exact 90 @go-pure
+expect "Go" judge_go --min-steps 500 --min-exact 96 @go-pure
 expect "Go on the system stack" judge_go --min-steps 500 @go-pure system
 expect "Go calls C, stepped" judge_go --min-steps 100 @go-cgo stepped
 expect "Go calls C" @go-cgo
@@ -36,10 +35,10 @@ expect "Go calls C calls Go calls C" @go-cgo again
 
 node=$(command -v node)
 expect "node" needs "$node" judge --start marker "${NO_TABLES[@]}" "${limit[@]}" \
-	--min-steps 1000 --min-exact 90 \
+	--min-steps 1000 --min-exact 97 \
 	"$node" --allow-natives-syntax --single-threaded "$top/bin/jit.js"
 
-readonly LIBRARY=("${NO_TABLES[@]}" "${limit[@]}" --min-steps 2000)
+readonly LIBRARY=("${NO_TABLES[@]}" "${limit[@]}" --min-steps 2000 --min-exact 95)
 expect "musl" needs "/lib/ld-musl-$(uname -m).so.1" judge "${LIBRARY[@]}" @musl
 expect "static musl" judge "${LIBRARY[@]}" @musl-static
 

@@ -8,7 +8,10 @@
 
 readonly NO_MISS=(--max-misses 0 --min-steps 20)
 
-for abi in "${abis[@]}"; do
+all_stubs()
+{
+	local name
+
 	for name in plt-{bfd,gold,lld,mold}{,-no-pie,-now,-static}; do
 		expect "$name" judge --start marker --only "/$name" "${NO_MISS[@]}" "@$name"
 	done
@@ -35,5 +38,11 @@ for abi in "${abis[@]}"; do
 
 	# glibc's tables are wrong while it switches stacks, so leave its code out.
 	expect "makecontext" judge --start marker --only /roots "${NO_MISS[@]}" @roots context
+}
+
+# Reading the code would hide a stub that is no longer known.
+for abi in "${abis[@]}"; do
+	all_stubs
+	label='analysis off: ' without_analysis all_stubs
 done
 finish
