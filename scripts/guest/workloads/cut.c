@@ -14,6 +14,7 @@ extern void lost_in_assembly(callee_fn *callee);
 extern const char lost_in_assembly_end[];
 
 asm(".text\n"
+	".globl lost_in_assembly, lost_in_assembly_end\n"
 	".type lost_in_assembly, %function\n"
 	"lost_in_assembly:\n"
 #ifdef __aarch64__
