@@ -1,2 +1,2 @@
 -- SPDX-License-Identifier: GPL-2.0
-SELECT sum(a * b % 7 + (a + b) / 3), max(a # b) FROM generate_series(1, 2500) a, generate_series(1, 2500) b WHERE a + b > 9
+SELECT sum(a * b % 7 + (a + b) / 3), max(a # b) FROM generate_series(1, 800) a, generate_series(1, 800) b WHERE a + b > 9

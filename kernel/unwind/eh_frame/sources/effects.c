@@ -247,8 +247,12 @@ bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *
 		ra = eh_effects_reg(e, target == EH_REG_OTHER ? abi->lr : target);
 		loses_sp = cfa.root >= EH_REG_OTHER && ra.loaded;
 	}
-	/* A function that drops its arguments leaves sp further up than its caller had it. */
-	if (ra.loaded && (abi->lr == EH_REG_NONE || loses_sp)) {
+	/*
+	 * A function that drops its arguments leaves sp further up than its caller had it.
+	 * But one that has moved its return address into its caller's frame leaves sp right.
+	 */
+	if (ra.loaded && (abi->lr == EH_REG_NONE || loses_sp) &&
+	    !(same_base(ra, cfa) && ra.offset >= cfa.offset)) {
 		cfa = ra;
 		cfa.loaded = false;
 		cfa = plus(cfa, abi->word_size);

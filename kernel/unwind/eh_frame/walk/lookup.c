@@ -130,7 +130,7 @@ static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row 
 
 	if (reason)
 		eh_row_none(row, reason);
-	if (!eh_may_pass(reason) && source->object.image.text.flags & EH_MAP_UNSTABLE && !exact)
+	if (!eh_may_pass(reason) && source->object.image.text.flags & EH_MAP_VOLATILE && !exact)
 		reduce_to_hint(source, ip, row);
 	row->head.follows_call = !exact;
 	return !eh_may_pass(reason);

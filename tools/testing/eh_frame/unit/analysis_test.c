@@ -63,6 +63,17 @@ TEST(x86_64_realigned_stack_is_followed_through_its_slot)
 	EXPECT_TRUE(reaches_root(BARE));
 }
 
+/* PCRE2's helpers keep their return address so. */
+TEST(x86_64_return_address_may_be_in_the_callers_frame)
+{
+	/* mov 8(%rsp), %rdi; push %rdi; ret; then the caller: call *%rax; add $24, %rsp; ret */
+	begin(&eh_abi_x86_64, 24, CODE(0x48, 0x8b, 0x7c, 0x24, 8, 0x57, 0xc3,
+				       0xff, 0xd0, 0x48, 0x83, 0xc4, 24, 0xc3));
+	poke(SP - 24 + 8, img.text + BARE + 9);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(3, chain.count);
+}
+
 TEST(x86_64_guess_must_follow_a_call)
 {
 	/* add $8, %rsp; ret. The stack holds a pointer to a function. */

@@ -171,4 +171,4 @@ DAX_TEST(static_program_goes_by_frame_pointers)
 
 #endif
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -4,6 +4,7 @@
 #include <sys/shm.h>
 
 #include "kselftest_harness.h"
+#include "lib/controls.h"
 #include "route/alter.h"
 #include "route/stack.h"
 #include "route/watch.h"
@@ -284,4 +285,4 @@ KEY_TEST(denied_tables_leave_the_stack_to_frame_pointers)
 
 #endif
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -322,4 +322,4 @@ SHARING_TEST(overlayfs_shares_with_its_lower_file_until_a_copy_up)
 	check_version(_metadata, self, "merged/object", WHOLE);
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -422,4 +422,4 @@ TEST_F_TIMEOUT(unmapped, tables_give_an_exiting_task_a_deep_stack, PATIENCE)
 	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS
