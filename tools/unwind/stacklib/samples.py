@@ -24,6 +24,10 @@ CLONE_CALLS = {
     183: (b"\x68\x36\x80\xd2", b"\x88\x1b\x80\xd2"),
 }
 
+# mov w0, w19; blr x21. So musl calls main() on arm64, where only jumps lead there
+# from the entry point.
+MUSL_CALLS_MAIN = b"\xe0\x03\x13\x2a\xa0\x02\x3f\xd6"
+
 # A sample's header, or a frame. A symbol's name can hold anything.
 ENTRY = re.compile(
     r"^ *(-?\d+)/(-?\d+)|^\t *([0-9a-f]+) ((?s:.*?))"
@@ -63,6 +67,8 @@ def end_of(frame: Frame) -> str | None:
     if file.entry and 0 <= (file.address_of(frame.offset) or 0) - file.entry < REACH:
         return "entry"
     before = elf.read_at(frame.file, frame.offset - REACH, REACH)
+    if "musl" in frame.file and before.endswith(MUSL_CALLS_MAIN):
+        return "entry"
     if any(call in before for call in CLONE_CALLS.get(file.machine, ())):
         return "clone"
     return None
