@@ -41,7 +41,7 @@ static int compare(const void *a, const void *b)
 	return *(const long *)a - *(const long *)b;
 }
 
-static struct dl_find_object load(const char *object)
+static struct dl_find_object open_object(const char *object)
 {
 	void *handle = dlopen(object, RTLD_NOW);
 	struct dl_find_object found;
@@ -54,8 +54,8 @@ static struct dl_find_object load(const char *object)
 
 long miss_cost(const char *object, const char *twin)
 {
-	const struct dl_find_object found = load(object);
-	const long shift = (char *)load(twin).dlfo_map_start - (char *)found.dlfo_map_start;
+	const struct dl_find_object found = open_object(object);
+	const long shift = open_object(twin).dlfo_map_start - found.dlfo_map_start;
 	const int *header = found.dlfo_eh_frame;
 	long costs[MOST_TRIES];
 	int i, tries;

@@ -17,7 +17,7 @@ PRIVATE := $(DESTDIR)$(prefix)/share/unwind
 
 all: $(LIBRARY)
 
-$(LIBRARY): register-frame.c records.c records.h ../../include/uapi/linux/unwind_table.h
+$(LIBRARY): $(wildcard *.[ch]) ../../include/uapi/linux/unwind_table.h
 	$(CC) $(CFLAGS) -Wall -Wextra -D_GNU_SOURCE -shared -fPIC $(LDFLAGS) $(filter %.c,$^) \
 		-Wl,--no-as-needed -lgcc_s -o $@
 

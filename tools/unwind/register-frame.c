@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "libgcc.h"
 #include "records.h"
 
 #ifndef PR_SET_UNWIND_TABLE

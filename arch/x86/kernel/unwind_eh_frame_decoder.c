@@ -273,7 +273,8 @@ static bool ends_function(u64 code)
 
 	/* ret, int3, hlt, nop; jmp, ud2, jmp *%reg; call, jmp */
 	if (last == 0xc3 || last == 0xcc || last == 0xf4 || last == 0x90 || second == 0xeb ||
-	    tail >> 16 == 0x0b0f || (second == 0xff && last / 8 == 0xe0 / 8) || fifth / 2 == 0xe8 / 2)
+	    tail >> 16 == 0x0b0f || (second == 0xff && last / 8 == 0xe0 / 8) ||
+	    fifth / 2 == 0xe8 / 2)
 		return true;
 	if (last)
 		return false;

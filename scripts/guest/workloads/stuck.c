@@ -40,7 +40,7 @@ static void *worker(void *arg)
 	struct epoll_event event;
 
 	while (epoll_wait(events, &event, 1, -1))
-		perror("a worker was disturbed");
+		perror("epoll_wait");
 	return arg;
 }
 

@@ -117,7 +117,8 @@ static void print_rule(const struct eh_abi *abi, const struct eh_row *row, unsig
 	else if (rule->kind == EH_RULE_OFFSET)
 		printf(" c%+d", rule->value);
 	else
-		printf(rule->kind == EH_RULE_BASED ? " (r%u%+d)" : " r%u%+d", rule->base, rule->value);
+		printf(rule->kind == EH_RULE_BASED ? " (r%u%+d)" : " r%u%+d", rule->base,
+		       rule->value);
 }
 
 void print_sframe_row(struct eh_source *src, u64 ip, u64 bias)

@@ -90,8 +90,8 @@ def find(tid: int, addresses: Iterable[int]) -> dict[int, Name]:
     generated = generated_functions(proc, wanted)
     with tempfile.TemporaryDirectory() as scratch:
         for mapping, own in inside.items():
-            functions = functions_in_file(file_of(proc, mapping, scratch), mapping, own)
+            functions = generated | functions_in_file(file_of(proc, mapping, scratch), mapping, own)
             for address in own:
-                names[address] = Name(functions.get(address) or generated.get(address, "??"),
+                names[address] = Name(functions.get(address, "??"),
                                       os.path.basename(mapping.name) or "[anonymous]")
     return names

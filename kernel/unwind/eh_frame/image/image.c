@@ -124,7 +124,9 @@ enum eh_reason eh_image_open(struct eh_elf *elf)
 	image->header = reason ? 0 : elf->header.start;
 	if (reason)
 		image->tables = (struct eh_region){
-			.file = image->text.file, .kind = EH_REGION_TABLES, .flags = EH_MAP_VOLATILE,
+			.file = image->text.file,
+			.kind = EH_REGION_TABLES,
+			.flags = EH_MAP_VOLATILE,
 		};
 	/* A header that is not there now may be after the next mmap() or mprotect(). */
 	if (reason && loaded)

@@ -57,7 +57,7 @@ static bool allows_call(const struct eh_abi *abi, const struct eh_row *row, s32 
 	return (s64)row->head.cfa_offset - sp > pushed_by_call(abi);
 }
 
-/* A callee that pops its arguments, which the caller's code does not show, leaves sp out of step. */
+/* The caller's code does not show that a callee pops its arguments, but sp is then out of step. */
 static bool calls_are_aligned(const struct eh_search *s, const struct eh_row *row)
 {
 	const struct eh_abi *abi = s->src->abi;
@@ -90,7 +90,7 @@ static void pass_first_call(struct eh_search *s, struct findings *found, bool pr
 	if (prove)
 		eh_search_decode(s, s->ip - size);
 	pass_call(s, found, prove && s->insn.flow == EH_FLOW_CALL && s->insn.size == size &&
-			    eh_search_call_returns(s, s->ip - size));
+		  eh_search_call_returns(s, s->ip - size));
 }
 
 static bool try_return(struct eh_search *s, struct findings *found, struct eh_row *row)
@@ -201,7 +201,7 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			after_call = false;
 			continue;
 		case EH_FLOW_INDIRECT:
-			/* A target that is a sum comes from a table of jumps within the function. */
+			/* A target that is a sum comes from a table of jumps in the function. */
 			if (!(sums & BIT_ULL(insn->target)))
 				goto jumps_away;
 			fallthrough;
@@ -280,7 +280,8 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 			return false;
 		after_call = insn->flow == EH_FLOW_CALL;
 		if (insn->flow == EH_FLOW_BRANCH || insn->flow == EH_FLOW_JUMP) {
-			if (!eh_search_branch(s, insn->distance > 0 && addr + insn->distance <= s->ip))
+			if (!eh_search_branch(s, insn->distance > 0 &&
+					      addr + insn->distance <= s->ip))
 				return false;
 			continue;
 		}

@@ -30,7 +30,7 @@ struct eh_value eh_effects_reg(const struct eh_effects *e, unsigned int reg)
 
 static void set_reg(struct eh_effects *e, unsigned int reg, struct eh_value value)
 {
-	/* What is saved on a stack that has been realigned can still be followed until it is used. */
+	/* What is saved on a realigned stack can still be followed until it is used. */
 	if (reg == e->abi->sp && value.root == EH_ROOT_UNKNOWN)
 		value = (struct eh_value){ .root = EH_ROOT_MOVED, .inner = ++e->moves };
 	if (reg >= EH_REG_OTHER)
@@ -50,7 +50,8 @@ static struct eh_value plus(struct eh_value value, s32 offset)
 			.root = value.root, .inner = value.offset, .indirect = true,
 		};
 	}
-	if (value.root == EH_ROOT_UNKNOWN || check_add_overflow(value.offset, offset, &value.offset))
+	if (value.root == EH_ROOT_UNKNOWN ||
+	    check_add_overflow(value.offset, offset, &value.offset))
 		return unknown;
 	return value;
 }

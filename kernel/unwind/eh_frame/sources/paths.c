@@ -68,7 +68,8 @@ void eh_search_decode(struct eh_search *s, u64 addr)
 	const u8 *code;
 
 	s->insn = (struct eh_decoded){ .flow = EH_FLOW_STOP, .target = EH_REG_OTHER };
-	if (eh_search_is_over(s) || !eh_mapping_holds(text, addr) || addr & (decoder->alignment - 1))
+	if (eh_search_is_over(s) || !eh_mapping_holds(text, addr) ||
+	    addr & (decoder->alignment - 1))
 		return;
 	s->left--;
 	charge(s, decoder->cost);

@@ -76,7 +76,8 @@ static enum eh_reason registered_row(struct eh_source *source, u64 ip, bool exac
 		reason = eh_sframe_row_from(source, table.table_start, table.table_size, ip, exact,
 					    row);
 	else
-		reason = eh_records_row(source, table.table_start, table.table_size, ip, exact, row);
+		reason = eh_records_row(source, table.table_start, table.table_size, ip, exact,
+					row);
 	if (!reason) {
 		row->start = max(row->start, table.code_start);
 		row->end = min(row->end, table.code_start + table.code_size);

@@ -5,6 +5,7 @@
 
 #include "../../../../include/uapi/linux/unwind_table.h"
 #include "../../../../kernel/unwind/eh_frame/limits.h"
+#include "../../../unwind/libgcc.h"
 #include "kselftest_harness.h"
 #include "lib/controls.h"
 #include "route/alter.h"
@@ -162,17 +163,6 @@ JIT_TEST(is_copied_by_fork)
 	EXPECT_TRUE(is_whole(self));
 }
 
-void __register_frame(void *begin);
-void __register_frame_info(const void *begin, void *object);
-void __register_frame_info_bases(const void *begin, void *object, void *text, void *data);
-void __register_frame_table(void *begin);
-void __register_frame_info_table(void *begin, void *object);
-void __register_frame_info_table_bases(void *begin, void *object, void *text, void *data);
-void __deregister_frame(void *begin);
-void *__deregister_frame_info(const void *begin);
-void *__deregister_frame_info_bases(const void *begin);
-const void *_Unwind_Find_FDE(const void *pc, void *bases);
-
 #define EXPECT_FORWARDED(add, remove) do {	\
 	add;					\
 	EXPECT_TRUE(is_whole(self));		\
@@ -298,7 +288,8 @@ TEST_F_TIMEOUT(many, are_charged_and_go_in_any_order, PATIENCE)
 
 	for (unsigned int i = 0; i < MANY; i++)
 		ASSERT_EQ(0, change_nth(ADD, i * SCATTER % MANY));
-	EXPECT_LE(MANY * sizeof(struct unwind_table), read_number(GROUP "/memory.current") - before);
+	EXPECT_LE(MANY * sizeof(struct unwind_table),
+		  read_number(GROUP "/memory.current") - before);
 	for (unsigned int i = 0; i < MANY; i++)
 		ASSERT_EQ(0, change_nth(REMOVE, i));
 	EXPECT_EQ(ENOENT, change_nth(REMOVE, MANY / 2));

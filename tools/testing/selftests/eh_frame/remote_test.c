@@ -46,7 +46,7 @@ static int read_stack(int fd, struct chain *chain)
 	for (char *line = text; *line; line++) {
 		chain_add(chain, strtoull(line, &line, 16));
 		if (*line != '\n')
-			return EILSEQ;
+			abort();
 	}
 	return 0;
 }
@@ -143,7 +143,8 @@ static pid_t start(FIXTURE_DATA(target) * self, int (*work)(void *route))
 
 static bool is_seen(FIXTURE_DATA(target) * self, pid_t tid)
 {
-	return !stack_of(tid, &self->chain) && route_is(&self->route, leaf_syscall_top, &self->chain);
+	return !stack_of(tid, &self->chain) &&
+	       route_is(&self->route, leaf_syscall_top, &self->chain);
 }
 
 #define TARGET_TEST(name) TEST_F_TIMEOUT(target, name, PATIENCE)
