@@ -27,6 +27,8 @@ struct known {
 	bool in_callees;
 	/* Of those addresses, only the ones that no FDE covers, and only with analysis off. */
 	bool without_fde;
+	/* Nor can the analysis find a return from them. */
+	bool despite_analysis;
 };
 
 #define LIBGCC(for_abi, function, from, to) {					\
@@ -122,6 +124,7 @@ static const struct known errors[] = {
 	{
 		"__memcpy_chk", "i386", "libc.so.6", NOT_FALSE,
 		.code = "8b44240c 39442410 0f82........", 14, 77, .without_fde = true,
+		.despite_analysis = true,
 	},
 	/* push %eax; mov %ecx,%eax; shr $2,%ecx; and $3,%eax; rep movsl. No row has the push. */
 	{
@@ -232,9 +235,9 @@ static bool is_at(const struct known *error, const struct site *site)
 	return false;
 }
 
-static bool only_needs_a_table(const struct site *site)
+static bool lacks_a_row(const struct known *error, const struct site *site)
 {
-	return !site_has_fde(site) && read_number(ANALYSIS_PATH) != 1;
+	return !site_has_fde(site) && (error->despite_analysis || read_number(ANALYSIS_PATH) != 1);
 }
 
 const char *known_error(const char *abi, const struct site *site, bool innermost,
@@ -243,7 +246,7 @@ const char *known_error(const char *abi, const struct site *site, bool innermost
 	for (const struct known *error = errors; error->name; error++)
 		if (!(misses & ~error->misses) && (innermost || error->in_callees) &&
 		    matches(error->abi, abi) && matches(error->object, site_object(site)) &&
-		    is_at(error, site) && (!error->without_fde || only_needs_a_table(site)))
+		    is_at(error, site) && (!error->without_fde || lacks_a_row(error, site)))
 			return error->name;
 	return NULL;
 }
