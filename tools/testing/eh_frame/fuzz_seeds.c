@@ -5,6 +5,7 @@
  */
 #include <dwarf.h>
 #include <linux/unwind_eh_frame_stubs.h>
+#include <linux/unwind_table.h>
 #include <stdio.h>
 
 #include "fuzz.h"
