@@ -143,7 +143,8 @@ static void judge_at(struct subject *s, u64 ip, bool exact)
 {
 	enum verdict verdict = NO_VERDICT;
 
-	if (random() % judge_one_in)
+	/* There is far less 32-bit code to choose from. */
+	if (random() % (s->abi.word_size == 4 ? judge_one_in / 20 + 1 : judge_one_in))
 		return;
 	new_walk(s, ip);
 	if (!eh_lookup_object(&s->walk.lookup, ip))
