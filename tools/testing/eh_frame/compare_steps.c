@@ -125,6 +125,12 @@ static bool fast_step_agrees(const struct pair *pair, struct eh_row_head head, u
 	walk->reader.budget = EH_BUDGET;
 	if (eh_lookup_row(&walk->lookup, back, false, &next))
 		return false;
+	/* A walk that has spent so much leaves it to a later one to make room in a full cache. */
+	walk->lookup.view.nr_recent = 0;
+	if (walk->reader.budget < EH_BUDGET * 3 / 4 &&
+	    eh_cache_find_row(&walk->lookup.view, &walk->lookup.source, back, false,
+			      &next) != EH_FOUND_ROW)
+		return true;
 
 	memcpy(word, slot, pair->abi->word_size);
 	memcpy(slot, &back, pair->abi->word_size);
