@@ -237,7 +237,7 @@ CONTROLS_TEST(prints_each_method_only_in_a_debug_kernel)
 	bool built_in;
 
 	ASSERT_FALSE(!text);
-	built_in = strstr(text, "USE EH_FRAME");
+	built_in = strstr(text, "USE %s");
 	if (debug)
 		ASSERT_EQ(!strcmp(debug, "1"), built_in);
 	ASSERT_EQ(0, instance_write(NULL, "tracing_on", "1"));

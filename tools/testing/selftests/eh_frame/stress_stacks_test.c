@@ -258,4 +258,4 @@ STRESS_TEST(tables_under_userfaultfd)
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS

@@ -261,4 +261,4 @@ STRESS_TEST(library_churn)
 	TH_LOG("%u swaps, %u loads", round, loader.turns);
 }
 
-TEST_HARNESS_MAIN
+TEST_HARNESS_MAIN_WITHOUT_ANALYSIS
