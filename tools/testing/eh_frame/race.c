@@ -131,9 +131,12 @@ static void catch_up(void)
 		unsigned int object = pick(++self->seq, U32_MAX - 1, 2 * HOT_OBJECTS);
 
 		if (self->seq % 2 && object < HOT_OBJECTS) {
+			const struct image *img;
+
 			self->unsettled = object;
 			map_object(object, OBJECTS + self->seq);
-			for (u64 at = 0; at < OBJECT_STRIDE; at += PAGE_SIZE) {
+			img = image_of(object);
+			for (u64 at = img->base; at < img->end; at += PAGE_SIZE) {
 				struct area *area = space_find(object * OBJECT_STRIDE + at);
 
 				if (area)
