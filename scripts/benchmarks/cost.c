@@ -129,7 +129,9 @@ static void measure_paths(const char *mode, int depth)
 	spent = 0;
 	run_paths(timer ? PATHS * 2 : PATHS * ROUNDS, !strcmp(mode, "churn"));
 	totals = meter_read();
-	if (!totals.samples || labs(totals.frames - totals.samples * depth) > totals.samples / 20)
+	/* Now and then a timer lands on the way down, where the stack is shallower. */
+	if (!totals.samples ||
+	    labs(totals.frames - totals.samples * depth) > totals.samples / 20 + timer * 2 * depth)
 		errx(1, "%ld frames in %ld samples of depth %d", totals.frames, totals.samples,
 		     depth);
 	printf("%.0f\n", timer ? (double)totals.delay / totals.samples :
