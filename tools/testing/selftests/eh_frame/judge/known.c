@@ -142,6 +142,11 @@ static const struct known errors[] = {
 	 * CFA is not esp + 4.
 	 */
 	I386_STRING("57 56 53 55 8b442414 8b542418 89c7 31c9 88d6", 0x1, 0x1bc),
+	/* The loader has its own copy of that one. */
+	{
+		"string functions", "i386", "ld-linux.so.2", ANY_CHAIN,
+		.code = "57 56 53 55 8b442414 8b542418 89c7 31c9 88d6", 0x1, 0x1bc,
+	},
 	I386_STRING("8b4c2404 660f6e4c2408 8b54240c 85d2 745e", 0x70, 0x72),
 	I386_STRING("53 8b4c2410 8b44240c 8b542408 39d0 0f87", 0x103, 0x4a5),
 	I386_STRING("53 8b4c2410 8b44240c 8b542408 83f930 732e 38d0 721a", 0x1710, 0x1fe4),
