@@ -145,13 +145,6 @@ unpack_binary_here()
 	open_apt "$1" && private_apt download "$2" && dpkg-deb -x ./*.deb . && rm ./*.deb
 }
 
-unpack_tree_here()
-{
-	local IFS=$' \t\n'
-
-	unpack_packages "$1" . "${@:2}"
-}
-
 unpack_source_here()
 {
 	open_apt x86_64 && private_apt --download-only source "$1" &&
@@ -167,9 +160,9 @@ debian_binary()
 # debian_tree ARCH PACKAGE...: the same, with all that they depend on.
 debian_tree()
 {
-	local IFS=+
+	local names=${*:2}
 
-	fetch_once "$cache/debian/$1${other_suite-}-${*:2}-tree" unpack_tree_here "$@"
+	fetch_once "$cache/debian/$1${other_suite-}-${names// /+}-tree" unpack_packages "$1" . "${@:2}"
 }
 
 # host_programs PACKAGE PROGRAM...: prints a folder of scripts that start the package's
