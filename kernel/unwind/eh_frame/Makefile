@@ -23,7 +23,7 @@ portable += walk/wrong_rows.o
 portable += walk/unchecked.o
 portable += walk/later_methods.o
 sframe += sources/sframe.o
-analysis += sources/effects.o sources/paths.o sources/analysis.o
+analysis += sources/effects.o sources/paths.o sources/analysis.o walk/own_record.o
 
 obj-y := $(portable) memory/mapping.o entry/task.o
 obj-y += entry/control.o

@@ -57,6 +57,9 @@
 /* How many instructions a function can run before its prologue. */
 #define EH_MAX_BEFORE_PROLOGUE	12
 
+/* How large a frame is searched for return addresses, to save analysing its code. */
+#define EH_MAX_SCANNED_WORDS	128
+
 /* How many ranges of generated code one process can register. */
 #define EH_MAX_REGISTERED	262144
 

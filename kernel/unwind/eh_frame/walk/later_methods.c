@@ -7,6 +7,7 @@
 #include "../sources/analysis.h"
 #include "../sources/sframe.h"
 #include "../sources/stub.h"
+#include "own_record.h"
 #include "walk.h"
 
 /* Put the row that @source gives in place of the one at hand. */
@@ -42,7 +43,7 @@ enum eh_reason eh_walk_sframe(struct eh_walk *walk)
 }
 
 /* The test that the fast loop makes: would reading the code find only the frame record? */
-static bool record_suffices(struct eh_walk *walk)
+static bool hint_holds(struct eh_walk *walk)
 {
 	const struct eh_row_head *head = &walk->row.head;
 	const struct eh_abi *abi = walk->abi;
@@ -57,6 +58,13 @@ static bool record_suffices(struct eh_walk *walk)
 		!eh_stub_read(&walk->lookup.source, walk->frame.ip, &code) && code == head->code);
 }
 
+/* A hint names one size of frame, and a function's frame can vary. */
+static bool needs_analysis(struct eh_walk *walk)
+{
+	return !hint_holds(walk) &&
+	       !(walk->row.head.rewritable && eh_own_record(&walk->lookup.source, &walk->frame));
+}
+
 enum eh_reason eh_walk_analysis(struct eh_walk *walk)
 {
 	const struct eh_row_head *head = &walk->row.head;
@@ -66,7 +74,7 @@ enum eh_reason eh_walk_analysis(struct eh_walk *walk)
 		return reason;
 	if (head->method == EH_BY_ANALYSIS)
 		reason = EH_OK;
-	else if (head->kind == EH_ROW_NONE && !record_suffices(walk))
+	else if (head->kind == EH_ROW_NONE && needs_analysis(walk))
 		reason = ask(walk, eh_analysis_row);
 
 	walk->is_analysing = true;

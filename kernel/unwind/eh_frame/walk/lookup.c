@@ -9,6 +9,7 @@
 #include "../sources/sframe.h"
 #include "../sources/stub.h"
 #include "lookup.h"
+#include "own_record.h"
 
 void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader)
 {
@@ -22,6 +23,7 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->analyses = false;
 	source->index = NULL;
 	source->after_guess = false;
+	lookup->at_hand = NULL;
 }
 
 void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
@@ -103,42 +105,83 @@ static enum eh_reason table_row(struct eh_source *source, u64 ip, bool exact, st
  * read from such code is kept. What is kept is when the frame pointer gives the same
  * step, so that the worst that a stale entry can do is what frame pointers do.
  */
-static void reduce_to_hint(struct eh_source *source, u64 ip, struct eh_row *row)
+static void make_hint(struct eh_source *source, u64 ip, s32 hint, struct eh_row *row)
 {
-	const struct eh_abi *abi = source->abi;
-	const struct eh_row_head *head = &row->head;
-	s64 hint = head->kind == EH_ROW_NONE ? 0 : EH_ALWAYS_ASK;
-
-	if (eh_has_rule(row, head->ra, EH_RULE_OFFSET) && !(row->mask & BIT_ULL(EH_COLUMN_CFA))) {
-		s64 end = (s64)head->cfa_offset + row->rules[head->ra].value + abi->word_size;
-
-		if (head->cfa_reg == abi->fp && end == abi->record_end)
-			hint = 0;
-		else if (head->cfa_reg == abi->sp && end > 0 && end <= EH_MAX_RISE)
-			hint = end;
-	}
 	eh_row_none(row, EH_NO_TABLE);
 	row->head.ask_unless = hint;
-	row->head.rewritable = source->object.image.text.end - ip >= sizeof(head->code) &&
+	row->head.rewritable = source->object.image.text.end - ip >= sizeof(row->head.code) &&
 			       source->object.image.text.flags & EH_MAP_READ &&
 			       !eh_stub_read(source, ip, &row->head.code);
 }
 
-/* Unless @exact, @ip follows a call. Returns whether the row would be the same another time. */
-static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
+/* The &eh_row_head.ask_unless that stands for @row. */
+static s32 hint_for(const struct eh_abi *abi, const struct eh_row *row)
 {
-	enum eh_reason reason = eh_analysis_row(source, ip, exact, row);
+	const struct eh_row_head *head = &row->head;
+	s64 end;
 
+	if (head->kind == EH_ROW_NONE)
+		return 0;
+	if (!eh_has_rule(row, head->ra, EH_RULE_OFFSET) || row->mask & BIT_ULL(EH_COLUMN_CFA))
+		return EH_ALWAYS_ASK;
+	/* A record that is not at the top of its frame says nothing of the caller's sp. */
+	if (abi->record_floats && row->rules[head->ra].value != -abi->word_size)
+		return EH_ALWAYS_ASK;
+
+	end = (s64)head->cfa_offset + row->rules[head->ra].value + abi->word_size;
+	if (head->cfa_reg == abi->fp && end == abi->record_end)
+		return 0;
+	return head->cfa_reg == abi->sp && end > 0 && end <= EH_MAX_RISE ? end : EH_ALWAYS_ASK;
+}
+
+/* Unless @exact, @ip follows a call. Returns whether the row would be the same another time. */
+static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
+		    struct eh_frame *frame)
+{
+	const bool generated = source->object.image.text.flags & EH_MAP_VOLATILE;
+	enum eh_reason reason;
+	unsigned int record = 0;
+
+	/* A file's return address is worth its one analysis. Other rows seldom serve again. */
+	if ((exact || generated) && frame && frame->ip == ip)
+		record = eh_own_record(source, frame);
+	if (record) {
+		make_hint(source, ip, record, row);
+		row->head.follows_call = !exact;
+		/* What a stack has shown must not get into rows that other processes use. */
+		return !exact;
+	}
+
+	reason = eh_analysis_row(source, ip, exact, row);
 	if (reason)
 		eh_row_none(row, reason);
-	if (!eh_may_pass(reason) && source->object.image.text.flags & EH_MAP_VOLATILE && !exact)
-		reduce_to_hint(source, ip, row);
+	if (!eh_may_pass(reason) && generated && !exact)
+		make_hint(source, ip, hint_for(source->abi, row), row);
 	row->head.follows_call = !exact;
 	return !eh_may_pass(reason);
 }
 
+/* A pattern has given a row that loses sp. The rest of the code may show how large the frame is. */
+static bool improve_on_pattern(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
+{
+	enum eh_reason reason = eh_analysis_row(source, ip, exact, row), again;
+
+	if (!reason)
+		return true;
+	again = eh_stub_row(source, ip, exact, row);
+	if (again)
+		eh_row_none(row, again);
+	return !again && !eh_may_pass(reason);
+}
+
+static __always_inline bool may_analyse(const struct eh_source *source, enum eh_reason tables)
+{
+	return IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->analyses && tables == EH_NO_TABLE;
+}
+
 /* Ask the sources for a row. Returns whether they would give the same one another time. */
-static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
+static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
+		     struct eh_frame *at_hand)
 {
 	const struct eh_mapping *text = &source->object.image.text;
 	/* A JIT rewrites its code, and no address is interrupted often enough to risk that. */
@@ -164,9 +207,10 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row
 	/* A runtime that makes up return addresses has frames that its code does not show. */
 	if (stub && !exact && !row->head.follows_call)
 		row->head.ask_unless = 0;
-	else if (IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->analyses &&
-		 tables == EH_NO_TABLE && stub == EH_NO_TABLE)
-		return analyse(source, ip, exact, row) && code_lasts;
+	else if (may_analyse(source, tables) && stub == EH_NO_TABLE)
+		return analyse(source, ip, exact, row, at_hand) && code_lasts;
+	else if (may_analyse(source, tables) && !stub && row->lost & BIT_ULL(source->abi->sp))
+		return improve_on_pattern(source, ip, exact, row) && code_lasts;
 	return code_lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
 }
 
@@ -183,7 +227,7 @@ static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, stru
 	struct eh_source *source = &lookup->source;
 	const unsigned int failed_reads = source->reader->failed_reads;
 	const int budget = source->reader->budget;
-	const bool lasts = make_row(source, ip, exact, row);
+	const bool lasts = make_row(source, ip, exact, row, lookup->at_hand);
 
 	lookup->view.misses++;
 	/* The fast loop takes a guess only to a row that is known to follow a call. */

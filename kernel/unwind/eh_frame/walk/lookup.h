@@ -6,15 +6,19 @@
 #include "../sources/index.h"
 #include "../sources/source.h"
 
+struct eh_frame;
+
 /**
  * struct eh_lookup - what one walk needs to find rows
  * @source: the sources, and the object that was last looked up
  * @view: the process's cache
+ * @at_hand: the frame that the walk is at, or NULL
  * @own_index: the index, if there is no cache to hold it
  */
 struct eh_lookup {
 	struct eh_source source;
 	struct eh_cache_view view;
+	struct eh_frame *at_hand;
 	struct eh_index own_index;
 };
 

@@ -64,6 +64,7 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	walk->returns_to_zero = false;
 	walk->unconfirmed = 0;
 	walk->is_analysing = false;
+	walk->lookup.at_hand = frame;
 	memset(walk->steps, 0, sizeof(walk->steps));
 	eh_leave_uprobes(walk);
 	walk->history.low = eh_frame_sp(abi, frame);

@@ -184,6 +184,65 @@ TEST(x86_64_code_that_is_rewritten_is_read_again)
 	}
 }
 
+/* Generated code that takes long to read, in a frame of 64 bytes under a chain of two records. */
+static void begin_generated(struct code end)
+{
+	begin(&eh_abi_x86_64, 0, NO_CODE);
+	memset(map_pages(JIT, 1, 0, EH_MAP_READ | EH_MAP_EXEC)->bytes, 0xfc, 2000);
+	poke_bytes(JIT + 2000, end);
+	/* leave; ret */
+	poke_bytes(poke_call(JIT + 3000), CODE(0xc9, 0xc3));
+	regs.val[abi->fp] = SP + 64;
+	poke(SP, STACK);
+	poke_record(SP + 64, SP + 128, JIT + 3000);
+	poke_record(SP + 128, 0, ROOT_RA);
+}
+
+TEST(x86_64_generated_code_with_its_own_record_is_not_read)
+{
+	/* leave; ret. A walk at the event could not afford to get that far. */
+	begin_generated(CODE(0xc9, 0xc3));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, JIT - img.text));
+	EXPECT_EQ(3, chain.count);
+	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
+}
+
+TEST(x86_64_generated_code_under_a_callers_record_is_read)
+{
+	/* add $n, %rsp; ret */
+	for (int n = 0; n < 64; n += 8) {
+		begin_generated(CODE(0x48, 0x83, 0xc4, n, 0xc3));
+		poke(SP + n, JIT + 3000);
+		EXPECT_EQ(EH_OUTERMOST, walk(JIT - img.text));
+		EXPECT_EQ(4, chain.count);
+	}
+}
+
+TEST(x86_64_buffer_in_generated_code_is_no_record)
+{
+	/* add $136, %rsp; ret. The frame pointer is at a buffer with an old return address. */
+	begin_generated(CODE(0x48, 0x81, 0xc4, WORD(136), 0xc3));
+	poke(SP + 64, SP + 96);
+	EXPECT_TRUE(reaches_root(JIT - img.text));
+}
+
+TEST(x86_64_file_code_with_its_own_record_is_not_read_or_cached)
+{
+	/* cld, many times; add $64, %rsp; pop %rbp; ret */
+	begin_generated(NO_CODE);
+	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
+	poke_bytes(img.text + BARE + 1000, CODE(0x48, 0x83, 0xc4, 64, 0x5d, 0xc3));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE));
+	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(3, chain.count);
+
+	/* That left nothing behind, so with no chain to go by the code is read after all. */
+	poke(SP + 64, 0);
+	walk_at_event(cache, BARE);
+	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
+}
+
 TEST(x86_64_cached_guesses_take_the_fast_loop)
 {
 	/* ret; and after a call: add $8, %rsp; ret */

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sparing code with frame records its analysis, as the way to a return can be
+ * thousands of instructions long. A record skips a caller only if that caller's
+ * return address lies under it, and a few words of the stack show whether one does.
+ */
+#include "../sources/stub.h"
+#include "own_record.h"
+
+/**
+ * struct scan - a look at some words of the stack
+ * @source: the walk's sources
+ * @map: the mapping that the last word pointed into
+ */
+struct scan {
+	struct eh_source *source;
+	struct eh_mapping map;
+};
+
+/* Does the word at @addr point to code? Returns EH_OK, EH_NOT_CODE, or why there is no telling. */
+static enum eh_reason test_word(struct scan *scan, u64 addr)
+{
+	struct eh_reader *reader = scan->source->reader;
+	enum eh_reason reason;
+	u64 word = 0;
+
+	reason = eh_charge(reader, EH_COST_LOAD) ?:
+		 eh_read_word(scan->source->abi, reader, addr, &word);
+	if (reason || word < PAGE_SIZE)
+		return reason ?: EH_NOT_CODE;
+	if (!eh_mapping_holds(&scan->map, word))
+		reason = eh_find_mapping(reader, word, EH_AT, &scan->map);
+	if (reason || !(scan->map.flags & EH_MAP_EXEC))
+		return reason ?: EH_NOT_CODE;
+	return EH_OK;
+}
+
+/* Is there a record at @fp, whose return address follows a call? */
+static bool is_record(struct scan *scan, u64 fp)
+{
+	struct eh_source *source = scan->source;
+	const u64 slot = fp + source->abi->word_size;
+	u64 ra;
+
+	return !test_word(scan, slot) && !eh_read_word(source->abi, source->reader, slot, &ra) &&
+	       !eh_stub_follows_call(source, &scan->map, ra);
+}
+
+unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame)
+{
+	const struct eh_abi *abi = source->abi;
+	const u64 sp = eh_frame_sp(abi, frame), word = abi->word_size;
+	struct eh_reader *reader = source->reader;
+	struct scan scan = { .source = source };
+	u64 fp = 0, next;
+
+	/* A return address that is in a link register is not to be seen on the stack. */
+	if (abi->lr != EH_REG_NONE || eh_reg_get(abi, reader, &frame->regs, abi->fp, &fp) ||
+	    fp - sp > EH_MAX_SCANNED_WORDS * word || (fp - sp) & (word - 1))
+		return 0;
+	if (eh_read_word(abi, reader, fp, &next) || next < fp + abi->record_end ||
+	    !eh_region_holds(&reader->stack, next))
+		return 0;
+
+	for (u64 addr = sp; addr != fp; addr += word) {
+		if (test_word(&scan, addr) != EH_NOT_CODE)
+			return 0;
+	}
+	/* Other code can point the register at what an old call has left, but hardly at a chain. */
+	return is_record(&scan, fp) && is_record(&scan, next) ? fp + abi->record_end - sp : 0;
+}
