@@ -36,6 +36,18 @@ static void move_object(FIXTURE_DATA(stress) * self)
 	route_through(&self->route, &self->object);
 }
 
+/* The timer's immediate walks add to both counters, also between two reads. */
+static long long deferred_unchecked(void)
+{
+	long long immediate, all;
+
+	do {
+		immediate = counter_read("immediate_unchecked");
+		all = counter_read("unchecked");
+	} while (immediate != counter_read("immediate_unchecked"));
+	return all - immediate;
+}
+
 /*
  * take_away() splits the very mapping that has the object's code. A walk does not wait for
  * that, so it can end before it has seen that the third address is code. It says so.
@@ -47,7 +59,7 @@ static bool met_a_locked_mapping(const struct chain *chain)
 
 	if (chain->nr != FRAMES_BEFORE_OBJECT - 1)
 		return false;
-	seen = counter_read("unchecked") - counter_read("immediate_unchecked");
+	seen = deferred_unchecked();
 	return seen > last;
 }
 
