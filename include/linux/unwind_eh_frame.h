@@ -15,9 +15,12 @@
 struct eh_walk;
 struct inode;
 
-/* Room for a struct eh_walk, whose contents are the unwinder's own business. */
+/*
+ * Room for a struct eh_walk, whose contents are the unwinder's own business. With
+ * lockdep and KASAN's red zones, any more would take a caller's frame past 2 KiB.
+ */
 struct eh_walk_room {
-	u64 words[222];
+	u64 words[216];
 	u8 index_lock[sizeof(spinlock_t)];
 };
 
