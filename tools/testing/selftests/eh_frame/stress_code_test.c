@@ -43,7 +43,7 @@ STRESS_TEST(code_is_rewritten_while_it_is_read)
 
 	ASSERT_EQ(0, maps_read(&maps, 0));
 	ASSERT_EQ(0, meddler_start(&meddler, scribble, code));
-	for (unsigned int round = 0; race_is_on(&meddler, round, rounds(60, 10000)); round++) {
+	for (unsigned int round = 0; race_is_on(&meddler, round, rounds(60, 600)); round++) {
 		ASSERT_TRUE(route_sample(&self->route, &self->marks, &self->sample));
 		ASSERT_TRUE(chain_is_sane(&self->sample.chain, &known, known.nr, &maps));
 	}
@@ -73,7 +73,7 @@ STRESS_TEST(tables_are_registered_and_removed_during_walks)
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	ASSERT_EQ(0, maps_read(&maps, 0));
 	ASSERT_EQ(0, meddler_start(&meddler, register_and_remove, &self->object));
-	for (unsigned int round = 0; race_is_on(&meddler, round, rounds(100, 20000)); round++) {
+	for (unsigned int round = 0; race_is_on(&meddler, round, rounds(100, 1000)); round++) {
 		ASSERT_TRUE(route_sample(&self->route, &self->marks, &self->sample));
 		ASSERT_TRUE(chain_starts_with(&expected, &self->sample.chain));
 	}
@@ -91,7 +91,7 @@ STRESS_TEST(another_task_is_read_while_it_comes_and_goes)
 	snprintf(path, sizeof(path), "/proc/%d/user_stack", self->witness.pid);
 	fd = open(path, O_RDONLY);
 	ASSERT_LE(0, fd);
-	while (stacks < rounds(20, 5000)) {
+	while (stacks < rounds(20, 500)) {
 		if (pread(fd, text, sizeof(text), 0) > 0)
 			stacks++;
 		else

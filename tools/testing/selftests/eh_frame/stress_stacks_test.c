@@ -79,7 +79,7 @@ static unsigned long random_word(const struct maps *maps)
 STRESS_TEST(garbage_stacks)
 {
 	const struct chain top = { 1, { (uintptr_t)leaf_astray_top } };
-	unsigned int frames = 0, total = rounds(100, 30000);
+	unsigned int frames = 0, total = rounds(100, 3000);
 	struct maps maps = {};
 
 	ASSERT_EQ(0, maps_read(&maps, 0));

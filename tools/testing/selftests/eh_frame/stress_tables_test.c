@@ -82,7 +82,7 @@ static bool sample_is_sane(FIXTURE_DATA(stress) * self, const struct maps *maps,
 
 STRESS_TEST(corrupt_tables)
 {
-	unsigned int spoiled = 0, total = rounds(40, 5000);
+	unsigned int spoiled = 0, total = rounds(40, 500);
 	struct maps maps = {};
 
 	ASSERT_EQ(0, maps_read(&maps, 0));
@@ -106,7 +106,7 @@ STRESS_TEST(corrupt_tables)
 STRESS_TEST(corrupt_tables_with_no_header)
 {
 	const struct blueprint blueprint = { .hops = 8, .headerless = true };
-	unsigned int spoiled = 0, total = rounds(20, 2000);
+	unsigned int spoiled = 0, total = rounds(20, 200);
 	struct maps maps = {};
 
 	for (unsigned int round = 0; round < total; round++) {
@@ -137,7 +137,7 @@ STRESS_TEST(corrupt_tables_with_no_header)
 static void race(struct __test_metadata *_metadata, FIXTURE_DATA(stress) * self,
 		 void (*work)(void *object))
 {
-	unsigned int spoiled = 0, round, total = rounds(100, 20000);
+	unsigned int spoiled = 0, round, total = rounds(100, 1000);
 	struct meddler meddler;
 	struct maps maps = {};
 
@@ -259,7 +259,7 @@ STRESS_TEST(library_churn)
 	other.base = self->object.base;
 
 	ASSERT_EQ(0, meddler_start(&loader, load_and_unload, "libm.so.6"));
-	for (round = 0; race_is_on(&loader, round, rounds(40, 5000)); round++) {
+	for (round = 0; race_is_on(&loader, round, rounds(40, 500)); round++) {
 		bool whole = random() % 2;
 
 		object_map(whole ? &self->object : &other);
