@@ -107,8 +107,8 @@ def scale(f: Figures) -> None:
 
 
 def sources(f: Figures) -> None:
-    def sample(key: str) -> float:
-        return f[key + ".warm"] + f[key + ".delay"] - f[key + ".warm_delay"]
+    def sample(key: str, delay: str) -> float:
+        return f[key + ".warm"] + f[key + delay] - f[key + ".warm_delay"]
 
     sizes = (f["size.2.eh_frame"] + f["size.2.eh_frame_hdr"], f["size.2.sframe"],
              f["size.3.sframe"])
@@ -119,8 +119,10 @@ def sources(f: Figures) -> None:
     figure("Adding and removing one of 40,000 tables", f["register.40000"])
     figure("  over one of 2,500", f["register.40000"] / f["register.2500"])
     for name in ("node", "go"):
-        figure(f"{name}: mean sample", sample(f"{name}.1"))
-        figure("  over that with analysis off", sample(f"{name}.1") / sample(f"{name}.0"))
+        for run, delay in (("first", ".delay"), ("next", ".next_delay")):
+            on, off = sample(f"{name}.1", delay), sample(f"{name}.0", delay)
+            figure(f"{name}: mean sample of the {run} run", on)
+            figure("  over that with analysis off", on / off)
 
 
 def modes(f: Figures) -> None:

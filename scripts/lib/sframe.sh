@@ -23,23 +23,3 @@ sframe_library()
 		"$tools/objcopy" -R .eh_frame -R .eh_frame_hdr "$2.so" "$2-alone.so" &&
 		[[ $("$tools/readelf" --sframe "$2.so") == *SFRAME_VERSION_$1* ]]
 }
-
-compile_lua()
-{
-	lua_sources && "${cross}gcc" -O2 -fPIC -S ./*.c
-}
-
-# lua_sources: copies those of the interpreter, which is real code of a handy size.
-lua_sources()
-{
-	local source
-
-	source=$(debian_source lua5.4) && cp "$source"/src/*.[ch] . && rm luac.c &&
-		echo "#define DEB_HOST_MULTIARCH \"$cpu-linux\"" >lua5.4-deb-multiarch.h
-}
-
-# lua_assembly: prints a folder that holds it as assembly.
-lua_assembly()
-{
-	fetch_once "$cache/debian/$arch-lua-assembly" compile_lua
-}

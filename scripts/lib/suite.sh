@@ -128,6 +128,18 @@ long_form_only()
 	exit 0
 }
 
+# short_form_has_one_arch: leaves the other guests to the long form, as counted skips.
+short_form_has_one_arch()
+{
+	local other
+
+	[[ ${EH_FRAME_LONG-} ]] && return
+	for other in "${arches[@]:1}"; do
+		skip "$other" "needs --long"
+	done
+	arches=("${arches[0]}")
+}
+
 # exits_with STATUS PATTERN COMMAND...: and prints something that matches.
 exits_with()
 {
