@@ -108,9 +108,12 @@ static void decode_pair(u32 code, struct eh_decoded *out)
 	/* The odd one is stgp, which stores a memory tag as well. */
 	const int scale = code & IS_VECTOR ? 4 << opc : opc == 2 ? 8 : opc && !is_load ? 16 : 4;
 	s32 offset = write_back(code, out, field(code, 23, 2), signed_field(code, 15, 7) * scale);
+	const unsigned int regs[] = { field(code, 0, 5), field(code, 10, 5) };
+	/* Both addresses come from the old base, so a load into the base goes last. */
+	const unsigned int first = is_load && regs[0] == field(code, 5, 5);
 
-	access_one(code, out, is_load, opc == 2, field(code, 0, 5), offset);
-	access_one(code, out, is_load, opc == 2, field(code, 10, 5), offset + 8);
+	access_one(code, out, is_load, opc == 2, regs[first], offset + 8 * first);
+	access_one(code, out, is_load, opc == 2, regs[!first], offset + 8 * !first);
 }
 
 static void decode_memory(u32 code, struct eh_decoded *out)

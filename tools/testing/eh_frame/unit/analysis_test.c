@@ -283,6 +283,22 @@ TEST(arm64_large_frame_is_undone_by_a_register)
 	EXPECT_TRUE(reaches_root(BARE));
 }
 
+/* V8 leaves a frame so before a tail call. */
+TEST(arm64_pair_may_be_loaded_over_its_base)
+{
+	/* ldp x29, x30, [x29]; add sp, sp, #32; ret. The caller needs sp, which a record loses. */
+	process_begin(&eh_abi_arm64);
+	load_function(CODE(DW_CFA_def_cfa_offset, 16, DW_CFA_offset + 30, 1));
+	task.analyses = true;
+	poke_bytes(img.text + BARE, CODE(WORD(0xa9407bbd), WORD(0x910083ff), WORD(0xd65f03c0)));
+	regs.val[30] = 0;
+	regs.val[abi->fp] = SP + 16;
+	poke_record(SP + 16, 0, poke_call(img.text + FUNC + 8));
+	poke(SP + 40, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(3, chain.count);
+}
+
 TEST(arm64_function_that_never_returns_has_its_prologue)
 {
 	/* ret; stp x19, x30, [sp, #-32]!; blr x0; mov x0, #0; blr x1; then: ret */
