@@ -59,7 +59,7 @@ int other_cpu(int cpu);
 /* Ends @route in a system call that returns on @cpu. */
 void migrate_route(struct route *route, int cpu);
 
-/* @normal, or @long_form if EH_FRAME_LONG is set. */
+/* @normal, or @long_form if EH_FRAME_LONG is set and this is a 64-bit program. */
 unsigned int rounds(unsigned int normal, unsigned int long_form);
 
 #endif
