@@ -200,8 +200,9 @@ def start(test, rng):
     old = gdb.selected_inferior().num
     run(f"inferior {max(inferior.num for inferior in gdb.inferiors())}")
     run(f"file {test.path}")
-    # An argument can hold newlines, which would end a gdb command.
-    gdb.selected_inferior().arguments = shlex.join(test.args)
+    # An argument can hold newlines, which would end a gdb command. Each program opens its
+    # own output, as xz sets O_NONBLOCK on it, and takes another path if that is set already.
+    gdb.selected_inferior().arguments = f"{shlex.join(test.args)} >/dev/null"
 
     # With the kernel's own randomization off, the stack's limit says where the
     # libraries go, and the environment's size says where the stack starts.
