@@ -73,7 +73,7 @@ static const char *compare_sample(struct subject *s, const struct pair *pair, u6
 	struct eh_row row;
 
 	new_walk(s, ip);
-	if (eh_lookup_row(&s->walk.lookup, ip, true, &row))
+	if (eh_lookup_row(&s->walk.lookup, ip, true, &row, NULL))
 		return "lookup";
 	return compare_packed(pair, &row);
 }

@@ -123,7 +123,7 @@ static bool fast_step_agrees(const struct pair *pair, struct eh_row_head head, u
 		return true;
 	/* This row has been made once already, and gcc's longest FDEs take most of a budget. */
 	walk->reader.budget = EH_BUDGET;
-	if (eh_lookup_row(&walk->lookup, back, false, &next))
+	if (eh_lookup_row(&walk->lookup, back, false, &next, NULL))
 		return false;
 	/* A walk that has spent so much leaves it to a later one to make room in a full cache. */
 	walk->lookup.view.nr_recent = 0;

@@ -14,7 +14,7 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 		return false;
 	if (eh_see_through_uretprobe(walk->abi, run->missed, run->cfa) != run->missed)
 		return false;
-	if (eh_lookup_row(&walk->lookup, run->missed, false, &walk->row)) {
+	if (eh_lookup_row(&walk->lookup, run->missed, false, &walk->row, NULL)) {
 		walk->row.head = head;
 		return false;
 	}

@@ -23,7 +23,6 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->analyses = false;
 	source->index = NULL;
 	source->after_guess = false;
-	lookup->at_hand = NULL;
 }
 
 void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
@@ -143,7 +142,7 @@ static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row 
 	unsigned int record = 0;
 
 	/* A file's return address is worth its one analysis. Other rows seldom serve again. */
-	if ((exact || generated) && frame && frame->ip == ip)
+	if ((exact || generated) && frame)
 		record = eh_own_record(source, frame);
 	if (record) {
 		make_hint(source, ip, record, row);
@@ -181,7 +180,7 @@ static __always_inline bool may_analyse(const struct eh_source *source, enum eh_
 
 /* Ask the sources for a row. Returns whether they would give the same one another time. */
 static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
-		     struct eh_frame *at_hand)
+		     struct eh_frame *frame)
 {
 	const struct eh_mapping *text = &source->object.image.text;
 	/* A JIT rewrites its code, and no address is interrupted often enough to risk that. */
@@ -208,7 +207,7 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row
 	if (stub && !exact && !row->head.follows_call)
 		row->head.ask_unless = 0;
 	else if (may_analyse(source, tables) && stub == EH_NO_TABLE)
-		return analyse(source, ip, exact, row, at_hand) && code_lasts;
+		return analyse(source, ip, exact, row, frame) && code_lasts;
 	else if (may_analyse(source, tables) && !stub && row->lost & BIT_ULL(source->abi->sp))
 		return improve_on_pattern(source, ip, exact, row) && code_lasts;
 	return code_lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
@@ -222,12 +221,13 @@ static enum eh_reason use_cached_row(struct eh_lookup *lookup, u64 ip, struct eh
 	return unlikely(row->head.has_rules) ? eh_lookup_object(lookup, ip) : EH_OK;
 }
 
-static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
+			      struct eh_frame *frame)
 {
 	struct eh_source *source = &lookup->source;
 	const unsigned int failed_reads = source->reader->failed_reads;
 	const int budget = source->reader->budget;
-	const bool lasts = make_row(source, ip, exact, row, lookup->at_hand);
+	const bool lasts = make_row(source, ip, exact, row, frame);
 
 	lookup->view.misses++;
 	/* The fast loop takes a guess only to a row that is known to follow a call. */
@@ -241,7 +241,8 @@ static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, stru
 	eh_cache_add_row(&lookup->view, source, ip, exact, row, budget - source->reader->budget);
 }
 
-enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
+			     struct eh_frame *frame)
 {
 	struct eh_source *source = &lookup->source;
 	enum eh_reason reason = eh_spend(source->reader, EH_COST_LOOKUP, 0);
@@ -257,6 +258,6 @@ enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struc
 	if (found == EH_FOUND_ROW)
 		return use_cached_row(lookup, ip, row);
 	if (!reason)
-		make_and_keep_row(lookup, ip, exact, row);
+		make_and_keep_row(lookup, ip, exact, row, frame);
 	return reason;
 }

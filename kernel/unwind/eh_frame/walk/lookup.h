@@ -12,13 +12,11 @@ struct eh_frame;
  * struct eh_lookup - what one walk needs to find rows
  * @source: the sources, and the object that was last looked up
  * @view: the process's cache
- * @at_hand: the frame that the walk is at, or NULL
  * @own_index: the index, if there is no cache to hold it
  */
 struct eh_lookup {
 	struct eh_source source;
 	struct eh_cache_view view;
-	struct eh_frame *at_hand;
 	struct eh_index own_index;
 };
 
@@ -41,13 +39,15 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr);
  * @ip: the frame's address
  * @exact: it was interrupted there, so @ip is not a return address
  * @row: the result. If no source has one, it is of kind EH_ROW_NONE
+ * @frame: the frame's registers, or NULL if they have not been worked out yet
  *
  * This is also what shows that an address is code, so it comes before the
  * address is reported.
  *
  * Return: as eh_lookup_object().
  */
-enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
+			     struct eh_frame *frame);
 
 /* Correct @row, which the tables gave for @ip, or fail, if the code shows it to be wrong. */
 enum eh_reason eh_check_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row);

@@ -10,10 +10,12 @@
 /**
  * struct scan - a look at some words of the stack
  * @source: the walk's sources
- * @map: the mapping that the last word pointed into
+ * @word: the last word that was read
+ * @map: the mapping that it points into, if that is code
  */
 struct scan {
 	struct eh_source *source;
+	u64 word;
 	struct eh_mapping map;
 };
 
@@ -22,14 +24,13 @@ static enum eh_reason test_word(struct scan *scan, u64 addr)
 {
 	struct eh_reader *reader = scan->source->reader;
 	enum eh_reason reason;
-	u64 word = 0;
 
 	reason = eh_charge(reader, EH_COST_LOAD) ?:
-		 eh_read_word(scan->source->abi, reader, addr, &word);
-	if (reason || word < PAGE_SIZE)
+		 eh_read_word(scan->source->abi, reader, addr, &scan->word);
+	if (reason || scan->word < PAGE_SIZE)
 		return reason ?: EH_NOT_CODE;
-	if (!eh_mapping_holds(&scan->map, word))
-		reason = eh_find_mapping(reader, word, EH_AT, &scan->map);
+	if (!eh_mapping_holds(&scan->map, scan->word))
+		reason = eh_find_mapping(reader, scan->word, EH_AT, &scan->map);
 	if (reason || !(scan->map.flags & EH_MAP_EXEC))
 		return reason ?: EH_NOT_CODE;
 	return EH_OK;
@@ -38,12 +39,8 @@ static enum eh_reason test_word(struct scan *scan, u64 addr)
 /* Is there a record at @fp, whose return address follows a call? */
 static bool is_record(struct scan *scan, u64 fp)
 {
-	struct eh_source *source = scan->source;
-	const u64 slot = fp + source->abi->word_size;
-	u64 ra;
-
-	return !test_word(scan, slot) && !eh_read_word(source->abi, source->reader, slot, &ra) &&
-	       !eh_stub_follows_call(source, &scan->map, ra);
+	return !test_word(scan, fp + scan->source->abi->word_size) &&
+	       !eh_stub_follows_call(scan->source, &scan->map, scan->word);
 }
 
 unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame)

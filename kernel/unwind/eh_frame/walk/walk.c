@@ -18,7 +18,8 @@ int eh_read_user(struct eh_walk *walk, u64 addr, unsigned int size, u64 *val)
 /* An interrupted address is a fact, so it is reported whatever it is. */
 static void find_interrupted_row(struct eh_walk *walk)
 {
-	enum eh_reason reason = eh_lookup_row(&walk->lookup, walk->frame.ip, true, &walk->row);
+	enum eh_reason reason = eh_lookup_row(&walk->lookup, walk->frame.ip, true, &walk->row,
+					      &walk->frame);
 
 	if (reason)
 		eh_row_none(&walk->row, reason);
@@ -64,7 +65,6 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	walk->returns_to_zero = false;
 	walk->unconfirmed = 0;
 	walk->is_analysing = false;
-	walk->lookup.at_hand = frame;
 	memset(walk->steps, 0, sizeof(walk->steps));
 	eh_leave_uprobes(walk);
 	walk->history.low = eh_frame_sp(abi, frame);
@@ -154,7 +154,7 @@ static enum eh_reason check_return_address(struct eh_walk *walk, const struct eh
 	}
 
 	walk->lookup.source.after_guess = guess;
-	reason = eh_lookup_row(&walk->lookup, walk->frame.ip, false, &walk->row);
+	reason = eh_lookup_row(&walk->lookup, walk->frame.ip, false, &walk->row, &walk->frame);
 	walk->lookup.source.after_guess = false;
 	if (reason == EH_NOT_CODE)
 		return check_writable_code(walk);
