@@ -7,6 +7,7 @@ portable += memory/pool.o
 portable += image/elf.o image/image.o
 portable += image/section.o
 portable += sources/encoding.o sources/record.o sources/cfi.o sources/table.o
+portable += sources/checkpoint.o
 portable += sources/index.o
 portable += sources/stub.o
 portable += sources/unindexed.o

@@ -86,6 +86,9 @@
 /* How many entries are searched for a row. */
 #define EH_CACHE_PROBES		32
 
+/* How many bytes of an FDE's instructions lie between two checkpoints. */
+#define EH_CHECKPOINT_STRIDE	1024
+
 /* The mappings of files that have shared rows. */
 #define EH_SHARED_BUCKETS	4096
 #define EH_SHARED_PER_BUCKET	8

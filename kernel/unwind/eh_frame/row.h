@@ -64,7 +64,9 @@ enum eh_method {
  *         lowest bits first. Each is its number plus one, or zero for none
  * @code: for @rewritable, the bytes at the address when it was read
  * @slots_mask: the registers in @slots
+ * @code_done: for a checkpoint, how far into its function it is
  * @anchor: an offset from the CFA. For EH_ROW_FAST, the return address is there
+ * @fde_done: for a checkpoint, how far into its FDE it is
  * @cfa_offset: added to @cfa_reg to give the CFA
  * @ask_unless: for EH_ROW_NONE, zero if no later source has a row either. Otherwise they
  *              must be asked, unless a frame record ends this far above the stack pointer
@@ -84,8 +86,14 @@ struct eh_row_head {
 		u64 slots;
 		u64 code;
 	};
-	u32 slots_mask;
-	s32 anchor;
+	union {
+		u32 slots_mask;
+		u32 code_done;
+	};
+	union {
+		s32 anchor;
+		u32 fde_done;
+	};
 	union {
 		s32 cfa_offset;
 		s32 ask_unless;

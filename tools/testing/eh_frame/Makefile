@@ -117,7 +117,7 @@ bench: $(OUTPUT)/benchmark
 CORPUS ?= $(OUTPUT)/corpus
 fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
 	@mkdir -p $(CORPUS)
-	$< -max_len=4096 -timeout=120 -artifact_prefix=$(CORPUS)- $(FUZZ_FLAGS) \
+	$< -max_len=6144 -timeout=120 -artifact_prefix=$(CORPUS)- $(FUZZ_FLAGS) \
 		$(CORPUS) $(OUTPUT)/seeds
 
 coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds

@@ -10,6 +10,7 @@
 
 #include "fuzz.h"
 #include "image.h"
+#include "limits.h"
 #include "memory/mapping.h"
 
 #define STACK_PAGES	4
@@ -83,7 +84,8 @@ static struct scene_area segment(const struct image *img, u64 start, u64 end, u8
 	};
 }
 
-static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, struct cie cie)
+static void begin_with_room(struct seed *seed, unsigned int abi, enum image_kind kind,
+			    struct cie cie, unsigned int room)
 {
 	static const int callers[] = {
 		FRAMED + 8, EXPR + 8, BARE + 8, PLAIN + 8, SIGNAL + 8, FRAMED + 8, ROOT + 8,
@@ -96,7 +98,7 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 	memset(seed, 0, sizeof(*seed));
 	*img = (struct image){
 		.abi = image_abi_of(all_abis[abi]), .kind = kind, .base = SCENE_BASE,
-		.max_fdes = 7, .frames_size = 640, SFRAME_ROOM,
+		.max_fdes = 7, .frames_size = 640 + room, SFRAME_ROOM,
 	};
 	image_begin(img);
 	image_cie(img, cie);
@@ -116,6 +118,11 @@ static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, str
 		.offset = round_up(img->size, PAGE_SIZE) / PAGE_SIZE,
 	};
 	scene->rounds[0] = (struct scene_round){ .ip = img->text + 8, .area = scene->areas[2] };
+}
+
+static void begin(struct seed *seed, unsigned int abi, enum image_kind kind, struct cie cie)
+{
+	begin_with_room(seed, abi, kind, cie, 0);
 }
 
 static void finish(struct seed *seed)
@@ -218,6 +225,28 @@ static void write_expression(unsigned int abi, u8 op, unsigned int nops, bool en
 	image_code(img, CODE(DW_OP_bregx, abi_of_image(img)->ip, endless ? 0 : 0x40));
 	image_fde_end(img);
 	seed.scene.rounds[0].ip = img->text + EXTRA + 8;
+	finish(&seed);
+}
+
+/* An FDE with checkpoints, which is sampled from its end back to its start. */
+static void write_long_fde(unsigned int abi)
+{
+	struct cie cie = cie_default(all_abis[abi]);
+	struct seed seed;
+	struct image *img = &seed.img;
+
+	begin_with_room(&seed, abi, WITH_TABLE, cie, 2 * EH_CHECKPOINT_STRIDE);
+	image_cie(img, cie);
+	image_fde_begin(img, EXTRA, 16);
+	for (int i = 0; i < SCENE_ROUNDS; i++) {
+		image_code(img, CODE(DW_CFA_def_cfa_offset, 16, DW_CFA_offset + cie.ra, 1,
+				     DW_CFA_advance_loc + 4 / cie.code_align,
+				     DW_CFA_remember_state));
+		img->at += 2 * EH_CHECKPOINT_STRIDE / SCENE_ROUNDS;
+		image_put(img, DW_CFA_restore_state, 1);
+		seed.scene.rounds[i].ip = img->text + EXTRA + 4 * (SCENE_ROUNDS - 1 - i);
+	}
+	image_fde_end(img);
 	finish(&seed);
 }
 
@@ -325,6 +354,7 @@ int main(void)
 		write_kind(abi, WITHOUT_HEADER);
 		write_two_objects(abi);
 		write_registered(abi);
+		write_long_fde(abi);
 		for (int i = 0; all_abis[abi]->sframe_abi && i < 4; i++)
 			write_sframe(abi, 2 + i / 2, i % 2);
 		if (all_abis[abi]->decoder)

@@ -140,6 +140,12 @@ enum eh_found eh_cache_find_row(struct eh_cache_view *view, struct eh_source *sr
 void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, bool exact,
 		      const struct eh_row *row, int cost);
 
+/* The same two, for checkpoint @n of the FDE at @fde. */
+bool eh_cache_find_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
+			      unsigned int n, struct eh_row *row);
+void eh_cache_add_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
+			     unsigned int n, const struct eh_row *row);
+
 /* The rest is for this folder, and for the fast loop. */
 
 bool eh_cache_lock(struct eh_cache *cache, const struct eh_reader *reader);

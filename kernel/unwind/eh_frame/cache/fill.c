@@ -2,12 +2,15 @@
 /*
  * A walk's way to the tables of rows: finding one, adding one, and making room.
  */
+#include <linux/build_bug.h>
 #include <linux/minmax.h>
 
 #include "cache.h"
 
 /* A table is copied this many entries at a time, and the walk can reschedule in between. */
 #define COPY_BATCH	512
+
+#define MAX_CHECKPOINTS	(EH_MAX_FDE_SIZE / EH_CHECKPOINT_STRIDE + 1)
 
 static struct eh_place *place_of(struct eh_cache_view *view, const struct eh_image *image)
 {
@@ -222,8 +225,8 @@ static bool add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, b
 	}
 }
 
-void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, bool exact,
-		      const struct eh_row *row, int cost)
+/* Can the object have a table for what has just been read from it? */
+static bool can_have_rows(struct eh_cache_view *view, struct eh_source *src)
 {
 	struct eh_image *image = &src->object.image;
 
@@ -232,7 +235,13 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
 		image->id = 0;
 		eh_cache_add_object(view, src);
 	}
-	if (image->id && image->id != EH_ID_SPARE && ip - image->text.start < EH_KEY_LIMIT &&
+	return image->id && image->id != EH_ID_SPARE;
+}
+
+void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, bool exact,
+		      const struct eh_row *row, int cost)
+{
+	if (can_have_rows(view, src) && ip - src->object.image.text.start < EH_KEY_LIMIT &&
 	    add_row(view, src, ip, exact, row))
 		return;
 
@@ -242,4 +251,36 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
 	if (!exact && !row->mask && !row->lost && cost >= EH_CACHE_RECENT_COST)
 		view->recent[view->nr_recent++ % EH_CACHE_RECENT_ROWS] =
 			(struct eh_entry){ ip, row->head };
+}
+
+/* A checkpoint is kept as the row of a return address that no mapping is large enough to hold. */
+static u64 checkpoint_address(const struct eh_image *image, u64 fde, unsigned int n)
+{
+	const u64 offset = (fde - image->text.start) % EH_KEY_LIMIT;
+
+	BUILD_BUG_ON(EH_KEY_LIMIT * MAX_CHECKPOINTS > EH_KEY_CHECKPOINT);
+	return image->text.start + EH_KEY_CHECKPOINT + offset * MAX_CHECKPOINTS + n;
+}
+
+bool eh_cache_find_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
+			      unsigned int n, struct eh_row *row)
+{
+	const struct eh_image *image = &src->object.image;
+	const struct eh_rows *rows;
+	bool found;
+
+	eh_debit(src->reader, EH_COST_LOOKUP);
+	rcu_read_lock();
+	rows = rows_of(view, image);
+	found = rows && eh_rows_find(rows, src->reader, image->text.start,
+				     checkpoint_address(image, fde, n), false, row);
+	rcu_read_unlock();
+	return found;
+}
+
+void eh_cache_add_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
+			     unsigned int n, const struct eh_row *row)
+{
+	if (can_have_rows(view, src))
+		add_row(view, src, checkpoint_address(&src->object.image, fde, n), false, row);
 }

@@ -20,6 +20,9 @@
 #define EH_KEY_LIMIT	BIT_ULL(48)
 #define EH_KEY_FREE	U64_MAX
 
+/* The keys of checkpoints start here, above any address and under the keys of ranges. */
+#define EH_KEY_CHECKPOINT	BIT_ULL(59)
+
 /**
  * struct eh_entry - one row
  * @key: the offset of a return address; or a range of them, for interrupted ones

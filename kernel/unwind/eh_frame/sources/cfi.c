@@ -7,22 +7,8 @@
 #include <linux/overflow.h>
 
 #include "cfi.h"
+#include "checkpoint.h"
 #include "record.h"
-
-/* Copy only the rules that exist, and return what that cost. */
-static __always_inline int copy_rules(struct eh_row *to, const struct eh_row *from)
-{
-	unsigned int reg, count = 0;
-
-	to->head.cfa_reg = from->head.cfa_reg;
-	to->head.cfa_offset = from->head.cfa_offset;
-	to->mask = from->mask;
-	eh_for_each_reg(reg, from->mask) {
-		to->rules[reg] = from->rules[reg];
-		count++;
-	}
-	return (1 + count / 2) * EH_COST_OP;
-}
 
 /* An operand times the data alignment, or something that is not an s32. */
 static __always_inline s64 scale(const struct eh_cfi_machine *m, s64 operand)
@@ -196,13 +182,13 @@ static __always_inline bool run_op(struct eh_cfi_machine *m, struct eh_cursor *c
 		if (m->depth == EH_MAX_REMEMBERED)
 			eh_fail(c, EH_LIMIT);
 		else
-			*cost += copy_rules(&m->remembered[m->depth++], m->row);
+			*cost += eh_copy_rules(&m->remembered[m->depth++], m->row);
 		break;
 	case DW_CFA_restore_state:
 		if (!m->depth)
 			eh_fail(c, EH_BAD_TABLE);
 		else
-			*cost += copy_rules(m->row, &m->remembered[--m->depth]);
+			*cost += eh_copy_rules(m->row, &m->remembered[--m->depth]);
 		break;
 	case DW_CFA_GNU_args_size:
 		eh_uleb(c);
@@ -283,7 +269,7 @@ static bool run(struct eh_cfi_machine *m, struct eh_cursor *c)
 {
 	bool done = false;
 
-	while (!done && !eh_at_end(c)) {
+	while (!done && !eh_at_end(c) && c->addr < m->pause) {
 		int cost = EH_COST_SLOW_OP + EH_COST_OP;
 		enum eh_reason reason;
 
@@ -296,6 +282,12 @@ static bool run(struct eh_cfi_machine *m, struct eh_cursor *c)
 			eh_fail(c, reason);
 	}
 	return done || c->failed;
+}
+
+bool eh_cfi_run_until(struct eh_cfi_machine *m, struct eh_cursor *c, u64 until)
+{
+	m->pause = until;
+	return run(m, c) || eh_at_end(c);
 }
 
 /* Keep the CIE that has just been run, if all that it did fits. */
@@ -359,6 +351,7 @@ static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc,
 	m->fde = fde;
 	m->row = row;
 	m->pc = pc;
+	m->pause = U64_MAX;
 	m->depth = 0;
 	m->moved = false;
 	m->initial.mask = 0;
@@ -371,9 +364,12 @@ static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc,
 	row->origin = fde->addr;
 
 	if (!run_cie(m, src, &fde->cie)) {
-		copy_rules(&m->initial, row);
+		eh_copy_rules(&m->initial, row);
 		last = &fde->insns;
-		run(m, last);
+		if (unlikely(last->end - last->addr > EH_CHECKPOINT_STRIDE))
+			eh_run_with_checkpoints(src, m, last);
+		else
+			run(m, last);
 	}
 
 	if (eh_has_rule(row, row->head.ra, EH_RULE_UNDEFINED))

@@ -14,6 +14,7 @@
 #include "../row.h"
 
 struct eh_cfi_machine;
+struct eh_checkpoints;
 struct eh_index;
 struct eh_search;
 
@@ -82,6 +83,7 @@ struct eh_object {
  * @abi: the task's ABI
  * @reader: the reader
  * @index: for objects that have no search table
+ * @checkpoints: for long FDEs
  * @machine: room for the interpreter, or NULL to use the stack
  * @search: the same for the analysis of code
  * @analyses: code may be analysed
@@ -92,6 +94,7 @@ struct eh_source {
 	const struct eh_abi *abi;
 	struct eh_reader *reader;
 	struct eh_index *index;
+	const struct eh_checkpoints *checkpoints;
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
 	bool analyses;

@@ -2,14 +2,36 @@
 /*
  * From an address to its row: the cache, and then each source in turn.
  */
+#include <linux/container_of.h>
 #include <linux/minmax.h>
 
 #include "../memory/registry.h"
 #include "../sources/analysis.h"
+#include "../sources/checkpoint.h"
 #include "../sources/sframe.h"
 #include "../sources/stub.h"
 #include "lookup.h"
 #include "own_record.h"
+
+static bool find_checkpoint(struct eh_source *source, u64 fde, unsigned int n, struct eh_row *row)
+{
+	struct eh_lookup *lookup = container_of(source, struct eh_lookup, source);
+
+	return eh_cache_find_checkpoint(&lookup->view, source, fde, n, row);
+}
+
+static void keep_checkpoint(struct eh_source *source, u64 fde, unsigned int n,
+			    const struct eh_row *row)
+{
+	struct eh_lookup *lookup = container_of(source, struct eh_lookup, source);
+
+	eh_cache_add_checkpoint(&lookup->view, source, fde, n, row);
+}
+
+static const struct eh_checkpoints checkpoints = {
+	.find = find_checkpoint,
+	.keep = keep_checkpoint,
+};
 
 void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader)
 {
@@ -18,6 +40,7 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->abi = abi;
 	source->reader = reader;
 	source->object.image.text.flags = 0;
+	source->checkpoints = &checkpoints;
 	source->machine = NULL;
 	source->search = NULL;
 	source->analyses = false;
