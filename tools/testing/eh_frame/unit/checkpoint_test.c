@@ -6,6 +6,7 @@
 
 #define ROWS		60
 #define ELSEWHERE	0x4000000
+#define FDE_HEADER	17
 
 /* Each is about half of a stride, so the FDE is several times an immediate walk's budget. */
 #define ROW_SIZE	(EH_CHECKPOINT_STRIDE / 2 - 3)
@@ -89,15 +90,29 @@ TEST_F(each, with_a_row_remembered_all_along_each_run_starts_at_the_top)
 	}
 }
 
-/* The FDE's length now ends it before most of its checkpoints, in the middle of row 3. */
-TEST_F(each, those_of_a_rewritten_fde_do_not_lead_out_of_it)
+TEST_F(each, so_does_each_after_the_location_has_been_set)
 {
-	const u32 length = 3 * ROW_SIZE + ROW_SIZE / 2;
+	u64 field;
+	u32 func;
 
-	load_long(NO_CODE, NO_CODE);
+	load_long(CODE(DW_CFA_set_loc, 0, 0, 0, 0), NO_CODE);
+	field = img.entries[1].fde + FDE_HEADER + 1;
+	func = img.text + FUNC - field;
+	poke_bytes(field, CODE(func, func >> 8, func >> 16, func >> 24));
+	ASSERT_TRUE(is_whole(walk_with, ROWS - 1, 0));
+	EXPECT_TRUE(is_whole(walk_with, ROWS - 2, 0));
+	EXPECT_LT((ROWS - 2) * ROW_SIZE, chain.spent);
+}
+
+/* The FDE now ends in row 1, a few bytes before the end of the detour that put off a checkpoint. */
+TEST_F(each, one_from_before_a_rewrite_does_not_lead_out_of_the_fde)
+{
+	const u32 length = FDE_HEADER - sizeof(length) + EH_CHECKPOINT_STRIDE + 1;
+
+	load_long(NO_CODE, CODE(DW_CFA_remember_state));
 	ASSERT_TRUE(is_whole(walk_with, ROWS - 1, 0));
 	poke_bytes(img.entries[1].fde, CODE(length & 0xff, length >> 8, 0, 0));
-	poke(SP + 3 * word, ROOT_RA);
+	poke(SP + word, ROOT_RA);
 	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, offset_of_row(ROWS - 2)));
 	EXPECT_EQ(2, chain.count);
 }
