@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 
+#include "../../../../kernel/unwind/eh_frame/limits.h"
 #include "route/alter.h"
 #include "route/stress.h"
 
@@ -16,13 +17,17 @@
 
 static struct object objects[OBJECTS];
 
-/* The first object has shared rows. The others are the process's own, and make its map grow. */
+/*
+ * The first object has shared rows, and checkpoints among them. The others' rows are
+ * the process's own, and make its map grow.
+ */
 static bool make_objects(void)
 {
-	const struct blueprint blueprint = { .hops = HOPS };
+	const struct blueprint first = { .hops = HOPS, .fde_length = EH_CHECKPOINT_STRIDE + 128 };
+	const struct blueprint other = { .hops = HOPS };
 
 	for (int i = 0; i < OBJECTS; i++)
-		object_create(&objects[i], &blueprint);
+		object_create(&objects[i], i ? &other : &first);
 	if (object_save(&objects[0], SHARED_PATH))
 		return false;
 	object_move_to(&objects[0], open(SHARED_PATH, O_RDONLY | O_CLOEXEC));
