@@ -129,13 +129,23 @@ def step():
     return depth.value
 
 
-def chain_after_return(depth):
-    """Lets the stopped function return, if it does so soon. That shows its real caller."""
+def is_whole(chain):
+    return probe.probe_is_whole(Ips(*chain), len(chain))
+
+
+def callers_seen_later(depth, was_lost):
+    """Runs on, and yields what gdb then takes for the callers of the stopped function.
+
+    A return shows the real caller, but can be far off. So if gdb was lost at the stop,
+    it is also asked at each later instruction of the same call.
+    """
     for _ in range(STEPS_TO_RETURN):
         if depth < 0:
-            return gdb_chain()
+            yield gdb_chain()
+            return
+        if was_lost and depth == 0:
+            yield gdb_chain()[1:]
         depth += step()
-    return []
 
 
 def known_error(abi, got, want):
@@ -160,9 +170,9 @@ class Comparison:
             return "equal"
         if name := known_error(self.abi, got, want):
             return f"known ({name})"
-        callers = chain_after_return(depth)
-        if probe.probe_is_whole(Ips(*callers), len(callers)) and got == want[:1] + callers:
-            return "gdb-wrong"
+        for callers in callers_seen_later(depth, not is_whole(want)):
+            if is_whole(callers) and got == want[:1] + callers:
+                return "gdb-wrong"
         return "different"
 
     def stop(self):
