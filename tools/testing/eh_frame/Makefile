@@ -31,6 +31,7 @@ X86_TOOLS := $(KERNEL_TREE)/tools/arch/x86
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	    -ftrivial-auto-var-init=pattern
+LINK_FUZZER := -fsanitize=fuzzer -Wl,--wrap=eh_own_record
 
 # Each flavour is a folder of objects, and the command that builds them.
 FLAVOURS := checked threads plain own fuzz coverage mips
@@ -96,9 +97,9 @@ $(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
 $(OUTPUT)/fuzz_seeds: $(call objects,fuzz,$(WRITER) fuzz_seeds.c)
 	$(fuzz) $^ -o $@
 $(OUTPUT)/fuzzer: $(call objects,fuzz,$(WRITER) fuzz.c)
-	$(fuzz) -fsanitize=fuzzer $^ -o $@
+	$(fuzz) $(LINK_FUZZER) $^ -o $@
 $(OUTPUT)/fuzzer_coverage: $(call objects,coverage,$(WRITER) fuzz.c)
-	$(coverage) -fsanitize=fuzzer $^ -o $@
+	$(coverage) $(LINK_FUZZER) $^ -o $@
 
 # It is never run. Debian's MIPS binaries have no tables, so any program will do that has.
 $(OUTPUT)/mips64el_program: $(call objects,mips,$(WRITER) fuzz_seeds.c)
@@ -120,10 +121,12 @@ fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
 	$< -max_len=6144 -timeout=120 -artifact_prefix=$(CORPUS)- $(FUZZ_FLAGS) \
 		$(CORPUS) $(OUTPUT)/seeds
 
+# Only the unwinder's own lines count: not the tests', nor those of Linux's x86 decoder.
 coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
 	LLVM_PROFILE_FILE=$<.profraw $< -runs=0 $(CORPUS) $(OUTPUT)/seeds 2>$<.log
 	llvm-profdata merge $<.profraw -o $<.profdata
-	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex='testing/eh_frame/[^/]*$$|/selftests/'
+	llvm-cov report $< -instr-profile=$<.profdata \
+		-ignore-filename-regex='testing/eh_frame/[^/]*$$|/selftests/|/tools/arch/x86/'
 
 clean:
 	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \

@@ -175,6 +175,33 @@ static bool has_neighbours(const struct chain *chain)
 	return found;
 }
 
+/*
+ * In generated code, a frame whose stack shows its own record speaks for all frames of
+ * that size at that address. An input can have such a frame and another that shows none.
+ * The second then takes the frame pointer if there is a cache, and is analysed if not.
+ */
+enum { HAS_RECORD = 1, HAS_NO_RECORD = 2 };
+
+static u8 records_shown[U16_MAX + 1];
+
+unsigned int __wrap_eh_own_record(struct eh_source *source, struct eh_frame *frame)
+{
+	unsigned int size = __real_eh_own_record(source, frame);
+
+	if (!frame->exact)
+		records_shown[(u16)frame->ip] |= size ? HAS_RECORD : HAS_NO_RECORD;
+	return size;
+}
+
+static bool has_disputed_record(const struct chain *chain)
+{
+	for (unsigned int i = 0; i < chain->count + chain->withheld; i++) {
+		if (records_shown[(u16)chain->ips[i]] == (HAS_RECORD | HAS_NO_RECORD))
+			return true;
+	}
+	return false;
+}
+
 static void print_chain(const char *title, const struct chain *chain)
 {
 	unsigned int i;
@@ -202,7 +229,7 @@ static void compare(struct eh_cache *cache, u64 ip, const struct chain *plain)
 		walk(cache, ip, &cached);
 		task.no_fast_loop = false;
 		if (has_neighbours(&cached) || !steady || ran_out(plain) || ran_out(&cached) ||
-		    chains_equal(plain, &cached))
+		    chains_equal(plain, &cached) || has_disputed_record(plain))
 			continue;
 		print_chain("uncached", plain);
 		print_chain(titles[i], &cached);
@@ -257,6 +284,7 @@ static bool change(const struct scene_round *round, struct eh_cache *cache)
 static struct eh_cache *new_cache(void)
 {
 	memset(interrupted, 0, sizeof(interrupted));
+	memset(records_shown, 0, sizeof(records_shown));
 	return task_new_cache(abi);
 }
 

@@ -8,6 +8,8 @@
 
 #include <linux/unwind_eh_frame_arch.h>
 
+#include "walk/own_record.h"
+
 #define SCENE_BASE	0x1000
 #define SCENE_AREAS	8
 #define SCENE_ROUNDS	4
@@ -102,5 +104,8 @@ struct scene {
 	struct scene_area areas[SCENE_AREAS];
 	struct scene_round rounds[SCENE_ROUNDS];
 };
+
+/* The linker's --wrap lets the fuzzer see what this function answers. */
+typeof(eh_own_record) __real_eh_own_record, __wrap_eh_own_record;
 
 #endif /* EH_FRAME_FUZZ_H */

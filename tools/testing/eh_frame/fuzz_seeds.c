@@ -80,7 +80,7 @@ static struct scene_area segment(const struct image *img, u64 start, u64 end, u8
 		.pages = (end - start) / PAGE_SIZE,
 		.offset = (start - img->base) / PAGE_SIZE,
 		.ino = 1,
-		.flags = EH_MAP_READ | EH_MAP_PROGRAM | flags,
+		.flags = EH_MAP_READ | EH_MAP_PROGRAM | EH_MAP_SETTLED | flags,
 	};
 }
 
@@ -175,6 +175,11 @@ static void write_kind(unsigned int abi, enum image_kind kind)
 		seed.scene.rounds[1].change = change;
 		finish(&seed);
 	}
+
+	/* Rows that cannot be shared, as the process may have written to its tables. */
+	begin(&seed, abi, kind, cie);
+	seed.scene.areas[1].flags |= EH_MAP_EDITED;
+	finish(&seed);
 
 	/* Text that was copied to anonymous memory, and tables that are paged out. */
 	begin(&seed, abi, kind, cie);
