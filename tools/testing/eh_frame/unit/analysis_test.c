@@ -226,6 +226,27 @@ TEST(x86_64_buffer_in_generated_code_is_no_record)
 	EXPECT_TRUE(reaches_root(JIT - img.text));
 }
 
+TEST(x86_64_own_record_speaks_for_later_frames_of_its_size_only)
+{
+	/* leave; ret. A leaf that is only a ret comes back to the start of that code. */
+	begin_generated(CODE(0xc9, 0xc3));
+	poke_bytes(img.text + BARE, CODE(0xc3));
+	poke(SP, poke_call(JIT + 8));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(4, chain.count);
+
+	/* With no chain to go by, only what was cached can spare the reading. */
+	poke(SP + 64, 0);
+	walk_at_event(cache, BARE);
+	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
+	EXPECT_EQ(JIT + 3000, chain.ips[2]);
+
+	regs.val[abi->fp] = SP + 48;
+	poke_record(SP + 48, 0, JIT + 3000);
+	walk_at_event(cache, BARE);
+	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
+}
+
 TEST(x86_64_file_code_with_its_own_record_is_not_read_or_cached)
 {
 	/* cld, many times; add $64, %rsp; pop %rbp; ret */
