@@ -196,6 +196,10 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		if (fp & (word - 1) || cfa >= ceiling || cfa < sp + 2 * word ||
 		    !eh_load_record(cfa, word, record) || record[0] == fp + word)
 			break;
+		/* Where .eh_frame is wrong SFrame has yet to be asked, and it comes first. */
+		if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && row->reason != EH_NO_TABLE &&
+		    row->ask_unless == EH_ALWAYS_ASK)
+			break;
 		if (run->analyses && !record_suffices(row, ip, cfa - sp))
 			break;
 		ra = record[1] & code_mask;

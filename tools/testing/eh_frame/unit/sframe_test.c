@@ -51,6 +51,22 @@ TEST(other_versions_give_no_row)
 	}
 }
 
+TEST(with_analysis_off_a_bad_fde_gives_way_to_sframe_before_the_frame_pointer)
+{
+	begin(2, SFRAME_SORTED, (struct sframe_function){ FRAME_OF_48 });
+	image_fde(&img, FUNC, 64, NO_CODE);
+	image_fde(&img, BARE, 64, CODE(DW_CFA_high_user));
+	load();
+	task.analyses = false;
+	poke(SP, poke_call(img.text + BARE + 8));
+	poke(SP + 48, ROOT_RA);
+	/* The frame pointer leads to a record that an earlier call has left. */
+	regs.val[abi->fp] = SP + 16;
+	poke_record(SP + 16, 0, img.text + BARE + 8);
+	EXPECT_EQ(EH_OUTERMOST, walk(FUNC));
+	EXPECT_EQ(3, chain.count);
+}
+
 TEST(an_empty_section_gives_no_row)
 {
 	begin(2, SFRAME_SORTED, (struct sframe_function){ FRAME_OF_48 });
