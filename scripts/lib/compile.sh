@@ -93,7 +93,11 @@ compile()
 # patches, compile for $arch without a warning. OPTIONS is like 'SMP=n NR_CPUS=1'.
 compiles_with()
 {
+	local built status=0
+
 	need_toolchain
-	without_warning compile "$(own_files; patched_files)" "${@:2}" \
-		< <(xargs -rn1 printf 'CONFIG_%s\n' <<<"$1")
+	# Only the build is judged. Progress, on stderr, can quote Kconfig's word of an override.
+	built=$(compile "$(own_files; patched_files)" "${@:2}" \
+		< <(xargs -rn1 printf 'CONFIG_%s\n' <<<"$1")) || status=$?
+	without_warning printf '%s\n' "$built" && ((status == 0))
 }
