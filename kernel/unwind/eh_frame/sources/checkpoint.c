@@ -63,6 +63,12 @@ static void keep(struct eh_source *src, const struct eh_cfi_machine *m, const st
 	src->checkpoints->keep(src, m->fde->addr, n, point);
 }
 
+/* Where the stride after the one that holds @addr begins, if the first begins at @first. */
+static u64 next_stride(u64 first, u64 addr)
+{
+	return first + round_up(addr - first + 1, EH_CHECKPOINT_STRIDE);
+}
+
 void eh_run_with_checkpoints(struct eh_source *src, struct eh_cfi_machine *m, struct eh_cursor *c)
 {
 	const u64 first = c->addr;
@@ -71,14 +77,13 @@ void eh_run_with_checkpoints(struct eh_source *src, struct eh_cfi_machine *m, st
 
 	if (point)
 		resume(src, m, c, point);
-	next = first + round_up(c->addr - first + 1, EH_CHECKPOINT_STRIDE);
+	next = next_stride(first, c->addr);
 
 	/* A row is as a rule remembered only for the length of an epilogue. */
 	while (!eh_cfi_run_until(m, c, next)) {
 		point = spare_row(m);
 		if (point)
 			keep(src, m, c, (c->addr - first) / EH_CHECKPOINT_STRIDE, point);
-		next = point ? first + round_up(c->addr - first + 1, EH_CHECKPOINT_STRIDE) :
-			       c->addr + 1;
+		next = point ? next_stride(first, c->addr) : c->addr + 1;
 	}
 }
