@@ -193,10 +193,13 @@ unsigned int __wrap_eh_own_record(struct eh_source *source, struct eh_frame *fra
 	return size;
 }
 
-static bool has_disputed_record(const struct chain *chain)
+/* Only the steps from such an address on may differ. */
+static bool agree_up_to_disputed_record(const struct chain *a, const struct chain *b)
 {
-	for (unsigned int i = 0; i < chain->count + chain->withheld; i++) {
-		if (records_shown[(u16)chain->ips[i]] == (HAS_RECORD | HAS_NO_RECORD))
+	for (unsigned int i = 0; i < min(a->count + a->withheld, b->count + b->withheld); i++) {
+		if (a->ips[i] != b->ips[i])
+			break;
+		if (records_shown[(u16)a->ips[i]] == (HAS_RECORD | HAS_NO_RECORD))
 			return true;
 	}
 	return false;
@@ -229,7 +232,7 @@ static void compare(struct eh_cache *cache, u64 ip, const struct chain *plain)
 		walk(cache, ip, &cached);
 		task.no_fast_loop = false;
 		if (has_neighbours(&cached) || !steady || ran_out(plain) || ran_out(&cached) ||
-		    chains_equal(plain, &cached) || has_disputed_record(plain))
+		    chains_equal(plain, &cached) || agree_up_to_disputed_record(plain, &cached))
 			continue;
 		print_chain("uncached", plain);
 		print_chain(titles[i], &cached);
