@@ -279,11 +279,8 @@ def stop_at_random(comparison, test, rng):
 
 def stop_in_throw(comparison, test, rng):
     """Stops all through THROW, and at the start of each function that it calls."""
-    # A process's first throw makes a system call, in pthread_once(), and the probe stops
-    # short at one. The seed decides whether the first round has had that throw.
-    for _ in range(2):
-        run(f"tbreak *{THROW}")
-        run("continue")
+    run(f"tbreak *{THROW}")
+    run("continue")
     seen = set()
     with recording():
         step()

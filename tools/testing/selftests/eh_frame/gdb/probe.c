@@ -81,18 +81,15 @@ static int step(void)
 	return state.kind;
 }
 
-/*
- * Runs until @ip. A call that throws never returns there, so this also ends at a
- * system call, of which each program makes one in every round.
- */
-int probe_run_to(u64 ip)
+/* Runs until @ip, or until a system call if @request is PTRACE_SYSCALL. */
+static int run_to(u64 ip, int request)
 {
 	long text = ptrace(PTRACE_PEEKTEXT, tracee, ip, NULL);
 	int signal;
 
 	if (ptrace(PTRACE_POKETEXT, tracee, ip, machine_breakpoint(text)))
 		return -1;
-	signal = resume(PTRACE_SYSCALL);
+	signal = resume(request);
 	if (signal < 0 || ptrace(PTRACE_POKETEXT, tracee, ip, text))
 		return -1;
 	if (signal == SYSCALL_STOP)
@@ -100,14 +97,23 @@ int probe_run_to(u64 ip)
 	return machine_set_ip(tracee, ip);
 }
 
-/* From a function's first instruction. */
+/* The caller must know that the program will get to @ip. */
+int probe_run_to(u64 ip)
+{
+	return run_to(ip, PTRACE_CONT);
+}
+
+/*
+ * From a function's first instruction. A call that throws never returns, so this
+ * also ends at a system call, of which each program makes one in every round.
+ */
 static int skip_function(void)
 {
 	struct state state;
 
 	if (machine_read(tracee, &state))
 		return -1;
-	return probe_run_to(machine_return_point(tracee, &state).ip);
+	return run_to(machine_return_point(tracee, &state).ip, PTRACE_SYSCALL);
 }
 
 /* Runs one instruction. Adds one to @depth if it is a call, and takes one if a return. */
