@@ -96,6 +96,7 @@ static inline bool eh_mapping_holds(const struct eh_mapping *map, u64 addr)
 /*
  * Describe the mapping at, or below, an untagged address. If there is none, @map is
  * zero. This never waits for another thread, and returns false if it would have to.
+ * Then @map can hold anything.
  */
 bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_side side,
 		     struct eh_mapping *map);

@@ -48,8 +48,11 @@ static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side s
 {
 	if (side == EH_BELOW)
 		eh_debit(r, EH_COST_SEARCH_BELOW);
-	return eh_mapping_find(r->mm, r->mode, addr, side, map) ? EH_OK :
-								  lack(r, EH_LACKED_MAPPINGS);
+	if (eh_mapping_find(r->mm, r->mode, addr, side, map))
+		return EH_OK;
+	/* Callers keep @map to save a lookup, and it may describe a VMA that was changing. */
+	*map = (struct eh_mapping){};
+	return lack(r, EH_LACKED_MAPPINGS);
 }
 
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,

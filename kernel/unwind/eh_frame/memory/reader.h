@@ -158,7 +158,7 @@ static inline enum eh_reason eh_lack_budget(struct eh_reader *r)
 	return EH_OVER_BUDGET;
 }
 
-/* eh_mapping_find(), paid for. */
+/* eh_mapping_find(), paid for. A failure leaves @map as it was, or zero. */
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 			       struct eh_mapping *map);
 
