@@ -3,6 +3,7 @@
  * The cache: what it saves, what it holds, and when it lets go.
  */
 #include "unit.h"
+#include "walk/walk.h"
 
 #define JIT		0x10000000
 
@@ -66,6 +67,20 @@ TEST_F(each, a_change_that_is_under_way_holds_up_no_cached_stack)
 	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
 	EXPECT_EQ(2, chain.count);
 	EXPECT_EQ(0, chain.lacked);
+}
+
+/* As in the kernel, the lookup that fails has already described the mapping. */
+TEST_F(each, a_lookup_that_fails_leaves_no_object_open)
+{
+	struct eh_walk state;
+
+	load_function(NO_CODE);
+	space.changing = true;
+	space.locked = true;
+	task_start(&state, abi, cache, &regs, img.text + FUNC);
+	EXPECT_EQ(EH_UNREADABLE, state.row.head.reason);
+	EXPECT_EQ(EH_UNREADABLE, eh_lookup_object(&state.lookup, img.text + FUNC));
+	eh_walk_finish(&state);
 }
 
 TEST_F(each, a_table_that_cannot_be_faulted_in_just_now_comes_from_the_page_cache)
