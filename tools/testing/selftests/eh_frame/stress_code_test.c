@@ -2,6 +2,7 @@
 /* Generated code that is noise, or whose tables come and go, and walks from another task. */
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 #include "../../../../include/uapi/linux/unwind_table.h"
 #include "route/alter.h"
@@ -81,10 +82,15 @@ STRESS_TEST(tables_are_registered_and_removed_during_walks)
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
 }
 
-/* The witness wakes, is sampled and sleeps again all the while. */
+/*
+ * The witness wakes, is sampled and sleeps again all the while. A read succeeds only if
+ * its walk fits into one nap, and in a slow guest none fits into the usual nap. So the
+ * naps grow with each second in which no read succeeds.
+ */
 STRESS_TEST(another_task_is_read_while_it_comes_and_goes)
 {
 	char path[32], text[4096];
+	time_t last_stack = time(NULL);
 	unsigned int stacks = 0;
 	int fd;
 
@@ -92,10 +98,14 @@ STRESS_TEST(another_task_is_read_while_it_comes_and_goes)
 	fd = open(path, O_RDONLY);
 	ASSERT_LE(0, fd);
 	while (stacks < rounds(20, 500)) {
-		if (pread(fd, text, sizeof(text), 0) > 0)
+		if (pread(fd, text, sizeof(text), 0) > 0) {
 			stacks++;
-		else
+			last_stack = time(NULL);
+		} else {
 			ASSERT_TRUE(errno == EBUSY || errno == EAGAIN);
+		}
+		__atomic_store_n(self->nap_ms, WITNESS_NAP_MS + 100 * (time(NULL) - last_stack),
+				 __ATOMIC_RELAXED);
 	}
 }
 

@@ -15,6 +15,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "forge.h"
 #include "kselftest_harness.h"
@@ -24,6 +25,7 @@
 #include "watch.h"
 
 #define TAINTED "/proc/sys/kernel/tainted"
+#define WITNESS_NAP_MS 20
 
 FIXTURE(stress) {
 	struct object object;
@@ -31,6 +33,8 @@ FIXTURE(stress) {
 	struct events marks, immediate_marks;
 	struct sample sample;
 	struct child witness;
+	/* How long the witness sleeps between its walks. It shares this memory. */
+	int *nap_ms;
 	int timer, immediate_timer, done[2];
 	/* The event that has the step tracepoint on, or -1. */
 	int traced_steps;
@@ -54,7 +58,7 @@ static int witness(void *arg)
 
 	/* However soon the test ends, the last walk is to find its rows in the cache. */
 	whole = whole && route_is_whole(&self->route, &self->marks);
-	while (whole && !poll(&done, 1, 20))
+	while (whole && !poll(&done, 1, __atomic_load_n(self->nap_ms, __ATOMIC_RELAXED)))
 		whole = route_is_whole(&self->route, &self->marks);
 	return !(whole && route_is_whole(&self->route, &self->marks));
 }
@@ -79,6 +83,10 @@ FIXTURE_SETUP(stress)
 	self->fast_steps = counter_read("steps_fast");
 
 	self->tainted = read_number(TAINTED);
+	self->nap_ms = mmap(NULL, sizeof(*self->nap_ms), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_TRUE(self->nap_ms != MAP_FAILED);
+	*self->nap_ms = WITNESS_NAP_MS;
 	ASSERT_EQ(0, pipe(self->done));
 	ASSERT_EQ(0, child_start(&self->witness, witness, self));
 	child_release(&self->witness);
