@@ -13,6 +13,7 @@
 #define OBJECTS 40
 #define HOPS 400
 #define DEPTH 24
+#define MAX_ROUNDS 1000
 #define SHARED_PATH "/tmp/stress_caches_test.object"
 
 static struct object objects[OBJECTS];
@@ -63,6 +64,21 @@ static void fill_and_reclaim(void *unused)
 		close(open(SHARED_PATH, O_WRONLY | O_CLOEXEC));
 }
 
+static u64 hits_of(int probe)
+{
+	u64 hits;
+
+	return read(probe, &hits, sizeof(hits)) == sizeof(hits) ? hits : 0;
+}
+
+static bool all_were_hit(const int *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!hits_of(probes[i]))
+			return false;
+	return true;
+}
+
 STRESS_TEST(caches_grow_and_are_reclaimed_under_walks)
 {
 	/* On x86 a kprobe that traps runs as an NMI. */
@@ -89,8 +105,13 @@ STRESS_TEST(caches_grow_and_are_reclaimed_under_walks)
 	}
 
 	ASSERT_EQ(0, meddler_start(&meddler, fill_and_reclaim, NULL));
+	/*
+	 * If the other thread maps memory or opens the file just as a walk first meets it, its
+	 * rows stay the process's own until the caches go. So it can be long before any are shared.
+	 */
 	for (round = 0; race_is_on(&meddler, round, rounds(60, 1000)) ||
-	     counter_read("cache_reclaimed") == reclaimed; round++) {
+	     counter_read("cache_reclaimed") == reclaimed ||
+	     (round < MAX_ROUNDS && !all_were_hit(probes, ARRAY_SIZE(probes))); round++) {
 		struct chain expected;
 		struct route route;
 
@@ -105,9 +126,8 @@ STRESS_TEST(caches_grow_and_are_reclaimed_under_walks)
 	meddler_stop(&meddler);
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		u64 hits = 0;
+		u64 hits = hits_of(probes[i]);
 
-		ASSERT_EQ(sizeof(hits), read(probes[i], &hits, sizeof(hits)));
 		TH_LOG("%llu walks in %s", (unsigned long long)hits, places[i]);
 		EXPECT_LT(0, hits);
 		close(probes[i]);
