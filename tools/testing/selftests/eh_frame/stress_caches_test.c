@@ -64,17 +64,12 @@ static void fill_and_reclaim(void *unused)
 		close(open(SHARED_PATH, O_WRONLY | O_CLOEXEC));
 }
 
-static u64 hits_of(int probe)
+static bool all_were_hit(const int *probes, size_t count)
 {
 	u64 hits;
 
-	return read(probe, &hits, sizeof(hits)) == sizeof(hits) ? hits : 0;
-}
-
-static bool all_were_hit(const int *probes, size_t count)
-{
 	for (size_t i = 0; i < count; i++)
-		if (!hits_of(probes[i]))
+		if (read(probes[i], &hits, sizeof(hits)) == sizeof(hits) && !hits)
 			return false;
 	return true;
 }
@@ -126,8 +121,9 @@ STRESS_TEST(caches_grow_and_are_reclaimed_under_walks)
 	meddler_stop(&meddler);
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		u64 hits = hits_of(probes[i]);
+		u64 hits = 0;
 
+		ASSERT_EQ(sizeof(hits), read(probes[i], &hits, sizeof(hits)));
 		TH_LOG("%llu walks in %s", (unsigned long long)hits, places[i]);
 		EXPECT_LT(0, hits);
 		close(probes[i]);
