@@ -265,4 +265,46 @@ SESSION_TEST(gets_no_stack_of_a_session_that_has_ended)
 	EXPECT_ONLY(&self->own, &self->rare, 0);
 }
 
+static int mark_for_ever(void *route)
+{
+	for (;;)
+		route_run(route);
+	return 0;
+}
+
+/* The event is enabled from the start, so a sample can be under way as its buffer is mapped. */
+SESSION_TEST(loses_no_stack_as_its_buffer_is_mapped)
+{
+	struct perf_event_attr attr;
+	struct sample sample;
+	struct events ring;
+	struct child child;
+	int missing = 0;
+
+	ASSERT_EQ(0, run_on_cpu(self->cpus[1]));
+	ASSERT_EQ(0, child_start(&child, mark_for_ever, &self->mark));
+	ASSERT_EQ(0, run_on_cpu(self->cpus[0]));
+	child_release(&child);
+
+	attr_tracepoint(&attr, "raw_syscalls/sys_enter");
+	attr.inherit = variant->scope == PROCESS;
+	for (unsigned int i = 0; i < rounds(100, 1000); i++) {
+		int fd = syscall(SYS_perf_event_open, &attr,
+				 variant->scope == SYSTEM ? -1 : child.pid,
+				 variant->scope == THREAD ? -1 : self->cpus[1], -1, 0);
+
+		/* The other CPU then stands still at any point of a sample, if it is emulated. */
+		usleep(100);
+		ASSERT_EQ(0, events_map(&ring, &attr, fd, 16));
+		while (__atomic_load_n(&ring.page->data_head, __ATOMIC_ACQUIRE) < 1024)
+			usleep(100);
+		ASSERT_EQ(0, events_stop(&ring));
+		ASSERT_TRUE(events_next(&ring, &sample));
+		missing += sample.source == CHAIN_MISSING;
+		events_close(&ring);
+	}
+	kill(child.pid, SIGKILL);
+	EXPECT_EQ(0, missing);
+}
+
 TEST_HARNESS_MAIN

@@ -82,7 +82,12 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu)
 int events_open(struct events *events, const struct perf_event_attr *attr,
 		pid_t pid, int cpu, unsigned int pages)
 {
-	int fd = open_event(attr, pid, cpu);
+	return events_map(events, attr, open_event(attr, pid, cpu), pages);
+}
+
+int events_map(struct events *events, const struct perf_event_attr *attr, int fd,
+	       unsigned int pages)
+{
 	void *ring;
 
 	*events = (struct events) {

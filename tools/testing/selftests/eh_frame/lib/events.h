@@ -54,6 +54,10 @@ int tracepoint_id(const char *name);
 int events_open(struct events *events, const struct perf_event_attr *attr,
 		pid_t pid, int cpu, unsigned int pages);
 
+/* The second half of that, for an event that is open. */
+int events_map(struct events *events, const struct perf_event_attr *attr, int fd,
+	       unsigned int pages);
+
 /* One more event, with the same sample_type, into the ring. Returns its fd. */
 int events_add(struct events *events, const struct perf_event_attr *attr,
 	       pid_t pid, int cpu);
