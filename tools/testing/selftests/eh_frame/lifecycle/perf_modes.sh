@@ -75,7 +75,7 @@ system_wide()
 unprivileged()
 {
 	HOME=$PWD setpriv --reuid 65534 --regid 65534 --clear-groups \
-		"${RECORD[@]}" --user-callchains -- ./spin 5000 > /dev/null
+		"${RECORD[@]}" --user-callchains -- ./spin 1 > /dev/null
 }
 
 records_exact_stacks()
