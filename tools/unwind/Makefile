@@ -17,9 +17,9 @@ PRIVATE := $(DESTDIR)$(prefix)/share/unwind
 
 all: $(LIBRARY)
 
+# It must not link with an unwinder, which would then come ahead of a plug-in's own.
 $(LIBRARY): $(wildcard *.[ch]) ../../include/uapi/linux/unwind_table.h
-	$(CC) $(CFLAGS) -Wall -Wextra -D_GNU_SOURCE -shared -fPIC $(LDFLAGS) $(filter %.c,$^) \
-		-Wl,--no-as-needed -lgcc_s -o $@
+	$(CC) $(CFLAGS) -Wall -Wextra -D_GNU_SOURCE -shared -fPIC $(LDFLAGS) $(filter %.c,$^) -o $@
 
 install: all
 	install -D -m 644 -t "$(DESTDIR)$(prefix)/lib" $(LIBRARY)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A library for LD_PRELOAD. It passes the tables that a JIT gives to libgcc's
- * __register_frame() family on to the kernel. libgcc still gets every call, and a
- * refusal by the kernel costs nothing but the stacks.
+ * A library for LD_PRELOAD. It passes the tables that a JIT gives to libgcc, or to
+ * LLVM's libunwind, on to the kernel. The unwinder that the JIT has linked with still
+ * gets every call, and a refusal by the kernel costs nothing but the stacks.
+ *
+ * It does not define __unw_add_dynamic_fde(), as programs test for that to learn which
+ * unwinder they have.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>
@@ -13,14 +15,26 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "libgcc.h"
+#include "provider.h"
 #include "records.h"
+#include "unwinders.h"
 
 #ifndef PR_SET_UNWIND_TABLE
 #define PR_SET_UNWIND_TABLE	0x554e5744
 #define PR_UNWIND_TABLE_ADD	0
 #define PR_UNWIND_TABLE_REMOVE	1
 #endif
+
+/* A series that has been registered from each of its records must not be read each time. */
+#define MAX_REFUSALS_IN_A_ROW	8
+
+/* What a function's argument points to. */
+enum form {
+	SECTION,	/* a series of records that ends in a zero */
+	SECTION_OR_FDE,	/* that for libgcc, and one FDE for LLVM */
+	GCC_SECTION,	/* that for libgcc. LLVM has the function too, but it does nothing */
+	GCC_LIST,	/* likewise, but pointers to such series, and then NULL */
+};
 
 /* What the kernel has accepted. It is kept, as the tables may change before they go. */
 struct range {
@@ -30,11 +44,15 @@ struct range {
 
 struct registration {
 	const void *begin;
+	const void *provider;
 	struct range *ranges;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *registrations;
+
+/* The function that this thread has passed a call on to. libgcc's call one another. */
+static __thread const void *forwarding;
 
 static void lock(void)
 {
@@ -65,57 +83,61 @@ static int tell_kernel(unsigned long op, const struct unwind_table *table)
 }
 
 /* Each function is a range of its own, which spares the kernel a search. */
-static void add_records(struct registration *entry, const void *record)
+static void add_records(struct registration *entry, const void *first, bool only_one)
 {
+	struct records records = { .next = first, .only_one = only_one };
 	struct unwind_table table;
+	int refusals = 0;
 
-	while (next_function(&record, &table)) {
+	while (refusals < MAX_REFUSALS_IN_A_ROW && next_function(&records, &table)) {
 		struct range *range = malloc(sizeof(*range));
 
 		if (!range || tell_kernel(PR_UNWIND_TABLE_ADD, &table)) {
 			free(range);
+			refusals++;
 			continue;
 		}
 		*range = (struct range){ entry->ranges, table };
 		entry->ranges = range;
+		refusals = 0;
 	}
 }
 
-/*
- * @sections ends with NULL. libgcc's functions call one another, so this can be
- * asked several times for the same @begin.
- */
-static void add(const void *begin, const void *const *sections)
+/* Register what a call of @name hands over, and return the function that is to get the call. */
+static void *add(const char *name, const void *caller, const void *begin, enum form form)
 {
 	const int saved_errno = errno;
-	struct registration *entry = begin ? calloc(1, sizeof(*entry)) : NULL;
-	struct registration **found;
+	void *provider = find_provider(name, forwarding ?: caller);
+	const bool llvm = provider && !forwarding && is_llvm(provider);
+	struct registration *entry = NULL, **found;
 
+	if (provider && begin && !forwarding && !(llvm && form >= GCC_SECTION))
+		entry = calloc(1, sizeof(*entry));
 	if (entry) {
 		entry->begin = begin;
+		entry->provider = provider;
 		lock();
 		found = tsearch(entry, &registrations, compare);
-		if (found && *found == entry) {
-			while (*sections)
-				add_records(entry, *sections++);
-		} else {
+		if (!found || *found != entry)
 			free(entry);
-		}
+		else if (form != GCC_LIST)
+			add_records(entry, begin, llvm && form == SECTION_OR_FDE);
+		else
+			for (const void *const *section = begin; *section; section++)
+				add_records(entry, *section, false);
 		unlock();
 	}
 	errno = saved_errno;
+	return provider;
 }
 
-static void add_section(const void *begin)
-{
-	add(begin, (const void *[]){ begin, NULL });
-}
-
-static void take_back(const void *begin)
+/* The reverse. The call goes to the unwinder that was given @begin. */
+static void *take_back(const char *name, const void *caller, const void *begin)
 {
 	const struct registration key = { .begin = begin };
 	const int saved_errno = errno;
 	struct registration **found;
+	void *provider;
 
 	lock();
 	found = tfind(&key, &registrations, compare);
@@ -128,65 +150,94 @@ static void take_back(const void *begin)
 			next = range->next;
 			free(range);
 		}
+		caller = entry->provider;
 		free(entry);
 	}
 	unlock();
+	provider = find_provider(name, forwarding ?: caller);
 	errno = saved_errno;
+	return provider;
 }
 
-/* libgcc's own function, which is next in the order of search because we link with it. */
-#define NEXT(name) ((typeof(name) *)dlsym(RTLD_NEXT, #name))
+#define ADD(name, begin, form) \
+	((typeof(name) *)add(#name, __builtin_return_address(0), (const void *)(begin), form))
+#define TAKE_BACK(name, begin) \
+	((typeof(name) *)take_back(#name, __builtin_return_address(0), (const void *)(begin)))
+
+/* Run @call, of @next. A program that tests for a function may have no unwinder at all. */
+#define FORWARD(provider, call) ({			\
+	const __auto_type next = provider;		\
+	const void *outer = forwarding;			\
+							\
+	forwarding = next;				\
+	if (next)					\
+		call;					\
+	forwarding = outer;				\
+	next;						\
+})
 
 void __register_frame(void *begin)
 {
-	add_section(begin);
-	NEXT(__register_frame)(begin);
+	FORWARD(ADD(__register_frame, begin, SECTION_OR_FDE), next(begin));
 }
 
 void __register_frame_info(const void *begin, void *object)
 {
-	add_section(begin);
-	NEXT(__register_frame_info)(begin, object);
+	FORWARD(ADD(__register_frame_info, begin, GCC_SECTION), next(begin, object));
 }
 
 void __register_frame_info_bases(const void *begin, void *object, void *text, void *data)
 {
-	add_section(begin);
-	NEXT(__register_frame_info_bases)(begin, object, text, data);
+	FORWARD(ADD(__register_frame_info_bases, begin, GCC_SECTION),
+		next(begin, object, text, data));
 }
 
 void __register_frame_table(void *begin)
 {
-	add(begin, begin);
-	NEXT(__register_frame_table)(begin);
+	FORWARD(ADD(__register_frame_table, begin, GCC_LIST), next(begin));
 }
 
 void __register_frame_info_table(void *begin, void *object)
 {
-	add(begin, begin);
-	NEXT(__register_frame_info_table)(begin, object);
+	FORWARD(ADD(__register_frame_info_table, begin, GCC_LIST), next(begin, object));
 }
 
 void __register_frame_info_table_bases(void *begin, void *object, void *text, void *data)
 {
-	add(begin, begin);
-	NEXT(__register_frame_info_table_bases)(begin, object, text, data);
+	FORWARD(ADD(__register_frame_info_table_bases, begin, GCC_LIST),
+		next(begin, object, text, data));
 }
 
 void __deregister_frame(void *begin)
 {
-	take_back(begin);
-	NEXT(__deregister_frame)(begin);
+	FORWARD(TAKE_BACK(__deregister_frame, begin), next(begin));
 }
 
 void *__deregister_frame_info(const void *begin)
 {
-	take_back(begin);
-	return NEXT(__deregister_frame_info)(begin);
+	void *object = NULL;
+
+	FORWARD(TAKE_BACK(__deregister_frame_info, begin), object = next(begin));
+	return object;
 }
 
 void *__deregister_frame_info_bases(const void *begin)
 {
-	take_back(begin);
-	return NEXT(__deregister_frame_info_bases)(begin);
+	void *object = NULL;
+
+	FORWARD(TAKE_BACK(__deregister_frame_info_bases, begin), object = next(begin));
+	return object;
+}
+
+/* ORC calls these two where they exist. Where only ours do, do what it would have done. */
+void __unw_add_dynamic_eh_frame_section(uintptr_t section)
+{
+	if (!FORWARD(ADD(__unw_add_dynamic_eh_frame_section, section, SECTION), next(section)))
+		FORWARD(ADD(__register_frame, section, SECTION_OR_FDE), next((void *)section));
+}
+
+void __unw_remove_dynamic_eh_frame_section(uintptr_t section)
+{
+	if (!FORWARD(TAKE_BACK(__unw_remove_dynamic_eh_frame_section, section), next(section)))
+		FORWARD(TAKE_BACK(__deregister_frame, section), next((void *)section));
 }

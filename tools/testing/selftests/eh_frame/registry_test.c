@@ -5,7 +5,7 @@
 
 #include "../../../../include/uapi/linux/unwind_table.h"
 #include "../../../../kernel/unwind/eh_frame/limits.h"
-#include "../../../unwind/libgcc.h"
+#include "../../../unwind/unwinders.h"
 #include "kselftest_harness.h"
 #include "lib/controls.h"
 #include "route/alter.h"
