@@ -15,7 +15,7 @@
 
 #include "internal.h"
 
-/* Is the page at @pos in memory? If so, and there is a @buf, copy from it. */
+/* Is the page at @pos in memory, and sound? If so, and there is a @buf, copy from it. */
 static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, size_t size)
 {
 	struct folio *folio = filemap_get_folio(mapping, pos >> PAGE_SHIFT);
@@ -23,11 +23,17 @@ static bool copy_cached(struct address_space *mapping, loff_t pos, void *buf, si
 
 	if (IS_ERR(folio))
 		return false;
-	uptodate = folio_test_uptodate(folio);
+	uptodate = folio_test_uptodate(folio) && !folio_contain_hwpoisoned_page(folio);
 	if (uptodate && buf)
 		memcpy_from_folio(buf, folio, offset_in_folio(folio, pos), size);
 	folio_put(folio);
 	return uptodate;
+}
+
+/* Some filesystems keep data of their own past the end of a file, which no fault may reach. */
+static bool is_past_end(struct address_space *mapping, pgoff_t index)
+{
+	return index >= DIV_ROUND_UP(i_size_read(mapping->host), PAGE_SIZE);
 }
 
 static bool is_absent(struct address_space *mapping, pgoff_t index)
@@ -67,7 +73,8 @@ static void read_killable(struct file *file, pgoff_t index)
 	/* As in a page fault, hole punching must stay away from a new folio. */
 	if (fatal_signal_pending(current) || down_read_killable(&mapping->invalidate_lock))
 		return;
-	folio = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
+	folio = is_past_end(mapping, index) ? ERR_PTR(-ENODATA) :
+		__filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
 				    mapping_gfp_mask(mapping));
 	if (!IS_ERR(folio) && !folio_lock_killable(folio)) {
 		if (!folio->mapping || folio_test_uptodate(folio))
@@ -98,7 +105,8 @@ static vm_fault_t fault_once(struct vm_area_struct *vma, unsigned long addr, uns
 
 	if (mapping && inspect_reads_into_cache(mapping) &&
 	    !copy_cached(mapping, (loff_t)index << PAGE_SHIFT, NULL, 0))
-		file = flags & FAULT_FLAG_TRIED ? NULL : get_file(vma->vm_file);
+		file = flags & FAULT_FLAG_TRIED || is_past_end(mapping, index) ?
+		       NULL : get_file(vma->vm_file);
 	/* The wait for shmem to come back from swap cannot be killed. */
 	else if (!mapping || !shmem_mapping(mapping) ||
 		 !xa_is_value(xa_load(&mapping->i_pages, index)))
@@ -179,6 +187,7 @@ int inspect_read_remote(struct mm_struct *mm, unsigned long addr, void *buf, siz
 {
 	struct page *page;
 	long count = 0;
+	bool poisoned;
 
 	if (!mmap_read_trylock(mm))
 		return -EAGAIN;
@@ -188,9 +197,11 @@ int inspect_read_remote(struct mm_struct *mm, unsigned long addr, void *buf, siz
 	if (count != 1)
 		return -EFAULT;
 
-	memcpy_from_page(buf, page, offset_in_page(addr), size);
+	poisoned = PageHWPoison(page);
+	if (!poisoned)
+		memcpy_from_page(buf, page, offset_in_page(addr), size);
 	put_page(page);
-	return 0;
+	return poisoned ? -EFAULT : 0;
 }
 
 /**

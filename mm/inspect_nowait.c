@@ -140,7 +140,12 @@ static bool is_private_entry(struct mm_struct *mm, unsigned long addr)
 	ptep = pte_offset_map(&pmd, addr);
 	if (!ptep)
 		return true;
-	pte = ptep_get_lockless(ptep);
+	/*
+	 * arm64's ptep_get_lockless() waits until all the entries of a contiguous block agree,
+	 * for the sake of bits that do not matter here. Their writer may have been interrupted.
+	 */
+	BUILD_BUG_ON(sizeof(pte) != sizeof(long));
+	pte = READ_ONCE(*ptep);
 	pte_unmap(ptep);
 	if (!pte_present(pte))
 		return !pte_none(pte);
