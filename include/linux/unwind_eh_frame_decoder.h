@@ -15,12 +15,17 @@
 /* The stack pointer is a multiple of this at a call. */
 #define EH_STACK_ALIGNMENT	16
 
+/* Some toolchains fill the gaps between functions with these bytes, up to a multiple of this. */
+#define EH_TRAP_PADDING		0xcccccccc
+#define EH_FUNCTION_ALIGNMENT	16
+
 /* As the base of EH_OP_MOVE this is zero, and as the source of EH_OP_STORE it is anything. */
 #define EH_REG_OTHER		32
 
 /**
  * enum eh_flow - where an instruction leads
- * @EH_FLOW_STOP: nowhere: it traps, is not valid, or is beyond the decoder
+ * @EH_FLOW_UNKNOWN: the decoder does not know all that it does
+ * @EH_FLOW_TRAP: nowhere
  * @EH_FLOW_NEXT: to the next one
  * @EH_FLOW_PADDING: the same, but it is what compilers put between functions
  * @EH_FLOW_BRANCH: to the next one, or by &eh_decoded.distance
@@ -29,9 +34,11 @@
  * @EH_FLOW_RETURN: to the caller
  * @EH_FLOW_TAIL_CALL: to another function, by way of the linker's tables
  * @EH_FLOW_INDIRECT: to what may be another function, or a part of this one
+ * @EH_FLOW_SWITCH: the same, in the form that a switch or a computed goto takes
  */
 enum eh_flow {
-	EH_FLOW_STOP,
+	EH_FLOW_UNKNOWN,
+	EH_FLOW_TRAP,
 	EH_FLOW_NEXT,
 	EH_FLOW_PADDING,
 	EH_FLOW_BRANCH,
@@ -40,6 +47,7 @@ enum eh_flow {
 	EH_FLOW_RETURN,
 	EH_FLOW_TAIL_CALL,
 	EH_FLOW_INDIRECT,
+	EH_FLOW_SWITCH,
 };
 
 enum eh_op_kind {
@@ -63,6 +71,7 @@ struct eh_op {
  * @flow: an &enum eh_flow
  * @target: the register that a return or an indirect jump goes by, or EH_REG_OTHER
  * @is_sum: it adds two values, as is done to an entry of a table of jumps
+ * @is_syscall: it makes a system call
  * @nr_ops: how many @ops there are
  * @distance: from its own start to its target; for a return, the bytes of arguments that it pops
  * @clobbers: the registers that it gives values which @ops do not describe
@@ -73,6 +82,7 @@ struct eh_decoded {
 	u8 flow;
 	u8 target;
 	bool is_sum;
+	bool is_syscall;
 	u8 nr_ops;
 	s64 distance;
 	u32 clobbers;
@@ -88,13 +98,15 @@ static inline void eh_add_op(struct eh_decoded *insn, enum eh_op_kind kind, unsi
 /**
  * struct eh_decoder - the decoder of one ABI
  * @decode: decodes the first instruction in @size bytes. Its result starts as
- *          EH_FLOW_STOP, with no effects
+ *          EH_FLOW_UNKNOWN, with no effects
  * @ends_function: may these eight bytes be the last before a function?
  * @callee_saved: the registers that a call leaves alone, apart from the stack pointer
  * @cost: what @decode costs, in the units of the walk's budget
  * @alignment: instructions start at multiples of this
  * @call_size: the length of a direct call
  * @callee_may_pop: a function can return with more popped than its return address
+ * @syscall_reg: the register that holds the number of a system call
+ * @clones: the numbers of clone() and clone3(), which can return on a new stack
  */
 struct eh_decoder {
 	void (*decode)(const u8 *code, unsigned int size, struct eh_decoded *insn);
@@ -104,6 +116,8 @@ struct eh_decoder {
 	u8 alignment;
 	u8 call_size;
 	bool callee_may_pop;
+	u8 syscall_reg;
+	u16 clones[2];
 };
 
 #define EH_DECODER(name)	(IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) ? &(name) : NULL)

@@ -18,6 +18,7 @@ struct unwind_user_state;
  * @nr: how many addresses there are
  * @from_link_register: the second is in the link register, has not been saved,
  *                      and is the caller of code that is in a file
+ * @by_table: with @from_link_register, it is .eh_frame that says so
  */
 struct unwind_immediate {
 	unsigned long *entries;
@@ -25,7 +26,12 @@ struct unwind_immediate {
 	bool ask_leaf;
 	unsigned int nr;
 	bool from_link_register;
+	bool by_table;
 };
+
+/* The core's loop. Returns how many addresses it stored, counting those that are unconfirmed. */
+unsigned int unwind_user_frames(struct unwind_user_state *state, unsigned long *entries,
+				unsigned int max_entries);
 
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 

@@ -24,10 +24,6 @@ struct task_struct;
 int unwind_user_remote(struct task_struct *task, struct mm_struct *mm,
 		       struct unwind_stacktrace *trace, unsigned int max_entries);
 
-/* The core's loop. Returns how many addresses it stored, counting those that are unconfirmed. */
-unsigned int unwind_user_frames(struct unwind_user_state *state, unsigned long *entries,
-				unsigned int max_entries);
-
 #ifdef CONFIG_UPROBES
 /**
  * struct uprobe_returns - a copy of a task's pending return probes

@@ -84,6 +84,9 @@ static const struct eh_insn *const others[] = {
 static const struct eh_insn *const roots[] = {
 	/* Under a goroutine, runtime.goexit(): mov x0, x0; bl */
 	EH_STUB({ OP(0xaa0003e0, 0) }, { OP(0x94000000, 0x03ffffff), .frame = EH_AT_BASE }),
+	/* Under a thread of Go's, with its maker's x29: blr; mov w0, #111; mov x8, #__NR_exit */
+	EH_STUB({ OP(0xd63f0000, 0x000003e0) }, { OP(0x52800de0, 0), .frame = EH_AT_ROOT },
+		{ OP(0xd2800ba8, 0) }, { SVC }),
 	NULL
 };
 

@@ -3,19 +3,48 @@
  * What x86 instructions do to a frame, for the .eh_frame unwinder. This also
  * builds in user space.
  *
- * A write to a register matters only if the value goes on to the stack pointer.
- * So vector instructions and the rarer integer ones are just stepped over.
+ * Any register's value can go on to the stack pointer. So an instruction counts as
+ * known only if the maps below say which general registers it writes.
  */
 #include <linux/bits.h>
+#include <linux/limits.h>
 #include <linux/unwind_eh_frame_decoder.h>
 
-#include <asm/insn.h>
+#include "unwind_eh_frame_fields.h"
 
-enum { AX, CX, DX, BX, SP, BP };
+enum { AX, CX, DX, BX, SP, BP, SI, DI, R11 = 11 };
+
+/*
+ * What each opcode writes, sixteen to a line:
+ *
+ *   .     no general register
+ *   r m   the register in the reg field, or in the r/m field; R and M: one byte of it
+ *   x X   both of those
+ *   o O   the register in the low bits of the opcode
+ *   a d   ax; ax and dx
+ *   s     what string instructions do: ax, cx, si and di
+ *   c     ax, cx and dx
+ *   t     it traps
+ *   *     it has a case of its own
+ *   ?     it is not known
+ */
+static const char one_byte_map[16][17] = {
+	"*mRraa??MmRraa??", "MmRraa??MmRraa??", "MmRraa?aMmRraa?a", "MmRraa?a.......a",
+	"oooooooooooooooo", "****************", "???r????*r*rssss", "****************",
+	"**?*..XxM*R*m*.*", "********ad?.**.a", "aa..ssss..ssssss", "OOOOOOOO********",
+	"Mm**??**?*??t*.?", "MmMmaa?a.......a", "****aa..**?*aa..", "?t??t.**......M*",
+};
+
+static const char two_byte_map[16][17] = {
+	"?*rr?*?????t?...", "..............**", "????????....rr..", "?d?d????????????",
+	"rrrrrrrrrrrrrrrr", "r...............", "................", "..........??..*.",
+	"****************", "MMMMMMMMMMMMMMMM", "??*.mm?????mmm*r", "**?m??rrrtmmrrrr",
+	"Xx...r.*oooooooo", ".......r........", "................", "...............t",
+};
 
 /**
  * struct operands - an instruction, with its registers as DWARF numbers them
- * @insn: as the kernel's decoder gives it
+ * @insn: its fields
  * @out: the result
  * @numbers: from the machine's numbers to DWARF's
  * @word: the size of a word
@@ -25,7 +54,7 @@ enum { AX, CX, DX, BX, SP, BP };
  * @is_word: its operands are whole words
  */
 struct operands {
-	struct insn insn;
+	struct fields insn;
 	struct eh_decoded *out;
 	const u8 *numbers;
 	int word;
@@ -43,23 +72,28 @@ static u8 number(const struct operands *o, unsigned int low, bool high)
 /* The register in the low bits of the opcode. */
 static u8 opcode_reg(const struct operands *o)
 {
-	return number(o, o->insn.opcode.bytes[0], X86_REX_B(o->insn.rex_prefix.bytes[0]));
+	return number(o, o->insn.opcode, o->insn.rex & REX_B);
 }
 
-static void read_modrm(struct operands *o)
+/* What the reg field holds where it names no register. */
+static u8 extension_of(const struct operands *o)
 {
-	const u8 modrm = o->insn.modrm.bytes[0], rex = o->insn.rex_prefix.bytes[0];
-	const u8 sib = o->insn.sib.bytes[0], base = o->insn.sib.nbytes ? sib : modrm;
-	const bool has_index = o->insn.sib.nbytes && (X86_SIB_INDEX(sib) != SP || X86_REX_X(rex));
+	return o->insn.modrm >> 3 & 7;
+}
 
-	o->reg = number(o, X86_MODRM_REG(modrm), X86_REX_R(rex));
+static __always_inline void read_modrm(struct operands *o)
+{
+	const struct fields *f = &o->insn;
+	const u8 mod = f->modrm >> 6, base = f->has_sib ? f->sib : f->modrm;
+	const bool has_index = f->has_sib && ((f->sib >> 3 & 7) != SP || f->rex & REX_X);
+
+	o->reg = number(o, extension_of(o), f->rex & REX_R);
 	o->rm = EH_REG_OTHER;
 	o->base = EH_REG_OTHER;
-	if (X86_MODRM_MOD(modrm) == 3)
-		o->rm = number(o, modrm, X86_REX_B(rex));
-	else if (!has_index && (X86_MODRM_MOD(modrm) || base % 8 != BP) &&
-		 o->insn.addr_bytes == o->word)
-		o->base = number(o, base, X86_REX_B(rex));
+	if (mod == 3)
+		o->rm = number(o, f->modrm, f->rex & REX_B);
+	else if (!has_index && (mod || base % 8 != BP) && !f->short_address)
+		o->base = number(o, base, f->rex & REX_B);
 }
 
 static void clobber(struct operands *o, unsigned int reg)
@@ -67,18 +101,71 @@ static void clobber(struct operands *o, unsigned int reg)
 	o->out->clobbers |= BIT_ULL(reg);
 }
 
-/* In an instruction on bytes, the stack pointer's number as a rule means ah. */
-static void clobber_sized(struct operands *o, unsigned int reg)
+/* Without a REX prefix, the numbers of sp, bp, si and di mean ah, ch, dh and bh. */
+static void clobber_byte(struct operands *o, unsigned int reg)
 {
-	if (o->insn.opcode.bytes[0] & 1)
-		clobber(o, reg);
+	for (int i = SP; i <= DI && !o->insn.rex; i++) {
+		if (reg == o->numbers[i])
+			return clobber(o, o->numbers[i - SP]);
+	}
+	clobber(o, reg);
+}
+
+/* Do what a letter of the maps says. */
+static void apply_letter(struct operands *o, char letter)
+{
+	switch (letter) {
+	case 'x':
+		clobber(o, o->rm);
+		fallthrough;
+	case 'r':
+		clobber(o, o->reg);
+		break;
+	case 'X':
+		clobber_byte(o, o->rm);
+		fallthrough;
+	case 'R':
+		clobber_byte(o, o->reg);
+		break;
+	case 'm':
+		clobber(o, o->rm);
+		break;
+	case 'M':
+		clobber_byte(o, o->rm);
+		break;
+	case 'o':
+		clobber(o, opcode_reg(o));
+		break;
+	case 'O':
+		clobber_byte(o, opcode_reg(o));
+		break;
+	case 's':
+		o->out->clobbers |= BIT(o->numbers[SI]) | BIT(o->numbers[DI]) |
+				    BIT(o->numbers[CX]) | BIT(o->numbers[AX]);
+		break;
+	case 'c':
+		clobber(o, o->numbers[CX]);
+		fallthrough;
+	case 'd':
+		clobber(o, o->numbers[DX]);
+		fallthrough;
+	case 'a':
+		clobber(o, o->numbers[AX]);
+		break;
+	case 't':
+		o->out->flow = EH_FLOW_TRAP;
+		break;
+	case '?':
+		o->out->flow = EH_FLOW_UNKNOWN;
+		break;
+	}
 }
 
 static void move_sp(struct operands *o, int offset)
 {
 	eh_add_op(o->out, EH_OP_MOVE, o->numbers[SP], o->numbers[SP], offset);
-	if (o->insn.opnd_bytes == 2)
-		o->out->flow = EH_FLOW_STOP;
+	if (o->insn.operand_size == 2)
+		o->out->flow = EH_FLOW_UNKNOWN;
 }
 
 static void push(struct operands *o, unsigned int reg)
@@ -106,164 +193,230 @@ static void assign(struct operands *o, enum eh_op_kind kind, unsigned int reg, u
 
 static void transfer(struct operands *o, enum eh_flow flow)
 {
-	o->out->flow = o->insn.opnd_bytes == 2 ? EH_FLOW_STOP : flow;
-	o->out->distance = (s64)o->insn.length + o->insn.immediate.value;
-}
-
-/* add, or, adc, sbb, and, sub, xor and cmp, each in six forms. */
-static void decode_arithmetic(struct operands *o, u8 opcode)
-{
-	const u8 form = opcode % 8;
-
-	/* The first is what zeroed memory decodes as. The others push or pop a segment. */
-	if ((!opcode && !o->insn.modrm.bytes[0]) || form >= 6)
-		o->out->flow = EH_FLOW_STOP;
-	else if (opcode < 0x38)
-		clobber_sized(o, form < 2 ? o->rm : form < 4 ? o->reg : o->numbers[AX]);
-	o->out->is_sum = opcode < 4;
+	o->out->flow = o->insn.operand_size == 2 ? EH_FLOW_UNKNOWN : flow;
+	o->out->distance = (s64)o->insn.length + o->insn.immediate;
 }
 
 static void decode_group_5(struct operands *o, u8 extension)
 {
-	const bool has_index = o->insn.sib.nbytes && o->base == EH_REG_OTHER;
-
 	if (extension < 2) {		/* inc, dec */
 		clobber(o, o->rm);
 	} else if (extension == 2) {	/* call */
 		o->out->flow = EH_FLOW_CALL;
 	} else if (extension == 6) {
 		push(o, o->rm);
-	} else if (extension == 4 && !has_index) {
+	} else if (extension != 4) {
+		o->out->flow = EH_FLOW_UNKNOWN;
+	} else if (o->insn.has_sib && o->base == EH_REG_OTHER) {
+		o->out->flow = EH_FLOW_SWITCH;
+	} else {
 		/* A jump by way of a fixed address is one through the global offset table. */
 		o->out->flow = o->rm == o->base ? EH_FLOW_TAIL_CALL : EH_FLOW_INDIRECT;
 		o->out->target = o->rm;
-	} else {
-		o->out->flow = EH_FLOW_STOP;
 	}
 }
 
-static void decode_one_byte(struct operands *o, u8 opcode)
+static void make_syscall(struct operands *o)
 {
-	const u8 extension = X86_MODRM_REG(o->insn.modrm.bytes[0]);
-	const s32 displacement = o->insn.displacement.value;
-	const u32 immediate = o->insn.immediate.value;
+	o->out->is_syscall = true;
+	clobber(o, o->numbers[AX]);
+	if (o->word == 8)
+		o->out->clobbers |= BIT(o->numbers[CX]) | BIT(o->numbers[R11]);
+}
+
+/* Returns a letter of the maps, for whatever else the instruction writes. */
+static char decode_one_byte(struct operands *o, u8 opcode)
+{
+	const u8 extension = extension_of(o);
+	const s32 displacement = o->insn.displacement;
+	const u32 immediate = o->insn.immediate;
 
 	switch (opcode) {
-	case 0x00 ... 0x3f:
-		return decode_arithmetic(o, opcode);
-	case 0x40 ... 0x4f:	/* inc, dec */
-	case 0x91 ... 0x97:	/* xchg */
-	case 0xb8 ... 0xbf:	/* mov $n */
-		return clobber(o, opcode_reg(o));
+	case 0x00:		/* add, which is what zeroed memory decodes as */
+		return o->insn.modrm ? 'M' : 't';
 	case 0x50 ... 0x57:
-		return push(o, opcode_reg(o));
+		push(o, opcode_reg(o));
+		break;
 	case 0x58 ... 0x5f:
-		return pop(o, opcode_reg(o));
+		pop(o, opcode_reg(o));
+		break;
 	case 0x68: case 0x6a: case 0x9c:
-		return push(o, EH_REG_OTHER);
-	case 0x8f:
-		return pop(o, o->rm);
+		push(o, EH_REG_OTHER);
+		break;
+	case 0x8f:		/* pop, or the prefix of AMD's XOP */
+		if (extension)
+			return '?';
+		pop(o, o->rm);
+		break;
 	case 0x9d:
-		return pop(o, EH_REG_OTHER);
+		pop(o, EH_REG_OTHER);
+		break;
 	case 0xc9:		/* leave */
 		eh_add_op(o->out, EH_OP_MOVE, o->numbers[SP], o->numbers[BP], 0);
-		return pop(o, o->numbers[BP]);
-	case 0x63: case 0x69: case 0x6b:	/* movslq, imul */
-		return clobber(o, o->reg);
+		pop(o, o->numbers[BP]);
+		break;
+	case 0x80:		/* arithmetic with a constant, of which the last is cmp */
+		return extension == 7 ? '.' : 'M';
 	case 0x81: case 0x83:
-		if (extension == 0 || extension == 5)
-			assign(o, EH_OP_MOVE, o->rm, o->rm, extension ? -immediate : immediate);
-		else if (extension != 7)
-			clobber(o, o->rm);
-		return;
-	case 0x87:		/* xchg */
-		clobber(o, o->reg);
-		fallthrough;
-	case 0xc1: case 0xc7: case 0xd1: case 0xd3:	/* shifts, mov $n */
-		return clobber(o, o->rm);
+		if (extension != 0 && extension != 5)
+			return extension == 7 ? '.' : 'm';
+		assign(o, EH_OP_MOVE, o->rm, o->rm, extension ? -immediate : immediate);
+		break;
 	case 0x89:
 		if (o->is_word && o->base != EH_REG_OTHER)
-			return eh_add_op(o->out, EH_OP_STORE, o->reg, o->base, displacement);
-		return assign(o, EH_OP_MOVE, o->rm, o->reg, 0);
+			eh_add_op(o->out, EH_OP_STORE, o->reg, o->base, displacement);
+		else
+			assign(o, EH_OP_MOVE, o->rm, o->reg, 0);
+		break;
 	case 0x8b:
 		if (o->rm != EH_REG_OTHER)
-			return assign(o, EH_OP_MOVE, o->reg, o->rm, 0);
-		return assign(o, EH_OP_LOAD, o->reg, o->base, displacement);
-	case 0x8d:		/* lea, which is also how 32-bit code is padded */
-		if (o->reg == o->base && !displacement)
-			break;
-		return assign(o, EH_OP_MOVE, o->reg, o->base, displacement);
-	case 0x90:
+			assign(o, EH_OP_MOVE, o->reg, o->rm, 0);
+		else
+			assign(o, EH_OP_LOAD, o->reg, o->base, displacement);
 		break;
-	case 0xf7:		/* not, neg */
-		return clobber(o, extension == 2 || extension == 3 ? o->rm : EH_REG_OTHER);
+	case 0x8d:		/* lea, which is also how 32-bit code is padded */
+		if (o->reg == o->base && !displacement && o->is_word)
+			o->out->flow = EH_FLOW_PADDING;
+		else
+			assign(o, EH_OP_MOVE, o->reg, o->base, displacement);
+		break;
+	case 0x90 ... 0x97:	/* xchg with ax, of which one is nop */
+		if (opcode_reg(o) == o->numbers[AX]) {
+			o->out->flow = EH_FLOW_PADDING;
+			break;
+		}
+		clobber(o, opcode_reg(o));
+		return 'a';
+	case 0xb8 ... 0xbf:	/* mov $n. A small one may be the number of a system call. */
+		if (o->insn.operand_size != 4 || immediate > U16_MAX)
+			return 'o';
+		eh_add_op(o->out, EH_OP_MOVE, opcode_reg(o), EH_REG_OTHER, immediate);
+		break;
+	case 0xc6: case 0xc7:	/* mov $n; xabort and xbegin */
+		return extension ? '?' : opcode & 1 ? 'm' : 'M';
+	case 0xf6: case 0xf7:	/* test; not and neg; mul and div */
+		return extension < 2 ? '.' : extension > 3 ? 'd' : opcode & 1 ? 'm' : 'M';
+	case 0xe0 ... 0xe3:	/* loop */
+		clobber(o, o->numbers[CX]);
+		fallthrough;
 	case 0x70 ... 0x7f:
-	case 0xe0 ... 0xe3:
-		return transfer(o, EH_FLOW_BRANCH);
+		transfer(o, EH_FLOW_BRANCH);
+		break;
 	case 0xe8:
 		/* A call of the next instruction is how 32-bit code learns its own address. */
-		return immediate ? transfer(o, EH_FLOW_CALL) : push(o, EH_REG_OTHER);
+		if (immediate)
+			transfer(o, EH_FLOW_CALL);
+		else
+			push(o, EH_REG_OTHER);
+		break;
 	case 0xe9: case 0xeb:
-		return transfer(o, EH_FLOW_JUMP);
+		transfer(o, EH_FLOW_JUMP);
+		break;
 	case 0xc2: case 0xc3:
 		o->out->flow = EH_FLOW_RETURN;
-		o->out->distance = immediate;
-		return;
+		o->out->distance = (u16)immediate;
+		break;
+	case 0xcd:		/* int */
+		if ((u8)immediate != 0x80)
+			return 't';
+		make_syscall(o);
+		break;
 	case 0xff:
-		return decode_group_5(o, extension);
-	/* pusha, popa, enter, traps, and far calls and jumps */
-	case 0x60: case 0x61: case 0x9a: case 0xc8: case 0xca ... 0xcc: case 0xcf: case 0xea:
-	case 0xf1: case 0xf4:
-		o->out->flow = EH_FLOW_STOP;
-		return;
-	default:
-		return;
+		decode_group_5(o, extension);
+		break;
 	}
-	o->out->flow = EH_FLOW_PADDING;
+	return '.';
 }
 
-static void decode_two_bytes(struct operands *o, u8 opcode)
+/* The same, for the opcodes that follow 0x0f. */
+static char decode_two_bytes(struct operands *o, u8 opcode)
 {
+	const u8 modrm = o->insn.modrm;
+
 	switch (opcode) {
-	case 0x80 ... 0x8f:
-		return transfer(o, EH_FLOW_BRANCH);
-	case 0x40 ... 0x4f:	/* cmov */
-	case 0xaf: case 0xb6: case 0xb7: case 0xbe: case 0xbf:	/* imul, movzx, movsx */
-		return clobber(o, o->reg);
+	case 0x01:		/* xgetbv, xend, xtest, rdpkru, wrpkru and rdtscp */
+		return modrm == 0xd0 || modrm == 0xd5 || modrm == 0xd6 || modrm == 0xee ||
+		       modrm == 0xef || modrm == 0xf9 ? 'c' : '?';
+	case 0x05:
+		make_syscall(o);
+		break;
+	case 0x1e:		/* rdssp; endbr */
+		return extension_of(o) == 1 ? 'm' : '.';
 	case 0x1f:
 		o->out->flow = EH_FLOW_PADDING;
-		return;
-	/* ud2, sysenter, pushes and pops of fs and gs, ud1 and ud0 */
-	case 0x0b: case 0x34: case 0xa0: case 0xa1: case 0xa8: case 0xa9: case 0xb9: case 0xff:
-		o->out->flow = EH_FLOW_STOP;
-		return;
+		break;
+	case 0x7e:		/* movd; with 0xf3, a move between vector registers */
+		return o->insn.repeat == 0xf3 ? '.' : 'm';
+	case 0x80 ... 0x8f:
+		transfer(o, EH_FLOW_BRANCH);
+		break;
+	case 0xa2:		/* cpuid */
+		clobber(o, o->numbers[BX]);
+		return 'c';
+	case 0xae:		/* rdfsbase and rdgsbase; fences, xsave and so on */
+		return extension_of(o) < 2 ? 'm' : '.';
+	case 0xb0: case 0xb1: case 0xc7:	/* cmpxchg, cmpxchg16b, rdrand */
+		apply_letter(o, 'd');
+		return opcode == 0xb0 ? 'M' : 'm';
 	}
+	return '.';
 }
 
-static void decode(const u8 *code, unsigned int size, struct eh_decoded *out, const u8 *numbers,
-		   int word)
+/* The maps after 0x0f 0x38 and 0x0f 0x3a, and those that only a VEX or EVEX prefix reaches. */
+static char vector_letter(struct operands *o, unsigned int map, u8 opcode)
+{
+	switch (map << 8 | opcode) {
+	case 0x17e: case 0x57e:
+		return decode_two_bytes(o, opcode);
+	/* Conversions to an integer, moves of a mask, and extractions */
+	case 0x12c: case 0x12d: case 0x150: case 0x193: case 0x1c5: case 0x1d7:
+	case 0x52c: case 0x52d: case 0x3f0:
+		return 'r';
+	case 0x16c: case 0x16d: case 0x178: case 0x179:
+	case 0x56c: case 0x56d: case 0x578: case 0x579:
+		return o->insn.repeat ? 'r' : '.';
+	case 0x314 ... 0x317:
+		return 'm';
+	case 0x360 ... 0x363:	/* pcmpestri and its kin */
+		return 'c';
+	case 0x2e0 ... 0x2ff:	/* movbe, crc32, adcx, BMI and cmpccxadd */
+		/* blsr and its kin, and mulx, write the register in the prefix. */
+		if (o->insn.vex && (opcode == 0xf3 || opcode == 0xf6))
+			clobber(o, o->numbers[o->insn.vex_reg]);
+		return o->insn.vex == EVEX ? '?' : opcode == 0xf3 ? '.' : 'r';
+	}
+	/* Maps 4 and 7 are APX's, which has pushes and pops of its own. */
+	return map && map < 7 && map != 4 ? '.' : '?';
+}
+
+static __always_inline void decode(const u8 *code, unsigned int size, struct eh_decoded *out,
+				   const u8 *numbers, int word)
 {
 	struct operands o __uninitialized;
+	char letter;
+	u8 opcode;
 
-	/* The extensions that have 32 registers also have pushes and pops of their own. */
-	if (insn_decode(&o.insn, code, size, word == 8 ? INSN_MODE_64 : INSN_MODE_32) ||
-	    insn_is_rex2(&o.insn) || (insn_is_evex(&o.insn) && insn_vex_m_bits(&o.insn) == 4))
+	if (!split(code, size, word == 8, &o.insn))
 		return;
 
 	out->size = o.insn.length;
 	out->flow = EH_FLOW_NEXT;
-	if (insn_is_avx_or_xop(&o.insn))
-		return;
-
 	o.out = out;
 	o.numbers = numbers;
 	o.word = word;
-	o.is_word = o.insn.opnd_bytes == word;
+	o.is_word = o.insn.operand_size == word;
 	read_modrm(&o);
-	if (o.insn.opcode.nbytes == 1)
-		decode_one_byte(&o, o.insn.opcode.bytes[0]);
-	else if (o.insn.opcode.nbytes == 2)
-		decode_two_bytes(&o, o.insn.opcode.bytes[1]);
+
+	opcode = o.insn.opcode;
+	if (o.insn.vex || o.insn.map > 1)
+		letter = vector_letter(&o, o.insn.map, opcode);
+	else
+		letter = by_opcode(o.insn.map ? two_byte_map : one_byte_map, opcode);
+	if (letter == '*')
+		letter = o.insn.map ? decode_two_bytes(&o, opcode) : decode_one_byte(&o, opcode);
+	if (letter != '.')
+		apply_letter(&o, letter);
+	out->is_sum = !o.insn.map && opcode < 4;
 }
 
 static bool ends_function(u64 code)
@@ -299,9 +452,11 @@ const struct eh_decoder eh_decoder_x86_64 = {
 	.decode		= decode_64,
 	.ends_function	= ends_function,
 	.callee_saved	= BIT(3) | BIT(6) | GENMASK_ULL(15, 12),
-	.cost		= 20,
+	.cost		= 24,
 	.alignment	= 1,
 	.call_size	= 5,
+	.syscall_reg	= AX,
+	.clones		= { 56, 435 },
 };
 
 static void decode_32(const u8 *code, unsigned int size, struct eh_decoded *out)
@@ -315,8 +470,10 @@ const struct eh_decoder eh_decoder_i386 = {
 	.decode		= decode_32,
 	.ends_function	= ends_function,
 	.callee_saved	= BIT(3) | GENMASK_ULL(7, 5),
-	.cost		= 20,
+	.cost		= 24,
 	.alignment	= 1,
 	.call_size	= 5,
 	.callee_may_pop	= true,
+	.syscall_reg	= AX,
+	.clones		= { 120, 435 },
 };

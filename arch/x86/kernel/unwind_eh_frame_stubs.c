@@ -93,6 +93,9 @@ static const struct eh_insn *const roots_64[] = {
 	EH_STUB({ OP(0, 0x48, 0x89, 0xdc), ROOT }, { OP(0, 0x48, 0x8b, 0x3c, 0x24), ROOT }),
 	/* Under a goroutine: runtime.goexit() */
 	EH_STUB({ NOP }, { CALL, BASE }, { NOP }, { INT3 }),
+	/* Under a thread of Go's: call *%r12; mov $111, %edi; mov $__NR_exit, %eax */
+	EH_STUB({ OP(0, 0x41, 0xff, 0xd4) }, { OP(0, 0xbf, 0x6f, 0, 0, 0), ROOT },
+		{ OP(0, 0xb8, 0x3c, 0, 0, 0) }),
 	NULL
 };
 

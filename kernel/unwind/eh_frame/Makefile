@@ -23,8 +23,10 @@ portable += walk/lost_sp.o
 portable += walk/wrong_rows.o
 portable += walk/unchecked.o
 portable += walk/later_methods.o
+portable += walk/caller.o
 sframe += sources/sframe.o
-analysis += sources/effects.o sources/paths.o sources/analysis.o walk/own_record.o
+analysis += sources/effects.o sources/paths.o sources/callee.o sources/analysis.o
+analysis += walk/own_record.o walk/late_rows.o
 
 obj-y := $(portable) memory/mapping.o entry/task.o
 obj-y += entry/control.o
@@ -35,4 +37,4 @@ obj-$(CONFIG_UNWIND_USER_SFRAME) += $(sframe)
 obj-$(CONFIG_UNWIND_USER_ANALYSIS) += $(analysis)
 obj-$(CONFIG_UPROBES) += walk/uprobes.o
 obj-$(CONFIG_UNWIND_USER_NOWAIT) += memory/nowait.o
-obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += walk/immediate.o entry/immediate.o
+obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += walk/immediate.o entry/immediate.o entry/fetch.o

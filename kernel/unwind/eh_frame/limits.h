@@ -43,9 +43,26 @@
 /* How much code is searched for a call that shows a row to be wrong. */
 #define EH_MAX_CALL_SEARCH	128
 
+/* How much code before that is searched for the start of a prologue or an epilogue. */
+#define EH_MAX_LATE_ROW		64
+
 /* How many instructions are decoded for one row, and how many branches wait to be tried. */
 #define EH_MAX_ANALYSED		3072
 #define EH_MAX_FORKS		16
+
+/* How many of a path's calls are shown to return, and how many instructions each may take. */
+#define EH_MAX_PATH_CALLS	6
+#define EH_MAX_CALLEE_SEARCH	192
+
+/* A longer jump may be one from a function's cold part back to the rest of it. */
+#define EH_MAX_NEAR_JUMP	128
+
+/* How many instructions are followed from a call's target, and how far on its function can end. */
+#define EH_MAX_CALLER_SEARCH	96
+#define EH_MAX_FUNCTION_SIZE	(64 * 1024)
+
+/* A copy of the stack pointer that is further than this above its frame may be another stack's. */
+#define EH_MAX_REALIGNED_FRAME	2048
 
 /* Branches are told apart by this many values of the low bits of their addresses. */
 #define EH_BRANCH_BITS		2048
@@ -62,6 +79,9 @@
 
 /* How many ranges of generated code one process can register. */
 #define EH_MAX_REGISTERED	262144
+
+/* How often a search of those starts again, while another thread changes them. */
+#define EH_MAX_REGISTRY_TRIES	3
 
 /* A remote walk starts again if its target ran, or had its mappings locked, for this long. */
 #define EH_MAX_REMOTE_WAIT_MS	1000
@@ -114,14 +134,28 @@
 #define EH_BUDGET_SLICE		(16 * 1024)
 
 /* An immediate walk holds up its CPU, so it gets far less, and no slices. */
-#define EH_IMMEDIATE_BUDGET	5800
+#define EH_IMMEDIATE_BUDGET	5750
 #define EH_IMMEDIATE_RESERVE	250
+
+/*
+ * What a task may owe for its fetches, in those units, and the run time that pays for one.
+ * At an instruction a nanosecond, that holds fetches to a thirty-second of the task's time.
+ */
+#define EH_FETCH_CREDIT		(48 * 1024)
+#define EH_FETCH_NS_A_UNIT	(32 * 24)
 
 /*
  * How often a walk that follows frame pointers alone checks that it is not going round in a
  * loop: at its first step, at each other stack, and after each EH_MAX_RISE of one stack.
  */
 #define EH_MAX_UNCHECKED_SWITCHES	32
+
+/* How often it asks if it is at the start of a thread, which it does before a longer step. */
+#define EH_MAX_UNCHECKED_ROOTS	6
+#define EH_LONG_STEP		4096
+
+/* How many addresses at the end of such a walk can be found false, before all are. */
+#define EH_MAX_FALSE_RECORDS	4U
 
 /* How many pages of the page cache it holds at a time. */
 #define EH_PEEK_PAGES		32
@@ -135,20 +169,26 @@
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
-#define EH_COST_ELF		84	/* decoding an ELF header */
-#define EH_COST_LOOKUP		6	/* asking the cache for a row or an object */
+#define EH_COST_ELF		116	/* decoding an ELF header */
+#define EH_COST_LOOKUP		4	/* asking the cache for a row or an object */
 #define EH_COST_PLACE		3	/* finding a mapping in its map */
 #define EH_COST_PROBE		1	/* each further entry that it looks at */
 #define EH_COST_COPY		1	/* each entry of a table that grows */
 #define EH_COST_ALLOC		64
-#define EH_COST_STEP		32	/* a step outside the fast loop, and its checks */
-#define EH_COST_PEEK		5	/* finding a page in the page cache */
+#define EH_COST_STEP		34	/* a step outside the fast loop, and its checks */
+#define EH_COST_METHOD		20	/* handing a frame on to the later methods */
+#define EH_COST_RUN		12	/* entering the fast loop, or leaving it after a step */
+#define EH_COST_STUBS		16	/* matching an instruction against one list of stubs */
+#define EH_COST_SEARCH		56	/* reading code, beyond each instruction */
+#define EH_COST_SCAN		7	/* asking if a function can start at an address */
+#define EH_COST_PEEK		14	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */
-#define EH_COST_MAPPING		28
+#define EH_COST_MAPPING		24
 #define EH_COST_SEARCH_BELOW	40	/* more, for the mapping below an address */
 #define EH_COST_FILE_READ	32
-#define EH_COST_MISS		32	/* making a row, beyond what is counted above */
+#define EH_COST_MISS		20	/* making a row, beyond what is counted above */
 #define EH_COST_SORT		24	/* for each function in an index */
+#define EH_COST_FETCH		128	/* starting and ending one */
 #define EH_COST_FAULT		1024
 
 #endif /* _EH_FRAME_LIMITS_H */

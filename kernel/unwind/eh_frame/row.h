@@ -39,6 +39,8 @@ enum eh_row_kind {
 	EH_ROW_FAST,		/* a call that the fast loop can step through */
 	EH_ROW_CALL,		/* the frame was called */
 	EH_ROW_GUESS,		/* the same, but no table says so */
+	EH_ROW_LIKELY,		/* a guess that the caller's call must not contradict */
+	EH_ROW_DOUBTFUL,	/* a guess that the caller's call must confirm */
 	EH_ROW_CLONE,		/* the same, but a new thread has no caller */
 	EH_ROW_SIGNAL,		/* the "caller" was interrupted, and made no call */
 	EH_ROW_OUTERMOST,	/* there is no caller */
@@ -133,6 +135,7 @@ static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
  * @lost: the registers that the caller's frame does not inherit
  * @start: the first address that the row holds for
  * @end: the address after the last
+ * @is_last: for a row from .eh_frame, its function ends there too
  * @tables: where its expressions are
  * @origin: a rule names an expression by its distance from here
  * @mask: the registers that have an entry in @rules; the rest keep their value
@@ -143,6 +146,7 @@ struct eh_row {
 	u64 lost;
 	u64 start;
 	u64 end;
+	bool is_last;
 	struct eh_region *tables;
 	u64 origin;
 	u64 mask;
@@ -206,6 +210,19 @@ static inline void eh_row_undecided(struct eh_row *row, enum eh_reason reason)
 {
 	eh_row_none(row, reason);
 	row->head.ask_unless = EH_ALWAYS_ASK;
+}
+
+/* Is @row's CFA found by something other than the stack pointer or the frame pointer? */
+static inline bool eh_has_foreign_base(const struct eh_abi *abi, const struct eh_row *row)
+{
+	return row->mask & BIT_ULL(EH_COLUMN_CFA) ||
+	       (row->head.cfa_reg != abi->sp && row->head.cfa_reg != abi->fp);
+}
+
+/* How far a call moves the stack pointer. */
+static inline int eh_pushed_by_call(const struct eh_abi *abi)
+{
+	return abi->lr == EH_REG_NONE ? abi->word_size : 0;
 }
 
 /* The column that compilers use for the return address. */

@@ -18,6 +18,7 @@ ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_decoder.c)
 WRITER := image.c other_abis.c tools/testing/selftests/eh_frame/lib/image.c
+LINUX_DECODER := x86_length.c insn.c inat.c
 HEADERS := $(addprefix $(TOP)/include/linux/unwind_,eh_frame_arch.h eh_frame_stubs.h user_reason.h \
 						    eh_frame_decoder.h) \
 	   $(TOP)/include/uapi/linux/unwind_table.h
@@ -50,12 +51,13 @@ tests: $(TESTS) $(OUTPUT)/race
 
 # $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
 objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c \
-					     reclaim.c insn.c inat.c $2)
+					     reclaim.c $2)
 
 define flavour_rules
 $(OUTPUT)/$1/%.o: %.c Makefile | $(OUTPUT)/include/stamp
 	@mkdir -p $$(@D)
-	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $(EMPTY_HEADERS) -c $$< -o $$@
+	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $$(DECODER_FLAGS) \
+		$(EMPTY_HEADERS) -c $$< -o $$@
 $(OUTPUT)/$1/%.o: $(TOP)/%.c Makefile | $(OUTPUT)/include/stamp
 	@mkdir -p $$(@D)
 	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $$(UNWINDER_FLAGS) \
@@ -63,7 +65,7 @@ $(OUTPUT)/$1/%.o: $(TOP)/%.c Makefile | $(OUTPUT)/include/stamp
 $(OUTPUT)/$1/in%.o: $(X86_TOOLS)/lib/in%.c $(OUTPUT)/include/inat-tables.c | $(OUTPUT)/include/stamp
 	@mkdir -p $$(@D)
 	$$(firstword $$($1)) $$(FLAGS) $$(wordlist 2,99,$$($1)) $(EMPTY_HEADERS) -c $$< -o $$@
-$(OUTPUT)/$1/arch/x86/%_decoder.o: DECODER_FLAGS := -idirafter $(X86_TOOLS)/include
+$(OUTPUT)/$1/x86_length.o: DECODER_FLAGS := -idirafter $(X86_TOOLS)/include
 $(OUTPUT)/$1/arch/arm64/%_decoder.o: DECODER_FLAGS := -idirafter $(KERNEL_TREE)/arch/arm64/include
 endef
 $(foreach flavour,$(FLAVOURS),$(eval $(call flavour_rules,$(flavour))))
@@ -74,7 +76,8 @@ $(OUTPUT)/own/%.o: UNWINDER_FLAGS := -mgeneral-regs-only -fno-strict-overflow -f
 
 # Every header that the unwinder names is empty, but for its own.
 $(OUTPUT)/include/stamp: $(X86_TOOLS)/lib/insn.c $(KERNEL_TREE)/arch/arm64/include/asm/insn.h \
-			 $(PORTABLE) $(ABIS) $(HEADERS) $(wildcard $(UNWINDER)/*.h $(UNWINDER)/*/*.h)
+			 $(PORTABLE) $(ABIS) $(HEADERS) \
+			 $(wildcard $(UNWINDER)/*.h $(UNWINDER)/*/*.h $(TOP)/arch/*/kernel/*.h)
 	@mkdir -p $(@D)/linux $(@D)/asm $(@D)/linux/sched
 	@for name in $$(sed -n 's/^#include <\(.*\)>.*/\1/p' $^ | sort -u); do \
 		test -e $(@D)/$$name || touch $(@D)/$$name; \
@@ -86,11 +89,13 @@ $(OUTPUT)/include/inat-tables.c: $(X86_TOOLS)/tools/gen-insn-attr-x86.awk \
 				 $(X86_TOOLS)/lib/x86-opcode-map.txt | $(OUTPUT)/include/stamp
 	awk -f $^ >$@
 
-$(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) load.c unit/process.c unit/%.c)
+$(TESTS): $(OUTPUT)/%: $(call objects,checked,$(WRITER) $(LINUX_DECODER) load.c unit/process.c \
+					    unit/%.c)
 	$(checked) $^ -o $@
 $(OUTPUT)/race: $(call objects,threads,$(WRITER) load.c race.c)
 	$(threads) $^ -pthread -o $@
-$(OUTPUT)/compare_libdw: $(call objects,plain,$(WRITER) load.c $(wildcard compare*.c))
+$(OUTPUT)/compare_libdw: $(call objects,plain,$(WRITER) $(LINUX_DECODER) load.c \
+					     $(wildcard compare*.c))
 	$(plain) $^ -ldw -lelf -o $@
 $(OUTPUT)/benchmark: $(call objects,own,$(wildcard bench*.c))
 	$(own) -no-pie $^ -ldl -pthread -o $@
@@ -121,12 +126,12 @@ fuzz: $(OUTPUT)/fuzzer $(OUTPUT)/seeds
 	$< -max_len=6144 -timeout=120 -artifact_prefix=$(CORPUS)- $(FUZZ_FLAGS) \
 		$(CORPUS) $(OUTPUT)/seeds
 
-# Only the unwinder's own lines count: not the tests', nor those of Linux's x86 decoder.
+# Only the unwinder's own lines count, and not the tests'.
 coverage: $(OUTPUT)/fuzzer_coverage $(OUTPUT)/seeds
 	LLVM_PROFILE_FILE=$<.profraw $< -runs=0 $(CORPUS) $(OUTPUT)/seeds 2>$<.log
 	llvm-profdata merge $<.profraw -o $<.profdata
 	llvm-cov report $< -instr-profile=$<.profdata \
-		-ignore-filename-regex='testing/eh_frame/[^/]*$$|/selftests/|/tools/arch/x86/'
+		-ignore-filename-regex='testing/eh_frame/[^/]*$$|/selftests/'
 
 clean:
 	rm -rf $(addprefix $(OUTPUT)/,$(FLAVOURS) include seeds *_test compare_libdw benchmark \

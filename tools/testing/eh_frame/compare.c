@@ -10,6 +10,7 @@
 #include <ftw.h>
 #include <kselftest.h>
 #include <libelf.h>
+#include <linux/unwind_eh_frame_decoder.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -56,13 +57,14 @@ static int visit(const char *path, const struct stat *st, int type, struct FTW *
 
 static void report_verdicts(const char *abi, const char *where, const unsigned long *verdicts)
 {
-	const double all = verdicts[RIGHT] + verdicts[WRONG] + verdicts[UNANSWERED] +
-			   verdicts[UNDECIDED];
+	const double all = verdicts[RIGHT] + verdicts[WRONG] + verdicts[UNSURE] +
+			   verdicts[UNANSWERED] + verdicts[UNDECIDED];
 	bool passed;
 
-	ksft_print_msg("| %s | %s | %.0f | %.2f%% | %.3f%% | %.2f%% | %.2f%% |\n", abi, where, all,
-		       100 * verdicts[RIGHT] / all, 100 * verdicts[WRONG] / all,
-		       100 * verdicts[UNANSWERED] / all, 100 * verdicts[UNDECIDED] / all);
+	ksft_print_msg("| %s | %s | %.0f | %.2f%% | %.3f%% | %.3f%% | %.2f%% | %.2f%% |\n", abi,
+		       where, all, 100 * verdicts[RIGHT] / all, 100 * verdicts[WRONG] / all,
+		       100 * verdicts[UNSURE] / all, 100 * verdicts[UNANSWERED] / all,
+		       100 * verdicts[UNDECIDED] / all);
 	if (judged_method == EH_BY_SFRAME)
 		passed = verdicts[RIGHT] > SFRAME_LEAST_RIGHT * all && !verdicts[WRONG];
 	else
@@ -85,6 +87,9 @@ static void compare_paths(char **paths)
 		if (judged_method != EH_BY_EH_FRAME) {
 			report_verdicts(abi_name(all_abis[i]), "any instruction", t->verdicts[1]);
 			report_verdicts(abi_name(all_abis[i]), "return addresses", t->verdicts[0]);
+			if (judged_method == EH_BY_ANALYSIS && all_abis[i]->decoder->alignment == 1)
+				report(!t->wrong_lengths, abi_name(all_abis[i]),
+				       "lengths of instructions");
 			continue;
 		}
 		ksft_print_msg("%lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",

@@ -10,7 +10,8 @@
 #include "walk/walk.h"
 
 /* How a row from another source compares with that from .eh_frame. */
-enum verdict { RIGHT, WRONG, UNANSWERED, UNDECIDED, NO_VERDICT };
+/* UNSURE is a wrong row that says so: the walk takes it only on the word of the caller's call. */
+enum verdict { RIGHT, WRONG, UNSURE, UNANSWERED, UNDECIDED, NO_VERDICT };
 
 /**
  * struct tally - what a comparison found
@@ -24,6 +25,7 @@ enum verdict { RIGHT, WRONG, UNANSWERED, UNDECIDED, NO_VERDICT };
  * @after_expr: rows that libdw refuses: they change half of a CFA expression
  * @resumed: lookups that went on in a new walk, as indexing used up a budget
  * @differences: anything else
+ * @wrong_lengths: x86 instructions whose length is not what Linux's decoder gives
  * @verdicts: those on another source, at return addresses and then at any instruction
  */
 struct tally {
@@ -37,6 +39,7 @@ struct tally {
 	unsigned long after_expr;
 	unsigned long resumed;
 	unsigned long differences;
+	unsigned long wrong_lengths;
 	unsigned long verdicts[2][NO_VERDICT + 1];
 };
 

@@ -12,6 +12,7 @@
 #include "sources/effects.h"
 #include "space.h"
 #include "task.h"
+#include "x86_length.h"
 
 #define MAX_SHOWN	3
 
@@ -172,9 +173,12 @@ static void judge_section(struct subject *s, const GElf_Shdr *shdr)
 	for (u64 ip = shdr->sh_addr + s->bias; ip < end;) {
 		const struct area *area = space_find(ip);
 		struct eh_decoded insn = { .size = s->abi.decoder->alignment };
+		const u8 *code = area->bytes + (ip - area->map.start);
+		const unsigned int size = min(end - ip, EH_MAX_INSN_SIZE);
 
-		s->abi.decoder->decode(area->bytes + (ip - area->map.start),
-				       min(end - ip, EH_MAX_INSN_SIZE), &insn);
+		s->abi.decoder->decode(code, size, &insn);
+		if (x86_length_differs(&s->abi, code, size) && !s->tally->wrong_lengths++)
+			printf("# %s: %#llx: the length is wrong\n", s->name, ip - s->bias);
 		is_reached |= insn.flow != EH_FLOW_PADDING;
 		if (is_reached)
 			judge_at(s, ip, true);

@@ -104,6 +104,8 @@ enum verdict judge_source(struct eh_source *src, Dwarf_CFI *cfi, u64 ip, u64 bia
 	else
 		verdict = eh_analysis_row(src, ip, exact, &row) ? UNANSWERED :
 			  judge_row(src->abi, &row, frame, cfa);
+	if (verdict == WRONG && row.head.kind == EH_ROW_DOUBTFUL)
+		verdict = UNSURE;
 	free(frame);
 	return verdict;
 }

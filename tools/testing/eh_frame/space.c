@@ -3,6 +3,7 @@
  * The memory manager: a sorted array of mappings.
  */
 #include "memory/peek.h"
+#include "memory/registry.h"
 #include "space.h"
 #include "task.h"
 
@@ -153,7 +154,7 @@ long copy_from_user_nofault(void *to, const void *from, size_t size)
 	area = space_find(addr);
 	readable = area && area->map.flags & EH_MAP_READ && last < area->map.end;
 	task_must_not_fault();
-	assert(space.raced || space.unchecked || (readable && area->seen));
+	assert(space.raced || (space.unchecked && *space.unchecked) || (readable && area->seen));
 	if (!readable || *faults_needed(area, addr) || *faults_needed(area, last)) {
 		task.work.failed_loads++;
 		return -EFAULT;
@@ -208,7 +209,7 @@ bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_
 	task_must_hold_no_lock();
 	task.work.lookups++;
 	look_up(addr, side, map);
-	return !space.locked;
+	return !space.locked && (!addr || addr != space.failing_lookup);
 }
 
 static bool is_unchanged(const struct eh_mapping *was)
@@ -270,12 +271,14 @@ bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, 
 	       get_page(page, area->bytes + ((addr & PAGE_MASK) - area->map.start));
 }
 
-bool eh_registry_find(struct mm_struct *mm, u64 start, u64 end, struct unwind_table *table)
+enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
+				struct unwind_table *table)
 {
 	const struct unwind_table *only = &space.registered;
 
 	*table = *only;
-	return start < only->code_start + only->code_size && end > only->code_start;
+	return start < only->code_start + only->code_size && end > only->code_start ?
+	       EH_OK : EH_NO_TABLE;
 }
 
 /* Remote walks are tested in the guest. */

@@ -38,7 +38,8 @@ struct area {
  * @changing: another thread is changing it
  * @locked: and that keeps its mappings from being looked up
  * @raced: it changed during this walk, so a read may miss its mapping
- * @unchecked: the walk is following frame records as the stock kernel does
+ * @unchecked: if this points to true, the walk could look up no mapping, and may do without
+ * @failing_lookup: an address whose mapping cannot be looked up; or 0
  * @tagged: the top byte of an address is ignored
  * @initial_sp: the stack pointer that the program started with
  * @faults_wait: each fault has to wait for storage
@@ -55,7 +56,8 @@ struct space {
 	bool changing;
 	bool locked;
 	bool raced;
-	bool unchecked;
+	const bool *unchecked;
+	u64 failing_lookup;
 	bool tagged;
 	u64 initial_sp;
 	bool faults_wait;

@@ -270,6 +270,7 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	memset(chain->exact, 0, sizeof(chain->exact));
 	chain->fast = 0;
 	task_start(walk, abi, cache, regs, ip);
+	space.unchecked = &walk->reader.blind;
 	do {
 		chain->ips[count] = walk->frame.ip;
 		chain->sps[count] = eh_frame_sp(abi, &walk->frame);
@@ -283,11 +284,9 @@ void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh
 	} while (!chain->end);
 
 	chain->unchecked = 0;
-	if (eh_walk_was_stopped(walk, chain->end)) {
-		space.unchecked = true;
+	if (eh_walk_was_stopped(walk))
 		chain->unchecked = eh_walk_unchecked(walk, chain->ips + count, MAX_FRAMES - count);
-		space.unchecked = false;
-	}
+	space.unchecked = NULL;
 	chain->withheld = chain->unchecked ? 0 : walk->unconfirmed;
 	chain->count = count + chain->unchecked - chain->withheld;
 	chain->lacked = walk->reader.lacked;

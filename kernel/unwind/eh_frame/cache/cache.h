@@ -146,6 +146,10 @@ bool eh_cache_find_checkpoint(struct eh_cache_view *view, struct eh_source *src,
 void eh_cache_add_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
 			     unsigned int n, const struct eh_row *row);
 
+/* The same two, for this walk alone. Only a row that has been packed is kept. */
+bool eh_cache_find_recent(struct eh_cache_view *view, u64 key, struct eh_row *row);
+void eh_cache_add_recent(struct eh_cache_view *view, u64 key, const struct eh_row *row);
+
 /* The rest is for this folder, and for the fast loop. */
 
 bool eh_cache_lock(struct eh_cache *cache, const struct eh_reader *reader);

@@ -30,10 +30,10 @@ static struct eh_rows *rows_of(struct eh_cache_view *view, const struct eh_image
 	return place ? rcu_dereference(place->rows) : NULL;
 }
 
-static bool find_recent(struct eh_cache_view *view, u64 ip, struct eh_row *row)
+bool eh_cache_find_recent(struct eh_cache_view *view, u64 key, struct eh_row *row)
 {
 	for (unsigned int i = 0; i < view->nr_recent && i < EH_CACHE_RECENT_ROWS; i++) {
-		if (view->recent[i].key == ip) {
+		if (view->recent[i].key == key) {
 			row->head = view->recent[i].head;
 			row->mask = 0;
 			row->lost = 0;
@@ -41,6 +41,13 @@ static bool find_recent(struct eh_cache_view *view, u64 ip, struct eh_row *row)
 		}
 	}
 	return false;
+}
+
+void eh_cache_add_recent(struct eh_cache_view *view, u64 key, const struct eh_row *row)
+{
+	if (!row->mask && !row->lost)
+		view->recent[view->nr_recent++ % EH_CACHE_RECENT_ROWS] =
+			(struct eh_entry){ key, row->head };
 }
 
 enum eh_found eh_cache_find_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
@@ -66,7 +73,8 @@ enum eh_found eh_cache_find_row(struct eh_cache_view *view, struct eh_source *sr
 		found = EH_FOUND_ROW;
 	rcu_read_unlock();
 
-	if (found != EH_FOUND_ROW && view->nr_recent && !exact && find_recent(view, ip, row))
+	if (found != EH_FOUND_ROW && view->nr_recent && !exact &&
+	    eh_cache_find_recent(view, ip, row))
 		return EH_FOUND_ROW;
 	return found;
 }
@@ -248,9 +256,8 @@ void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
 	/* An immediate walk has so small a budget that any row is worth keeping. */
 	if (eh_is_immediate(src->reader))
 		cost = EH_CACHE_RECENT_COST;
-	if (!exact && !row->mask && !row->lost && cost >= EH_CACHE_RECENT_COST)
-		view->recent[view->nr_recent++ % EH_CACHE_RECENT_ROWS] =
-			(struct eh_entry){ ip, row->head };
+	if (!exact && cost >= EH_CACHE_RECENT_COST)
+		eh_cache_add_recent(view, ip, row);
 }
 
 /* A checkpoint is kept as the row of a return address that no mapping is large enough to hold. */

@@ -37,6 +37,7 @@ static const char * const immediate_names[EH_NR_IMMEDIATE_COUNTERS] = {
 	[EH_IMMEDIATE_UNCHECKED]	= "unchecked",
 	[EH_IMMEDIATE_FETCHES]		= "fetches",
 	[EH_IMMEDIATE_DECLINED]		= "declined",
+	[EH_IMMEDIATE_BACKED_OFF]	= "backed_off",
 };
 
 struct counters {

@@ -2,11 +2,9 @@
 /*
  * Starting and ending a walk at the event, in whatever context that is.
  */
-#include <linux/init.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/task_stack.h>
-#include <linux/unwind_deferred.h>
 #include <linux/unwind_immediate.h>
 
 #include "../walk/immediate.h"
@@ -18,27 +16,11 @@
 struct rooms {
 	struct eh_immediate room[EH_MAX_NESTING];
 	bool in_leaf[EH_MAX_NESTING];
+	bool by_table[EH_MAX_NESTING];
 };
 
 static DEFINE_PER_CPU(struct rooms, rooms);
 static DEFINE_PER_CPU(unsigned int, depth);
-
-/* An ordinary deferred walk brings in the pages and fills the cache. Its result is not needed. */
-static void fetched(struct unwind_work *work, struct unwind_stacktrace *trace, u64 cookie)
-{
-}
-
-static struct unwind_work fetch_work;
-static bool can_fetch __read_mostly;
-
-static void request_fetch(void)
-{
-	u64 cookie;
-
-	if (READ_ONCE(can_fetch) && !(current->flags & PF_EXITING) &&
-	    !unwind_deferred_request(&fetch_work, &cookie))
-		eh_count_immediate(EH_IMMEDIATE_FETCHES);
-}
 
 /*
  * Registers that are a copy can be older than the stack, as PEBS records are.
@@ -88,6 +70,7 @@ bool unwind_eh_frame_start_immediate(struct unwind_user_state *state, struct pt_
 	eh_immediate_open(room, eh_task_cache(&room->walk, false), eh_task_shares());
 	eh_task_start(state, &room->walk);
 	__this_cpu_write(rooms.in_leaf[level], eh_walk_in_leaf(&room->walk));
+	__this_cpu_write(rooms.by_table[level], room->walk.row.head.kind == EH_ROW_CALL);
 	return true;
 }
 
@@ -104,7 +87,7 @@ static bool found_in_link_register(struct eh_walk *walk, const struct unwind_imm
 	       walk->lookup.source.object.image.text.file.mount;
 }
 
-static void count_and_fetch(const struct eh_walk *walk)
+static void count_and_fetch(const struct eh_walk *walk, unsigned int max_entries)
 {
 	unsigned int lacked = walk->reader.lacked;
 	bool no_cache = (walk->reader.wanted_memory && walk->lookup.view.cache) ||
@@ -124,8 +107,10 @@ static void count_and_fetch(const struct eh_walk *walk)
 		eh_count_immediate(EH_IMMEDIATE_TOO_COSTLY);
 	if (lacked & EH_LACKED_MAPPINGS)
 		eh_count_immediate(EH_IMMEDIATE_BUSY);
-	if (no_cache || lacked & (EH_LACKED_PAGE | EH_LACKED_BUDGET))
-		request_fetch();
+	/* Work that would have to be done again at the next event is no use to it. */
+	if (no_cache || lacked & EH_LACKED_PAGE ||
+	    (lacked & EH_LACKED_ROW && READ_ONCE(eh_use_cache)))
+		eh_request_fetch(max_entries);
 }
 
 void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
@@ -134,12 +119,13 @@ void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
 	struct eh_walk *walk = state->eh_frame;
 	int reason = state->done ? state->reason : -EH_FULL;
 
-	if (unlikely(eh_walk_was_stopped(walk, -reason)))
+	if (unlikely(eh_walk_was_stopped(walk)))
 		eh_count_immediate(EH_IMMEDIATE_UNCHECKED);
 	stack->nr -= state->unconfirmed;
 
 	stack->from_link_register = stack->ask_leaf && found_in_link_register(walk, stack);
-	count_and_fetch(walk);
+	stack->by_table = __this_cpu_read(rooms.by_table[__this_cpu_read(depth) - 1]);
+	count_and_fetch(walk, stack->max_entries);
 	eh_peek_close(walk->reader.peek);
 	unwind_eh_frame_finish(state, stack->nr, reason);
 
@@ -149,12 +135,3 @@ void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
 	this_cpu_dec(depth);
 	preempt_enable();
 }
-
-static int __init eh_immediate_init(void)
-{
-	int err = unwind_deferred_init(&fetch_work, fetched);
-
-	WRITE_ONCE(can_fetch, !err);
-	return err;
-}
-late_initcall(eh_immediate_init);

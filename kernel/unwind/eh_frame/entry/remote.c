@@ -7,6 +7,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
+#include <linux/unwind_immediate.h>
 #include <linux/unwind_user.h>
 #include <linux/wait.h>
 
@@ -83,9 +84,8 @@ static int walk_copy(struct request *request, struct unwind_stacktrace *trace,
 	walk->reader.remote = &request->remote;
 	eh_lookup_open(&walk->lookup, walk->abi, &walk->reader);
 	eh_lookup_use_cache(&walk->lookup, NULL);
+	walk->lookup.source.records_only = !READ_ONCE(eh_enabled);
 	eh_task_offer(&state, walk);
-	if (!READ_ONCE(eh_enabled))
-		state.available_types = UNWIND_USER_TYPE_FP;
 
 	trace->nr = unwind_user_frames(&state, trace->entries, max_entries);
 	trace->nr -= state.unconfirmed;

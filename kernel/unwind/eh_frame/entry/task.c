@@ -95,7 +95,7 @@ static void update_state(struct unwind_user_state *state, const struct eh_walk *
 	state->unconfirmed = walk->unconfirmed;
 }
 
-void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk)
+static void offer_methods(struct unwind_user_state *state, struct eh_walk *walk)
 {
 	state->available_types |= UNWIND_USER_TYPE_EH_FRAME;
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME))
@@ -104,6 +104,12 @@ void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk)
 		state->available_types |= UNWIND_USER_TYPE_ANALYSIS;
 		walk->lookup.source.analyses = true;
 	}
+}
+
+void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk)
+{
+	if (!walk->lookup.source.records_only)
+		offer_methods(state, walk);
 	eh_walk_start(walk, state->ip);
 	state->eh_frame = walk;
 	update_state(state, walk);
@@ -195,7 +201,7 @@ unsigned int unwind_eh_frame_run_unchecked(struct unwind_user_state *state, unsi
 {
 	unsigned int taken;
 
-	if (!eh_walk_was_stopped(state->eh_frame, -state->reason))
+	if (!eh_walk_was_stopped(state->eh_frame))
 		return 0;
 
 	taken = eh_walk_unchecked(state->eh_frame, ips, room);

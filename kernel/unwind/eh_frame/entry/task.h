@@ -19,4 +19,7 @@ void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk);
 /* The same for the current task, which may be in the middle of a probe. */
 void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk);
 
+/* Have the current task fetch what the first @depth frames lack. This is safe in any context. */
+void eh_request_fetch(unsigned int depth);
+
 #endif /* _EH_FRAME_TASK_H */

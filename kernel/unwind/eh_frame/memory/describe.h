@@ -57,7 +57,8 @@ static inline struct file *eh_describe_vma(struct mm_struct *mm, struct vm_area_
 		map->flags |= EH_MAP_EXEC;
 	if ((!file && vma_is_anonymous(vma)) || is_vm_hugetlb_page(vma))
 		map->flags |= EH_MAP_MEMORY;
-	if (READ_ONCE(vma->anon_vma))
+	/* A guard region must not be read round, by way of the page cache. */
+	if (READ_ONCE(vma->anon_vma) || vma->vm_flags & VM_MAYBE_GUARD)
 		map->flags |= EH_MAP_EDITED;
 	if (vma->vm_flags & VM_MAYSHARE)
 		map->flags |= EH_MAP_SHARED;
@@ -66,7 +67,8 @@ static inline struct file *eh_describe_vma(struct mm_struct *mm, struct vm_area_
 	if (file && file == rcu_access_pointer(mm->exe_file))
 		map->flags |= EH_MAP_PROGRAM;
 	/* With tables of the process's own, a file's code is like any that was generated. */
-	if (file && map->flags & EH_MAP_EXEC && eh_registry_find(mm, map->start, map->end, NULL))
+	if (file && map->flags & EH_MAP_EXEC &&
+	    eh_registry_find(mm, map->start, map->end, NULL) != EH_NO_TABLE)
 		map->flags |= EH_MAP_VOLATILE;
 	return file;
 }

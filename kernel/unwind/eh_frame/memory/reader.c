@@ -20,6 +20,8 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 		killed = false;
 	if (killed || r->budget < floor) {
 		r->lacked |= floor ? EH_LACKED_BUDGET : EH_LACKED_RESERVE;
+		/* A deferred walk has enough in reserve for any chain of frame records. */
+		r->blind |= !floor && eh_is_immediate(r);
 		/* Work that is refused must not use up the reserve. */
 		r->budget = min(r->budget + cost, floor);
 		r->slice_end = EH_BUDGET;
@@ -40,6 +42,7 @@ static enum eh_reason pay(struct eh_reader *r, const struct eh_region *region, i
 static enum eh_reason lack(struct eh_reader *r, enum eh_lacked what)
 {
 	r->lacked |= what;
+	r->blind |= what == EH_LACKED_MAPPINGS && !r->remote;
 	return EH_UNREADABLE;
 }
 

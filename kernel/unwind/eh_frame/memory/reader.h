@@ -61,6 +61,7 @@ enum eh_lacked {
 	EH_LACKED_BUDGET	= BIT(2),	/* for work on tables */
 	EH_LACKED_RESERVE	= BIT(3),	/* for any work at all */
 	EH_LACKED_MAPPINGS	= BIT(4),	/* they were being changed */
+	EH_LACKED_ROW		= BIT(5),	/* budget, for a row that could be cached */
 };
 
 /**
@@ -72,9 +73,12 @@ enum eh_lacked {
  * @budget: what is left of EH_BUDGET
  * @reserve: the part of it that work on tables may not use
  * @slice_end: the value of @budget at which to pause and check the limits
+ * @invested: how much of what it has spent went into an index that was kept
  * @waits: what is left of EH_MAX_WAITS
  * @failed_reads: how many reads have failed, for a reason that may pass
  * @wanted_memory: it has asked for memory for a cache, whether or not it got any
+ * @blind: since this was cleared, it has been unable to look up a mapping or to pay for
+ *         any work. It stays clear in a remote walk, which can start again instead
  * @lacked: a set of &enum eh_lacked
  * @peek: set only for EH_IMMEDIATE
  */
@@ -86,10 +90,12 @@ struct eh_reader {
 	int budget;
 	int reserve;
 	int slice_end;
+	int invested;
 	int waits;
 	unsigned int failed_reads;
 	bool wanted_memory;
-	unsigned int lacked;
+	bool blind;
+	u8 lacked;
 	struct eh_peek *peek;
 };
 
@@ -102,9 +108,11 @@ static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 	r->budget = EH_BUDGET;
 	r->reserve = EH_BUDGET_RESERVE;
 	r->slice_end = EH_BUDGET - EH_BUDGET_SLICE;
+	r->invested = 0;
 	r->waits = EH_MAX_WAITS;
 	r->failed_reads = 0;
 	r->wanted_memory = false;
+	r->blind = false;
 	r->lacked = 0;
 	pagefault_disable();
 }

@@ -49,6 +49,7 @@ static __always_inline int compare(void *key, struct latch_tree_node *node)
 
 static const struct latch_tree_ops ops = { .less = is_before, .comp = compare };
 
+/* For the holder of mmap_lock. */
 static struct registration *find(struct eh_registry *registry, u64 start, u64 end)
 {
 	struct code_range range = { start, end };
@@ -58,20 +59,29 @@ static struct registration *find(struct eh_registry *registry, u64 start, u64 en
 	return node ? container_of(node, struct registration, node) : NULL;
 }
 
-bool eh_registry_find(struct mm_struct *mm, u64 start, u64 end, struct unwind_table *table)
+enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
+				struct unwind_table *table)
 {
 	/* This pairs with the release in insert(). */
 	struct eh_registry *registry = smp_load_acquire(&mm->eh_frame_registry);
-	const struct registration *found;
+	struct code_range range = { start, end };
 
 	if (likely(!registry))
-		return false;
+		return EH_NO_TABLE;
 
+	/* latch_tree_find() would try again for as long as another thread makes changes. */
 	guard(rcu)();
-	found = find(registry, start, end);
-	if (found && table)
-		*table = found->table;
-	return found;
+	for (int tries = 0; tries < EH_MAX_REGISTRY_TRIES; tries++) {
+		const unsigned int seq = read_seqcount_latch(&registry->tree.seq);
+		struct latch_tree_node *node = __lt_find(&range, &registry->tree, seq & 1, compare);
+
+		if (read_seqcount_latch_retry(&registry->tree.seq, seq))
+			continue;
+		if (node && table)
+			*table = *table_of(node);
+		return node ? EH_OK : EH_NO_TABLE;
+	}
+	return EH_UNREADABLE;
 }
 
 static int insert(struct mm_struct *mm, const struct unwind_table *table)

@@ -7,14 +7,17 @@
 #define _EH_FRAME_REGISTRY_H
 
 #include <linux/unwind_table.h>
+#include <linux/unwind_user_reason.h>
 
 struct mm_struct;
 
 /*
- * Is any of the code from @start up to @end registered? If so, and there is a @table,
- * copy that registration to it. This takes no lock, and is safe in any context.
+ * Find a registration for any of the code from @start up to @end, and copy it to @table
+ * if there is one. This takes no lock and waits for no writer, so it is safe in any context.
+ * Returns EH_OK, EH_NO_TABLE, or EH_UNREADABLE if another thread kept changing them.
  */
-bool eh_registry_find(struct mm_struct *mm, u64 start, u64 end, struct unwind_table *table);
+enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
+				struct unwind_table *table);
 
 /* These two change the current process's, and return 0 or an errno. */
 int eh_registry_add(const struct unwind_table *table);

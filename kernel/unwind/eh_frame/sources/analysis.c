@@ -4,14 +4,17 @@
  * returns, so any path from an address to a return shows the frame at that address.
  *
  * The danger is a call that never returns, as a path then runs on into other code.
- * As a rule that is the start of the next function, where the frame is empty, and
- * a function does not make calls with an empty frame.
+ * Often that is the start of the next function, where the frame is empty, and a
+ * function does not make calls with an empty frame. But it can be the cold part of
+ * any function. So a row is certain only if each call on its path is shown to return,
+ * or if the path from the function's start gives the same frame. The walk asks more
+ * of the caller that any other row leads to.
  */
 #include <linux/limits.h>
 #include <linux/minmax.h>
 
 #include "analysis.h"
-#include "paths.h"
+#include "callee.h"
 
 /**
  * struct findings - what the paths from an address have shown, if none returns
@@ -23,6 +26,8 @@
  * @leaves: one of them ends in something other than a loop
  * @doubted: one was rejected only because a call in it may not return
  * @jumps: the row is that of a path which ends in what may be a tail call
+ * @in_epilogue: the row is that of a path which ends in an epilogue and a jump
+ * @unknown: one has an instruction that the decoder does not know
  * @end: the row that is found holds up to here
  */
 struct findings {
@@ -33,28 +38,17 @@ struct findings {
 	bool leaves;
 	bool doubted;
 	bool jumps;
+	bool in_epilogue;
+	bool unknown;
 	u64 end;
 };
-
-static s32 pushed_by_call(const struct eh_abi *abi)
-{
-	return abi->lr == EH_REG_NONE ? abi->word_size : 0;
-}
-
-/* The stack pointer, from where it was at the start of the path; or S32_MIN. */
-static s32 sp_of(const struct eh_search *s)
-{
-	struct eh_value sp = eh_effects_reg(&s->effects, s->src->abi->sp);
-
-	return eh_value_is_from(sp, s->src->abi->sp) ? sp.offset : S32_MIN;
-}
 
 /* Would @row leave room for a frame at a call that is made with the stack pointer at @sp? */
 static bool allows_call(const struct eh_abi *abi, const struct eh_row *row, s32 sp)
 {
 	if (sp == S32_MIN || row->head.cfa_reg != abi->sp || row->mask & BIT_ULL(EH_COLUMN_CFA))
 		return true;
-	return (s64)row->head.cfa_offset - sp > pushed_by_call(abi);
+	return (s64)row->head.cfa_offset - sp > eh_pushed_by_call(abi);
 }
 
 /* The caller's code does not show that a callee pops its arguments, but sp is then out of step. */
@@ -66,20 +60,20 @@ static bool calls_are_aligned(const struct eh_search *s, const struct eh_row *ro
 	       !(s->path.call_bits & ~BIT((u32)row->head.cfa_offset % EH_STACK_ALIGNMENT));
 }
 
-static void pass_call(struct eh_search *s, struct findings *found, bool returns)
+static void pass_call(struct eh_search *s, struct findings *found, u64 addr, bool returns)
 {
 	if (!returns) {
-		s->path.call_sp = max(s->path.call_sp, sp_of(s));
-		found->call_sp = max(found->call_sp, sp_of(s));
-		if (sp_of(s) != S32_MIN)
-			s->path.call_bits |= BIT((u32)sp_of(s) % EH_STACK_ALIGNMENT);
+		s->path.call_sp = max(s->path.call_sp, eh_search_sp(s));
+		found->call_sp = max(found->call_sp, eh_search_sp(s));
+		if (eh_search_sp(s) != S32_MIN)
+			s->path.call_bits |= BIT((u32)eh_search_sp(s) % EH_STACK_ALIGNMENT);
 	}
 	if (!found->calls) {
 		found->calls = true;
-		found->first_call_sp = sp_of(s);
+		found->first_call_sp = eh_search_sp(s);
 		found->saves_lr = s->effects.stored & BIT_ULL(s->src->abi->lr);
 	}
-	eh_effects_call(&s->effects);
+	eh_search_call(s, addr);
 }
 
 /* A return address comes after a call too. */
@@ -87,10 +81,10 @@ static void pass_first_call(struct eh_search *s, struct findings *found, bool pr
 {
 	const unsigned int size = s->src->abi->decoder->call_size;
 
-	if (prove)
-		eh_search_decode(s, s->ip - size);
-	pass_call(s, found, prove && s->insn.flow == EH_FLOW_CALL && s->insn.size == size &&
-		  eh_search_call_returns(s, s->ip - size));
+	eh_search_decode(s, s->ip - size);
+	if (s->insn.flow != EH_FLOW_CALL || s->insn.size != size)
+		s->insn.distance = 0;
+	pass_call(s, found, s->ip - size, prove && eh_search_call_returns(s, s->ip - size));
 }
 
 static bool try_return(struct eh_search *s, struct findings *found, struct eh_row *row)
@@ -98,7 +92,9 @@ static bool try_return(struct eh_search *s, struct findings *found, struct eh_ro
 	const unsigned int target = s->insn.flow == EH_FLOW_RETURN ? s->insn.target : EH_REG_OTHER;
 
 	found->jumps = false;
-	if (!eh_row_of_return(&s->effects, target, row))
+	/* Code that puts one stack pointer away and takes another returns on another stack. */
+	if (!eh_row_of_return(&s->effects, target, row) ||
+	    (s->path.leaks_sp && eh_has_foreign_base(s->src->abi, row)))
 		return false;
 	if (allows_call(s->src->abi, row, s->path.call_sp) && calls_are_aligned(s, row))
 		return true;
@@ -146,6 +142,23 @@ static bool pushes_argument(const struct eh_search *s, u32 stored_before)
 	       s->insn.ops[1].kind == EH_OP_STORE && s->effects.stored == stored_before;
 }
 
+/* Does @s->insn store the stack pointer somewhere other than on the stack? */
+static bool leaks_sp(const struct eh_search *s)
+{
+	const struct eh_abi *abi = s->src->abi;
+	const struct eh_value sp = eh_effects_reg(&s->effects, abi->sp);
+
+	for (const struct eh_op *op = s->insn.ops; op != s->insn.ops + s->insn.nr_ops; op++) {
+		if (op->kind == EH_OP_STORE && op->base != abi->sp && op->base != abi->fp) {
+			const struct eh_value value = eh_effects_reg(&s->effects, op->reg);
+
+			if (eh_value_is_from(value, sp.root) && value.offset == sp.offset)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Follow the current path to its end. Returns true if it has made the row. */
 static bool follow_to_return(struct eh_search *s, struct findings *found, bool prove,
 			     struct eh_row *row)
@@ -154,12 +167,13 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 	const struct eh_decoded *insn = &s->insn;
 	bool in_epilogue = false, after_call = s->path.call_sp != S32_MIN && s->path.addr == s->ip;
 	enum { NONE_PUSHED, PUSHED, PASSED } arguments = NONE_PUSHED;
+	bool after_jump = false;
 	u64 sums = 0;
 
 	for (;;) {
 		const u64 addr = s->path.addr;
 		const u32 stored = s->effects.stored;
-		const s32 sp = sp_of(s);
+		const s32 sp = eh_search_sp(s);
 
 		eh_search_decode(s, addr);
 		if (addr + 1 == found->end && !changes_row(s->src->abi, insn))
@@ -172,18 +186,19 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 				return false;
 			break;
 		case EH_FLOW_NEXT:
+			s->path.leaks_sp |= leaks_sp(s);
 			eh_effects_add(&s->effects, insn);
 			in_epilogue |= restores_register(s);
 			if (insn->nr_ops == 1 && insn->ops->kind == EH_OP_STORE &&
 			    insn->ops->base == s->src->abi->sp && insn->ops->offset >= 0)
 				found->call_sp = max(found->call_sp, sp);
-			if (sp_of(s) > sp)
+			if (eh_search_sp(s) > sp)
 				arguments = NONE_PUSHED;
 			else if (pushes_argument(s, stored))
 				arguments = PUSHED;
 			break;
 		case EH_FLOW_CALL:
-			pass_call(s, found, prove && eh_search_call_returns(s, addr));
+			pass_call(s, found, addr, prove && eh_search_call_returns(s, addr));
 			in_epilogue = false;
 			if (arguments == PUSHED)
 				arguments = PASSED;
@@ -199,19 +214,29 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			if (insn->flow == EH_FLOW_BRANCH)
 				arguments = NONE_PUSHED;
 			after_call = false;
+			after_jump = insn->flow == EH_FLOW_JUMP;
 			continue;
 		case EH_FLOW_INDIRECT:
 			/* A target that is a sum comes from a table of jumps in the function. */
 			if (!(sums & BIT_ULL(insn->target)))
 				goto jumps_away;
 			fallthrough;
-		case EH_FLOW_STOP:
+		case EH_FLOW_UNKNOWN:
+		case EH_FLOW_TRAP:
+		case EH_FLOW_SWITCH:
+			found->unknown |= insn->flow == EH_FLOW_UNKNOWN;
 			found->leaves = true;
 			return false;
+		case EH_FLOW_TAIL_CALL:
+			/* A computed goto can have this form too, but nothing jumps to one. */
+			if (sp <= 0 && !after_jump)
+				goto jumps_away;
+			fallthrough;
 		default:
 			found->leaves = true;
 			return try_return(s, found, row);
 		}
+		after_jump &= !insn->nr_ops && !insn->clobbers;
 		after_call = insn->flow == EH_FLOW_CALL;
 		sums = (sums & ~(u64)insn->clobbers) | (insn->is_sum ? insn->clobbers : 0);
 		s->path.addr += insn->size;
@@ -219,8 +244,10 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 
 jumps_away:
 	found->leaves = true;
-	if (in_epilogue)
-		return try_return(s, found, row);
+	if (in_epilogue) {
+		found->in_epilogue = try_return(s, found, row);
+		return found->in_epilogue;
+	}
 	if (!found->jumps)
 		found->jumps = try_return(s, found, row);
 	return false;
@@ -256,7 +283,17 @@ static bool is_whole_frame(const struct eh_search *s, s32 sp)
 		return s->effects.stored & BIT(abi->lr);
 	if (sp == S32_MIN)
 		return s->effects.stored & BIT(abi->fp);
-	return sp < 0 && !((pushed_by_call(abi) - (u32)sp) % EH_STACK_ALIGNMENT);
+	return sp < 0 && !((eh_pushed_by_call(abi) - (u32)sp) % EH_STACK_ALIGNMENT);
+}
+
+/* Is @s->insn a system call that starts a thread, which has another stack from there on? */
+static bool is_clone(const struct eh_search *s)
+{
+	const struct eh_decoder *decoder = s->src->abi->decoder;
+	const struct eh_value nr = eh_effects_reg(&s->effects, decoder->syscall_reg);
+
+	return s->insn.is_syscall && eh_value_is_from(nr, EH_REG_OTHER) &&
+	       (nr.offset == decoder->clones[0] || nr.offset == decoder->clones[1]);
 }
 
 /* Follow the current path to the address that the row is for. Returns whether it got there. */
@@ -268,7 +305,7 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 	while (s->path.addr != s->ip) {
 		const u32 stored = s->effects.stored;
 		const u64 addr = s->path.addr;
-		const s32 sp = sp_of(s);
+		const s32 sp = eh_search_sp(s);
 
 		/* Most places that are tried are not the start of a function. */
 		if (addr < start || addr > s->ip + EH_MAX_PROLOGUE_SEARCH || sp > 0 ||
@@ -276,7 +313,7 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 			return false;
 
 		eh_search_decode(s, addr);
-		if (after_call && insn->flow == EH_FLOW_PADDING)
+		if ((after_call && insn->flow == EH_FLOW_PADDING) || is_clone(s))
 			return false;
 		after_call = insn->flow == EH_FLOW_CALL;
 		if (insn->flow == EH_FLOW_BRANCH || insn->flow == EH_FLOW_JUMP) {
@@ -288,14 +325,17 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 		if (insn->flow == EH_FLOW_CALL) {
 			if (!is_whole_frame(s, sp) && (!sp || !eh_search_call_returns(s, addr)))
 				return false;
-			eh_effects_call(&s->effects);
+			eh_search_call(s, addr);
 		} else if (insn->flow != EH_FLOW_NEXT && insn->flow != EH_FLOW_PADDING) {
 			return false;
 		}
 		eh_effects_add(&s->effects, insn);
 		/* Bytes from the middle of an instruction often decode as a push. */
-		if (!sp && pushes_argument(s, stored) && start % EH_STACK_ALIGNMENT)
-			return false;
+		if (!sp && pushes_argument(s, stored)) {
+			if (start % EH_STACK_ALIGNMENT)
+				return false;
+			s->path.odd_start = true;
+		}
 		s->path.addr += insn->size;
 	}
 	return true;
@@ -304,7 +344,7 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 /* The frame must be whole at the next call. Only a loop that never ends can do without. */
 static bool fits_what_follows(const struct eh_search *s, const struct findings *found)
 {
-	const s32 sp = sp_of(s);
+	const s32 sp = eh_search_sp(s);
 
 	if (!found->calls)
 		return sp && !found->leaves;
@@ -315,8 +355,7 @@ static bool fits_what_follows(const struct eh_search *s, const struct findings *
 	return is_whole_frame(s, (u32)sp + found->first_call_sp);
 }
 
-static bool try_start(struct eh_search *s, const struct findings *found, u64 start,
-		      struct eh_row *row)
+static bool try_start(struct eh_search *s, const struct findings *found, u64 start)
 {
 	const int first_left = s->left;
 
@@ -325,13 +364,14 @@ static bool try_start(struct eh_search *s, const struct findings *found, u64 sta
 		if (!eh_search_back(s))
 			return false;
 	}
-
-	return fits_what_follows(s, found) && eh_row_of_prologue(&s->effects, row);
+	return fits_what_follows(s, found);
 }
 
-/* A function that never returns still has a prologue. Try the places where it may start. */
-static bool find_prologue(struct eh_search *s, const struct findings *found, bool exact,
-			  struct eh_row *row)
+/*
+ * A function that never returns still has a prologue. Try the places where it may start.
+ * Returns true if the current path is then one from there.
+ */
+static bool find_prologue(struct eh_search *s, const struct findings *found, bool exact)
 {
 	const struct eh_decoder *decoder = s->src->abi->decoder;
 	const u64 first = s->src->object.image.text.start;
@@ -342,7 +382,7 @@ static bool find_prologue(struct eh_search *s, const struct findings *found, boo
 		const u64 start = s->ip - back;
 
 		if ((start != first && !decoder->ends_function(eh_search_bytes_before(s, start))) ||
-		    !try_start(s, found, start, row))
+		    !try_start(s, found, start))
 			continue;
 		if (decoder->alignment > 1)
 			return true;
@@ -351,7 +391,99 @@ static bool find_prologue(struct eh_search *s, const struct findings *found, boo
 			reach = back + EH_MAX_PROLOGUE;
 		best = start;
 	}
-	return best && !eh_search_is_over(s) && try_start(s, found, best, row);
+	return best && !eh_search_is_over(s) && try_start(s, found, best);
+}
+
+/* JITs keep no cold parts aside, and their rows are not cached, so a proof would not pay. */
+static bool is_generated(const struct eh_search *s)
+{
+	const struct eh_mapping *text = &s->src->object.image.text;
+
+	return !text->file.mount || text->flags & EH_MAP_SHARED;
+}
+
+/*
+ * How far can the current path be trusted to have stayed in one function? Only its first
+ * @count calls matter. This ends the path.
+ */
+static enum eh_row_kind judge_calls(struct eh_search *s, unsigned int count)
+{
+	const unsigned int before_leap = s->path.calls_before_leap;
+
+	for (unsigned int i = 0; i < count; i++) {
+		const bool by_pointer = i < EH_MAX_PATH_CALLS && s->callees[i] == EH_ANY_CALLEE;
+
+		/* Hardly any function that never returns is called by a pointer. */
+		if (by_pointer && i >= before_leap)
+			continue;
+		if (is_generated(s))
+			return EH_ROW_LIKELY;
+		if (by_pointer || i == EH_MAX_PATH_CALLS ||
+		    !eh_callee_returns(s, s->ip + s->callees[i]))
+			return i < before_leap ? EH_ROW_DOUBTFUL : EH_ROW_LIKELY;
+	}
+	return EH_ROW_GUESS;
+}
+
+/*
+ * The same for a path from a prologue, which may really be from the middle of a function.
+ * The call that a return address follows is in its function, whether or not it returns.
+ */
+static enum eh_row_kind judge_prologue(struct eh_search *s, bool exact)
+{
+	const unsigned int count = s->path.nr_calls;
+
+	s->path.calls_before_leap = 0;
+	if (s->path.odd_start ||
+	    judge_calls(s, count - (!exact && count && count <= EH_MAX_PATH_CALLS)) != EH_ROW_GUESS)
+		return EH_ROW_DOUBTFUL;
+	return EH_ROW_LIKELY;
+}
+
+/* @row is from a path to a return. Say how certain it is. */
+static void judge_row(struct eh_search *s, const struct findings *found, bool exact,
+		      struct eh_row *row)
+{
+	const struct eh_abi *abi = s->src->abi;
+
+	if (eh_has_foreign_base(abi, row)) {
+		row->head.kind = EH_ROW_DOUBTFUL;
+		return;
+	}
+	/* Such a row is wrong only where the frame pointer is. */
+	if (row->head.cfa_reg == abi->fp)
+		return;
+
+	/* A row that is based on some other register holds only until that is written. */
+	if (!eh_has_rule(row, row->head.ra, EH_RULE_REGISTER))
+		row->end = found->end;
+	row->head.kind = judge_calls(s, s->path.nr_calls);
+	if (row->head.kind == EH_ROW_GUESS) {
+		row->head.kind = found->in_epilogue ? EH_ROW_LIKELY : EH_ROW_GUESS;
+		return;
+	}
+
+	/* The path from the prologue can have run on as well, into a frame of the same size. */
+	if (is_generated(s) || !find_prologue(s, found, exact))
+		return;
+	if (eh_search_sp(s) == eh_pushed_by_call(abi) - row->head.cfa_offset)
+		row->head.kind = row->head.kind == EH_ROW_LIKELY ? EH_ROW_GUESS : EH_ROW_LIKELY;
+	else
+		row->head.kind = EH_ROW_DOUBTFUL;
+}
+
+/* Traps fill the gaps between functions and none within one. So is @row right, from the last? */
+static bool fits_padded_function(struct eh_search *s, const struct eh_row *row)
+{
+	for (u64 start = s->ip - s->ip % EH_FUNCTION_ALIGNMENT;
+	     s->ip - start <= EH_MAX_PROLOGUE_SEARCH && !eh_search_is_over(s);
+	     start -= EH_FUNCTION_ALIGNMENT) {
+		if (start <= s->src->object.image.text.start)
+			break;
+		if ((u32)(eh_search_bytes_before(s, start) >> 32) == EH_TRAP_PADDING)
+			return eh_callee_leads(s, start, row->head.cfa_offset) == EH_LEAD_SHOWN;
+	}
+	return false;
 }
 
 static bool find_row(struct eh_search *s, bool exact, struct eh_row *row)
@@ -365,43 +497,60 @@ static bool find_row(struct eh_search *s, bool exact, struct eh_row *row)
 			goto no_return;
 		prove = true;
 	}
-	/* A row that is based on some other register holds only until that is written. */
-	if (row->head.cfa_reg == abi->sp && !eh_has_rule(row, row->head.ra, EH_RULE_REGISTER))
-		row->end = found.end;
+	judge_row(s, &found, exact, row);
 	return true;
 
 no_return:
-	if (find_prologue(s, &found, exact, row))
+	if (found.unknown)
+		return false;
+	if (find_prologue(s, &found, exact) && eh_row_of_prologue(&s->effects, row)) {
+		if (row->head.cfa_reg != abi->fp)
+			row->head.kind = judge_prologue(s, exact);
 		return true;
+	}
 	if (eh_search_is_over(s))
 		return false;
 
-	/* What is left is a function with no frame, which jumps to another or loops for ever. */
+	/*
+	 * What is left is a function with no frame, which jumps to another or loops for ever.
+	 * Or it is one with a frame, whose prologue is out of reach, as behind a computed goto.
+	 */
 	if (!found.leaves && !found.calls) {
 		eh_search_start(s, s->ip);
-		return eh_row_of_return(&s->effects, EH_REG_OTHER, row);
+		found.jumps = eh_row_of_return(&s->effects, EH_REG_OTHER, row);
+	} else if (found.jumps) {
+		find_return(s, &found, exact, prove, row);
 	}
-	if (!found.jumps)
+	if (!found.jumps || eh_search_is_over(s) || !allows_call(abi, row, found.call_sp))
 		return false;
-	find_return(s, &found, exact, prove, row);
-	return found.jumps && !eh_search_is_over(s) && allows_call(abi, row, found.call_sp);
+	if (row->head.cfa_reg != abi->fp)
+		row->head.kind = fits_padded_function(s, row) ? EH_ROW_LIKELY : EH_ROW_DOUBTFUL;
+	return true;
 }
 
 static enum eh_reason analyse(struct eh_source *src, u64 ip, bool exact, struct eh_row *row,
 			      struct eh_search *s)
 {
 	struct eh_reader *reader = src->reader;
-	/* One frame must leave something for the frames above it. */
-	const int share = (reader->budget - reader->reserve) / 2 / src->abi->decoder->cost;
+	/* One frame must leave something for those above it, and more if they can do without it. */
+	const int share = (reader->budget - reader->reserve) * (src->has_chain ? 2 : 7) / 8 /
+			  src->abi->decoder->cost;
+	enum eh_reason reason;
+	bool found;
 
 	row->start = ip;
 	row->end = ip + 1;
 	eh_search_open(s, src, ip, min(share, EH_MAX_ANALYSED));
-	if (find_row(s, exact, row))
+	found = find_row(s, exact, row);
+	if (found && row->head.kind == EH_ROW_GUESS)
 		return EH_OK;
-	if (eh_may_pass(s->cursor.failed))
-		return s->cursor.failed;
-	return s->left <= 0 && share < EH_MAX_ANALYSED ? eh_lack_budget(reader) : EH_NO_TABLE;
+
+	/* A search that was cut short may have left a row less certain than it is. */
+	reason = eh_may_pass(s->cursor.failed) ? s->cursor.failed : EH_NO_TABLE;
+	if (s->left <= 0 && share < EH_MAX_ANALYSED)
+		reason = eh_lack_budget(reader);
+	reader->failed_reads += eh_may_pass(reason);
+	return found ? EH_OK : reason;
 }
 
 static noinline_for_stack enum eh_reason analyse_on_stack(struct eh_source *src, u64 ip, bool exact,

@@ -19,15 +19,6 @@ void eh_effects_init(struct eh_effects *e, const struct eh_abi *abi)
 	e->top = unknown;
 }
 
-struct eh_value eh_effects_reg(const struct eh_effects *e, unsigned int reg)
-{
-	if (reg >= EH_REG_OTHER)
-		return unknown;
-	if (!(e->changed & BIT(reg)))
-		return (struct eh_value){ .root = reg };
-	return e->known & BIT(reg) ? e->values[reg % EH_REG_OTHER] : unknown;
-}
-
 static void set_reg(struct eh_effects *e, unsigned int reg, struct eh_value value)
 {
 	/* What is saved on a realigned stack can still be followed until it is used. */
@@ -200,7 +191,10 @@ static void start_row(const struct eh_abi *abi, struct eh_row *row, unsigned int
 	row->head.method = EH_BY_ANALYSIS;
 }
 
-/* Give @reg the rule for @value. Returns false if there is no such rule. */
+/*
+ * Give @reg the rule for @value. Returns false if there is no such rule. A leaf of
+ * Go's for arm64 does not load its caller's frame pointer, but works it out from sp.
+ */
 static bool set_rule(struct eh_row *row, unsigned int reg, struct eh_value value,
 		     struct eh_value cfa)
 {
@@ -213,6 +207,9 @@ static bool set_rule(struct eh_row *row, unsigned int reg, struct eh_value value
 		eh_set_rule(row, reg, EH_RULE_OFFSET, offset);
 	else if (value.loaded && !value.indirect)
 		eh_set_based_rule(row, reg, EH_RULE_BASED, value.root, value.offset);
+	else if (!value.loaded && value.offset && same_base(value, cfa) &&
+		 !check_sub_overflow(value.offset, cfa.offset, &offset))
+		eh_set_rule(row, reg, EH_RULE_VAL_OFFSET, offset);
 	else if (!eh_value_is_from(value, value.root) || value.offset)
 		return false;
 	else if (value.root != reg)
@@ -246,7 +243,11 @@ bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *
 		cfa = plus(cfa, abi->word_size);
 	} else {
 		ra = eh_effects_reg(e, target == EH_REG_OTHER ? abi->lr : target);
-		loses_sp = cfa.root >= EH_REG_OTHER && ra.loaded;
+		loses_sp = cfa.root >= EH_REG_OTHER;
+		/* The link register shows the caller, however many arguments are dropped. */
+		if (loses_sp && eh_value_is_from(ra, abi->lr) &&
+		    eh_value_is_from(eh_effects_reg(e, abi->fp), abi->fp))
+			cfa = (struct eh_value){ .root = abi->sp };
 	}
 	/*
 	 * A function that drops its arguments leaves sp further up than its caller had it.
@@ -271,13 +272,25 @@ bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *
 		if (reg == abi->fp || is_among_saves(abi, e->values[reg], ra))
 			set_rule(row, reg, e->values[reg], cfa);
 	}
-	return ra.root != abi->sp || ra.loaded ? set_rule(row, row->head.ra, ra, cfa) : false;
+	if (!ra.loaded && (ra.root == abi->sp || ra.offset))
+		return false;
+	return set_rule(row, row->head.ra, ra, cfa);
+}
+
+/* Has a prologue saved @reg in its frame? */
+static bool is_in_frame(const struct eh_effects *e, unsigned int reg)
+{
+	const struct eh_value place = e->places[reg % EH_NR_SAVES];
+
+	return e->stored & BIT_ULL(reg) && eh_value_is_from(place, e->abi->sp) &&
+	       !e->saved[reg % EH_NR_SAVES].loaded && place.offset < 0 &&
+	       place.offset >= -EH_MAX_RISE;
 }
 
 bool eh_row_of_prologue(const struct eh_effects *e, struct eh_row *row)
 {
 	const struct eh_abi *abi = e->abi;
-	const s32 pushed = abi->lr == EH_REG_NONE ? abi->word_size : 0;
+	const s32 pushed = eh_pushed_by_call(abi);
 	unsigned int base = abi->sp, reg;
 	struct eh_value value = eh_effects_reg(e, base);
 
@@ -285,17 +298,17 @@ bool eh_row_of_prologue(const struct eh_effects *e, struct eh_row *row)
 		base = abi->fp;
 		value = eh_effects_reg(e, base);
 	}
-	if (!eh_value_is_from(value, abi->sp) || value.offset > 0 || value.offset < -EH_MAX_RISE)
+	if (!eh_value_is_from(value, abi->sp) || value.offset > 0 || value.offset < -EH_MAX_RISE ||
+	    (e->changed & BIT_ULL(abi->lr) && !is_in_frame(e, abi->lr)))
 		return false;
 
 	start_row(abi, row, base, pushed - value.offset);
 	if (pushed)
 		eh_set_rule(row, row->head.ra, EH_RULE_OFFSET, -pushed);
 	eh_for_each_reg(reg, e->stored & wanted(abi)) {
-		value = e->places[reg % EH_NR_SAVES];
-		if (eh_value_is_from(value, abi->sp) && !e->saved[reg % EH_NR_SAVES].loaded &&
-		    value.offset < 0 && value.offset >= -EH_MAX_RISE)
-			eh_set_rule(row, reg, EH_RULE_OFFSET, value.offset - pushed);
+		if (is_in_frame(e, reg))
+			eh_set_rule(row, reg, EH_RULE_OFFSET,
+				    e->places[reg % EH_NR_SAVES].offset - pushed);
 	}
-	return row->mask & BIT_ULL(row->head.ra) || !(e->changed & BIT(row->head.ra));
+	return true;
 }

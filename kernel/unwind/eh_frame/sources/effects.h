@@ -87,7 +87,14 @@ void eh_effects_save(const struct eh_effects *e, struct eh_summary *summary);
 void eh_effects_restore(struct eh_effects *e, const struct eh_summary *summary);
 
 /* The value of a register, or of EH_REG_NONE, which is unknown. */
-struct eh_value eh_effects_reg(const struct eh_effects *e, unsigned int reg);
+static inline struct eh_value eh_effects_reg(const struct eh_effects *e, unsigned int reg)
+{
+	if (reg < EH_REG_OTHER && !(e->changed & BIT(reg)))
+		return (struct eh_value){ .root = reg };
+	if (reg < EH_REG_OTHER && e->known & BIT(reg))
+		return e->values[reg % EH_REG_OTHER];
+	return (struct eh_value){ .root = EH_ROOT_UNKNOWN };
+}
 
 /* Is @value a constant distance from @reg's first value? */
 static inline bool eh_value_is_from(struct eh_value value, unsigned int reg)
@@ -101,7 +108,10 @@ static inline bool eh_value_is_from(struct eh_value value, unsigned int reg)
  */
 bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *row);
 
-/* The run began at a function's first instruction. Make the row for its end, or return false. */
+/*
+ * The run began at a function's first instruction. Make the row for its end, or
+ * return false and leave @row alone.
+ */
 bool eh_row_of_prologue(const struct eh_effects *e, struct eh_row *row);
 
 #endif /* _EH_FRAME_EFFECTS_H */

@@ -218,6 +218,7 @@ static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_f
 {
 	struct eh_index_chunk *chunk = src->index ? eh_alloc(src->reader, sizeof(*chunk)) : NULL;
 	enum eh_reason reason;
+	const int budget = src->reader->budget;
 	u32 from = q->done;
 
 	if (!chunk)
@@ -236,7 +237,9 @@ static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_f
 	chunk->key = q->key;
 	chunk->end = q->done;
 	search_chunk(chunk, q);
-	if (!publish(src->index, chunk, from))
+	if (publish(src->index, chunk, from))
+		src->reader->invested += budget - src->reader->budget;
+	else
 		eh_free(&chunk->block);
 	return EH_OK;
 }

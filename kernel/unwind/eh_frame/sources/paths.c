@@ -20,6 +20,7 @@ void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limi
 	eh_cursor_init(&s->cursor, src->reader, &s->code, ip);
 	s->cursor.end = text->end;
 	s->cursor.base = 0;
+	eh_debit(src->reader, EH_COST_SEARCH);
 }
 
 static void charge(struct eh_search *s, int cost)
@@ -41,7 +42,7 @@ void eh_search_start(struct eh_search *s, u64 addr)
 }
 
 /* Get @size bytes of the mapping. They are put in @copy only if they lie across two pages. */
-static const u8 *fetch(struct eh_search *s, u64 addr, unsigned int size, u8 *copy)
+static __always_inline const u8 *fetch(struct eh_search *s, u64 addr, unsigned int size, u8 *copy)
 {
 	struct eh_cursor *c = &s->cursor;
 
@@ -67,7 +68,7 @@ void eh_search_decode(struct eh_search *s, u64 addr)
 	u64 copy[EH_MAX_INSN_SIZE / sizeof(u64)] = {};
 	const u8 *code;
 
-	s->insn = (struct eh_decoded){ .flow = EH_FLOW_STOP, .target = EH_REG_OTHER };
+	s->insn = (struct eh_decoded){ .flow = EH_FLOW_TRAP, .target = EH_REG_OTHER };
 	if (eh_search_is_over(s) || !eh_mapping_holds(text, addr) ||
 	    addr & (decoder->alignment - 1))
 		return;
@@ -78,8 +79,10 @@ void eh_search_decode(struct eh_search *s, u64 addr)
 		code = memmove(copy, code, size);
 		eh_mapping_hide_breakpoint(addr, copy);
 	}
-	if (code)
-		decoder->decode(code, size, &s->insn);
+	if (!code)
+		return;
+	s->insn.flow = EH_FLOW_UNKNOWN;
+	decoder->decode(code, size, &s->insn);
 }
 
 u64 eh_search_bytes_before(struct eh_search *s, u64 addr)
@@ -88,7 +91,7 @@ u64 eh_search_bytes_before(struct eh_search *s, u64 addr)
 	u8 copy[sizeof(u64)];
 	const u8 *code;
 
-	charge(s, 2 * EH_COST_OP);
+	charge(s, EH_COST_SCAN);
 	if (addr - start < sizeof(copy))
 		return 0;
 	/* This is called for one address after another, going down. */
@@ -109,6 +112,17 @@ static bool was_passed(struct eh_search *s, u64 addr)
 	return passed;
 }
 
+static void move_to(const struct eh_search *s, struct eh_path *path, u64 addr)
+{
+	const unsigned int lr = s->src->abi->lr;
+
+	/* Once the link register is restored, a jump is a tail call and leaves no cold part. */
+	if (addr - path->addr + EH_MAX_NEAR_JUMP > 2 * EH_MAX_NEAR_JUMP &&
+	    (lr == EH_REG_NONE || !eh_effects_reg(&s->effects, lr).loaded))
+		path->calls_before_leap = path->nr_calls;
+	path->addr = addr;
+}
+
 static void add_fork(struct eh_search *s, u64 addr)
 {
 	struct eh_fork *fork = &s->forks[(s->first_fork + s->nr_forks) % EH_MAX_FORKS];
@@ -118,7 +132,7 @@ static void add_fork(struct eh_search *s, u64 addr)
 	else
 		s->nr_forks++;
 	fork->path = s->path;
-	fork->path.addr = addr;
+	move_to(s, &fork->path, addr);
 	eh_effects_save(&s->effects, &fork->effects);
 }
 
@@ -132,8 +146,20 @@ bool eh_search_branch(struct eh_search *s, bool take_first)
 		take_first = true;
 	else
 		add_fork(s, take_first ? next : target);
-	s->path.addr = take_first ? target : next;
+	move_to(s, &s->path, take_first ? target : next);
 	return true;
+}
+
+void eh_search_call(struct eh_search *s, u64 addr)
+{
+	const s64 target = addr + s->insn.distance - s->ip;
+
+	if (s->path.nr_calls < EH_MAX_PATH_CALLS)
+		s->callees[s->path.nr_calls] = s->insn.distance && target == (s32)target ?
+					       target : EH_ANY_CALLEE;
+	if (s->path.nr_calls <= EH_MAX_PATH_CALLS)
+		s->path.nr_calls++;
+	eh_effects_call(&s->effects);
 }
 
 bool eh_search_back(struct eh_search *s)

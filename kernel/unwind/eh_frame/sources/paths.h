@@ -6,6 +6,8 @@
 #ifndef _EH_FRAME_PATHS_H
 #define _EH_FRAME_PATHS_H
 
+#include <linux/limits.h>
+
 #include "../memory/cursor.h"
 #include "effects.h"
 #include "source.h"
@@ -16,12 +18,23 @@
  * @call_sp: the highest stack pointer at any call that may not return, from the
  *           first one; or S32_MIN
  * @call_bits: a bit for the low bits of the stack pointer at each of those calls
+ * @nr_calls: how many calls it has passed. The first are in &eh_search.callees
+ * @calls_before_leap: how many of them came before its last jump that was not near
+ * @leaks_sp: it has stored the stack pointer outside the stack
+ * @odd_start: its first push was not of a callee-saved register
  */
 struct eh_path {
 	u64 addr;
 	s32 call_sp;
 	u16 call_bits;
+	u8 nr_calls;
+	u8 calls_before_leap;
+	bool leaks_sp;
+	bool odd_start;
 };
+
+/* The target of an indirect call. */
+#define EH_ANY_CALLEE	S32_MIN
 
 /* A direction that has yet to be tried. */
 struct eh_fork {
@@ -39,6 +52,7 @@ struct eh_fork {
  * @path: the current path
  * @insn: the instruction that was last decoded
  * @effects: those of @path
+ * @callees: the target of each call on @path, from @ip; or EH_ANY_CALLEE
  * @nr_forks: how many of @forks are in use
  * @first_fork: the oldest, which is dropped when there is no room
  * @forks: a ring
@@ -53,6 +67,7 @@ struct eh_search {
 	struct eh_path path;
 	struct eh_decoded insn;
 	struct eh_effects effects;
+	s32 callees[EH_MAX_PATH_CALLS];
 	unsigned int nr_forks;
 	unsigned int first_fork;
 	struct eh_fork forks[EH_MAX_FORKS];
@@ -65,11 +80,14 @@ void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limi
 /* Forget all paths, and begin one at @addr. */
 void eh_search_start(struct eh_search *s, u64 addr);
 
-/* Decode the instruction at @addr into @s->insn. Any failure gives EH_FLOW_STOP. */
+/* Decode the instruction at @addr into @s->insn. A failure to read it gives EH_FLOW_TRAP. */
 void eh_search_decode(struct eh_search *s, u64 addr);
 
 /* Move past @s->insn, which is a branch or a jump. Returns false if the path ends there. */
 bool eh_search_branch(struct eh_search *s, bool take_first);
+
+/* Add the effects of @s->insn, which is a call at @addr, and note its target. */
+void eh_search_call(struct eh_search *s, u64 addr);
 
 /* Give up the path, and go on from the last fork. Returns false if there is none. */
 bool eh_search_back(struct eh_search *s);
@@ -79,6 +97,14 @@ bool eh_search_call_returns(struct eh_search *s, u64 addr);
 
 /* The eight bytes before @addr, or zero. */
 u64 eh_search_bytes_before(struct eh_search *s, u64 addr);
+
+/* The stack pointer, from where it was at the start of the path; or S32_MIN. */
+static inline s32 eh_search_sp(const struct eh_search *s)
+{
+	struct eh_value sp = eh_effects_reg(&s->effects, s->src->abi->sp);
+
+	return eh_value_is_from(sp, s->src->abi->sp) ? sp.offset : S32_MIN;
+}
 
 static inline bool eh_search_is_over(const struct eh_search *s)
 {

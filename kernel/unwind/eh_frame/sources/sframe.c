@@ -310,9 +310,22 @@ static enum eh_reason find_row(struct eh_cursor *c, const struct eh_abi *abi,
 	if (words < c->base)
 		c->stop = 0;
 	read_row(c, abi, sec, func, info, row);
+	/* Each stub is entered by a call. GNU ld 2.46 has a word too many for those in .plt.got. */
+	if (repeats && !start && row->head.cfa_reg == abi->sp)
+		row->head.cfa_offset = eh_pushed_by_call(abi);
 	row->start = pc - offset + start;
 	row->end = min(pc - offset + end, func->start + func->size);
 	return c->failed;
+}
+
+static enum eh_reason outermost_row(const struct eh_abi *abi, const struct function *func,
+				    struct eh_row *row)
+{
+	eh_row_init(row, EH_ROW_OUTERMOST, eh_usual_ra(abi), abi->sp, 0);
+	row->head.method = EH_BY_SFRAME;
+	row->start = func->start;
+	row->end = func->start + func->size;
+	return EH_OK;
 }
 
 noinline_for_stack enum eh_reason eh_sframe_row_from(struct eh_source *src, u64 section, u64 size,
@@ -331,10 +344,20 @@ noinline_for_stack enum eh_reason eh_sframe_row_from(struct eh_source *src, u64 
 	if (reason)
 		return reason;
 
-	read_function(&c, &sec, fde, &func);
+	/* A function that compiles to nothing starts where the next does, and can sort after it. */
+	for (int empty = 0;; empty++, fde -= fde_size(&sec)) {
+		read_function(&c, &sec, fde, &func);
+		if (c.failed || func.size || fde == sec.fdes)
+			break;
+		if (empty == EH_MAX_EMPTY_FDES)
+			return EH_LIMIT;
+	}
 	if (c.failed || pc - func.start >= func.size || func.type > FDE_TYPE_FLEXIBLE)
 		return c.failed ?: EH_NO_TABLE;
 	if ((func.info & FDE_ADDRESS_SIZE) > 2 || (func.info & FDE_REPEATS && !func.block))
 		return EH_BAD_TABLE;
+	/* The assembler also leaves out the rows of a signal frame that it cannot describe. */
+	if (sec.version == 3 && !func.nr_fres && !(func.info & FDE_SIGNAL))
+		return outermost_row(src->abi, &func, row);
 	return find_row(&c, src->abi, &sec, &func, pc, row);
 }

@@ -87,7 +87,9 @@ struct eh_object {
  * @machine: room for the interpreter, or NULL to use the stack
  * @search: the same for the analysis of code
  * @analyses: code may be analysed
+ * @records_only: no object is opened and no row is made, which leaves frame records
  * @after_guess: the return address that is being looked up was guessed
+ * @has_chain: the frame pointer leads to linked records, for the frame that is being analysed
  * @object: the object that holds the address
  */
 struct eh_source {
@@ -98,7 +100,9 @@ struct eh_source {
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
 	bool analyses;
+	bool records_only;
 	bool after_guess;
+	bool has_chain;
 	struct eh_object object;
 };
 

@@ -97,6 +97,7 @@ static noinline enum eh_reason try_stub(struct eh_source *src, const struct eh_i
 static __always_inline enum eh_reason find(struct eh_source *src, const struct eh_insn *const *list,
 					   u64 ip, u64 code, bool first, struct eh_row *row)
 {
+	eh_debit(src->reader, list && !first ? EH_COST_STUBS : 0);
 	for (; list && *list; list++) {
 		const struct eh_insn *insn = *list;
 
@@ -150,8 +151,7 @@ bool eh_stub_follows_trap(struct eh_source *src, u64 addr)
 	       matches(trap, code);
 }
 
-/* Do these eight bytes end with a call? */
-static bool ends_with_call(const struct eh_abi *abi, u64 code)
+bool eh_ends_with_call(const struct eh_abi *abi, u64 code)
 {
 	for (const struct eh_insn *call = abi->stubs->calls; call->size; call++) {
 		if (matches(call, code >> 8 * (sizeof(code) - call->size)))
@@ -168,7 +168,7 @@ bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end)
 	for (u64 next = start + size; next <= end; next += size) {
 		if (read_insn(src, next - sizeof(code), &code, false))
 			break;
-		if (ends_with_call(src->abi, code))
+		if (eh_ends_with_call(src->abi, code))
 			return true;
 	}
 	return false;
@@ -181,5 +181,5 @@ enum eh_reason eh_stub_follows_call(struct eh_source *src, const struct eh_mappi
 	if (!src->abi->stubs || !(map->flags & EH_MAP_READ))
 		return EH_UNREADABLE;
 	return read_code(src, map, ip - sizeof(code), &code) ?:
-	       ends_with_call(src->abi, code) ? EH_OK : EH_NOT_CODE;
+	       eh_ends_with_call(src->abi, code) ? EH_OK : EH_NOT_CODE;
 }

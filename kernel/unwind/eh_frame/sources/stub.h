@@ -19,6 +19,9 @@ enum eh_reason eh_stub_read(struct eh_source *src, u64 addr, u64 *code);
 /* Is a retpoline's trap just before @addr? */
 bool eh_stub_follows_trap(struct eh_source *src, u64 addr);
 
+/* Do these eight bytes end with a call? */
+bool eh_ends_with_call(const struct eh_abi *abi, u64 code);
+
 /* Is there a call from @start up to @end? This is for ABIs whose instructions have one size. */
 bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end);
 

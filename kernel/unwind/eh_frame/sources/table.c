@@ -243,5 +243,7 @@ noinline_for_stack enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bo
 
 	if (reason == EH_NO_TABLE && !exact && starts_signal_fde(src, ip, &fde, &reason))
 		pc = ip;
-	return reason ?: eh_cfi_run(src, &fde, pc, row);
+	reason = reason ?: eh_cfi_run(src, &fde, pc, row);
+	row->is_last = !reason && row->end == fde.bases.func + fde.size;
+	return reason;
 }

@@ -192,9 +192,11 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		u64 cfa = fp + abi->record_end, record[2] __uninitialized, ra;
 		const struct eh_row_head *next;
 
-		/* A record that points one word up is not what it seems: see is_half_record(). */
+		/* A record that points one word up, or stands alone, needs the walk's checks. */
 		if (fp & (word - 1) || cfa >= ceiling || cfa < sp + 2 * word ||
-		    !eh_load_record(cfa, word, record) || record[0] == fp + word)
+		    !eh_load_record(cfa, word, record) || record[0] == fp + word ||
+		    (ips == run->ips && !frame->by_record &&
+		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
 		/* Where .eh_frame is wrong SFrame has yet to be asked, and it comes first. */
 		if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && row->reason != EH_NO_TABLE &&
@@ -207,7 +209,12 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		    !eh_cache_window(view, reader, ra, &window))
 			break;
 		if (!eh_rows_find_call(window.entries, window.capacity, reader, ra - window.start,
-				       &next) || !next->follows_call || next->has_rules)
+				       &next) || next->has_rules)
+			break;
+		/* An interpreter's own return addresses have no table, and lie within a chain. */
+		if (!next->follows_call &&
+		    (next->kind != EH_ROW_NONE || eh_region_holds(&reader->stack, ra) ||
+		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
 		*ips++ = ra;
 		ip = ra;

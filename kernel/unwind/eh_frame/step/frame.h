@@ -91,6 +91,12 @@ static __always_inline bool eh_load_record(u64 end, unsigned int word, u64 *reco
 	return true;
 }
 
+/* Does the frame pointer @next, from the record at @fp, lead further up the same stack? */
+static __always_inline bool eh_records_link(const struct eh_region *stack, u64 fp, u64 next)
+{
+	return untagged_addr(next) > untagged_addr(fp) && eh_region_holds(stack, next);
+}
+
 /* Note where the slots of a row save registers. */
 static __always_inline void eh_regs_note_slots(struct eh_regs *regs, const struct eh_row_head *head,
 					       u64 cfa, unsigned int word_size)

@@ -12,10 +12,18 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 
 	if (!run->missed || head.method == EH_BY_ANALYSIS)
 		return false;
-	if (eh_see_through_uretprobe(walk->abi, run->missed, run->cfa) != run->missed)
-		return false;
+	if (eh_has_uprobes()) {
+		const u64 real = eh_see_through_uretprobe(walk->abi, run->missed, run->cfa);
+
+		if (!real || (real != run->missed && eh_spend(&walk->reader, EH_COST_MAPPING, 0)))
+			return false;
+		run->missed = real & walk->frame.regs.code_mask;
+	}
 	if (eh_lookup_row(&walk->lookup, run->missed, false, &walk->row, NULL)) {
+		/* The lookup may have left another row's rules, and a fast row has none. */
 		walk->row.head = head;
+		walk->row.mask = 0;
+		walk->row.lost = 0;
 		return false;
 	}
 	eh_step_fast_finish(walk->abi, &head, &walk->frame, run);
@@ -39,6 +47,9 @@ static void step_fast(struct eh_walk *walk, struct eh_fast *run)
 	eh_step_fast(walk->abi, &walk->reader, &walk->lookup.view, &walk->row.head, &walk->frame,
 		     run);
 	walk->lookup.view.hits += run->ips - from;
+	/* A run that misses at once is paid for by the lookup that follows it. */
+	if (run->ips != from || !run->missed)
+		eh_debit(&walk->reader, run->ips != from ? 2 * EH_COST_RUN : EH_COST_RUN);
 }
 
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
@@ -72,6 +83,6 @@ unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsi
 	start_run(walk, &run, ips, room);
 	step_fast(walk, &run);
 	if (run.ips != ips)
-		walk->unconfirmed = 0;
+		walk->unconfirmed = eh_walk_follows_no_call(walk);
 	return run.ips - ips;
 }

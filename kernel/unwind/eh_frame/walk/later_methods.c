@@ -33,6 +33,7 @@ enum eh_reason eh_walk_sframe(struct eh_walk *walk)
 	const struct eh_row_head *head = &walk->row.head;
 	enum eh_reason reason = EH_NO_TABLE;
 
+	eh_debit(&walk->reader, EH_COST_METHOD);
 	if (head->method == EH_BY_SFRAME)
 		reason = EH_OK;
 	else if (head->kind == EH_ROW_NONE && head->ask_unless == EH_ALWAYS_ASK)
@@ -65,6 +66,24 @@ static bool needs_analysis(struct eh_walk *walk)
 	       !(walk->row.head.rewritable && eh_own_record(&walk->lookup.source, &walk->frame));
 }
 
+/* Generated code has no cached rows, but a recursion comes back to it within one walk. */
+static enum eh_reason analyse_frame(struct eh_walk *walk)
+{
+	struct eh_cache_view *view = &walk->lookup.view;
+	/* The address itself is the key of the row that the lookup gave. */
+	const u64 key = ~walk->frame.ip;
+	enum eh_reason reason;
+
+	if (!needs_analysis(walk))
+		return EH_NO_TABLE;
+	if (!walk->frame.exact && eh_cache_find_recent(view, key, &walk->row))
+		return EH_OK;
+	reason = ask(walk, eh_analysis_row);
+	if (!reason && !walk->frame.exact && eh_row_pack(walk->abi, &walk->row))
+		eh_cache_add_recent(view, key, &walk->row);
+	return reason;
+}
+
 enum eh_reason eh_walk_analysis(struct eh_walk *walk)
 {
 	const struct eh_row_head *head = &walk->row.head;
@@ -74,8 +93,8 @@ enum eh_reason eh_walk_analysis(struct eh_walk *walk)
 		return reason;
 	if (head->method == EH_BY_ANALYSIS)
 		reason = EH_OK;
-	else if (head->kind == EH_ROW_NONE && needs_analysis(walk))
-		reason = ask(walk, eh_analysis_row);
+	else if (head->kind == EH_ROW_NONE && !walk->stopped)
+		reason = analyse_frame(walk);
 
 	walk->is_analysing = true;
 	reason = reason ?: eh_walk_by_row(walk, true);

@@ -3,6 +3,7 @@
  * From an address to its row: the cache, and then each source in turn.
  */
 #include <linux/container_of.h>
+#include <linux/limits.h>
 #include <linux/minmax.h>
 
 #include "../memory/registry.h"
@@ -46,6 +47,8 @@ void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct e
 	source->analyses = false;
 	source->index = NULL;
 	source->after_guess = false;
+	source->has_chain = false;
+	source->records_only = false;
 }
 
 void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
@@ -80,7 +83,10 @@ enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
 	if (reason || !(text->flags & EH_MAP_EXEC))
 		return reason ?: EH_NOT_CODE;
 
-	eh_cache_open_object(&lookup->view, source);
+	if (unlikely(source->records_only))
+		source->object.image = (struct eh_image){ .text = *text, .entry = U32_MAX };
+	else
+		eh_cache_open_object(&lookup->view, source);
 	return EH_OK;
 }
 
@@ -89,10 +95,10 @@ static enum eh_reason registered_row(struct eh_source *source, u64 ip, bool exac
 {
 	const u64 pc = exact ? ip : ip - 1;
 	struct unwind_table table;
-	enum eh_reason reason;
+	enum eh_reason reason = eh_registry_find(source->reader->mm, pc, pc + 1, &table);
 
-	if (!eh_registry_find(source->reader->mm, pc, pc + 1, &table))
-		return EH_NO_TABLE;
+	if (reason)
+		return reason;
 
 	/* The row depends on the process, and on memory that it can write to. */
 	source->object.image.tables.flags |= EH_MAP_VOLATILE;
@@ -174,7 +180,9 @@ static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row 
 		return !exact;
 	}
 
+	source->has_chain = exact && generated && frame && eh_has_chain(source, frame);
 	reason = eh_analysis_row(source, ip, exact, row);
+	source->has_chain = false;
 	if (reason)
 		eh_row_none(row, reason);
 	if (!eh_may_pass(reason) && generated && !exact)
@@ -201,18 +209,23 @@ static __always_inline bool may_analyse(const struct eh_source *source, enum eh_
 	return IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->analyses && tables == EH_NO_TABLE;
 }
 
+/* A row for an interrupted address in writable code may go stale, and is rarely hit again. */
+static bool code_lasts(const struct eh_source *source, bool exact)
+{
+	return !exact || !(source->object.image.text.flags & EH_MAP_UNSTABLE);
+}
+
 /* Ask the sources for a row. Returns whether they would give the same one another time. */
 static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
 		     struct eh_frame *frame)
 {
 	const struct eh_mapping *text = &source->object.image.text;
-	/* A JIT rewrites its code, and no address is interrupted often enough to risk that. */
-	bool code_lasts = !exact || !(text->flags & EH_MAP_UNSTABLE);
+	const bool lasts = code_lasts(source, exact);
 	enum eh_reason override, tables, stub;
 
 	override = eh_stub_override(source, ip, exact, row);
 	if (!override)
-		return code_lasts;
+		return lasts;
 
 	tables = eh_charge(source->reader, EH_COST_MISS) ?: table_row(source, ip, exact, row);
 	if (!tables)
@@ -230,10 +243,10 @@ static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row
 	if (stub && !exact && !row->head.follows_call)
 		row->head.ask_unless = 0;
 	else if (may_analyse(source, tables) && stub == EH_NO_TABLE)
-		return analyse(source, ip, exact, row, frame) && code_lasts;
+		return analyse(source, ip, exact, row, frame) && lasts;
 	else if (may_analyse(source, tables) && !stub && row->lost & BIT_ULL(source->abi->sp))
-		return improve_on_pattern(source, ip, exact, row) && code_lasts;
-	return code_lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
+		return improve_on_pattern(source, ip, exact, row) && lasts;
+	return lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
 }
 
 /* The cache does not keep a row's expressions, which are read from the object's tables. */
@@ -258,8 +271,11 @@ static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, stru
 		row->head.follows_call = !eh_stub_follows_call(source, &source->object.image.text,
 							       ip);
 	/* A source can make do without a read that fails, but then its row is second best. */
-	if (!lasts || source->reader->failed_reads != failed_reads)
+	if (!lasts || source->reader->failed_reads != failed_reads) {
+		if (source->reader->lacked & EH_LACKED_BUDGET && code_lasts(source, exact))
+			source->reader->lacked |= EH_LACKED_ROW;
 		return;
+	}
 	eh_row_pack(source->abi, row);
 	eh_cache_add_row(&lookup->view, source, ip, exact, row, budget - source->reader->budget);
 }
@@ -280,7 +296,9 @@ enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struc
 		found = eh_cache_find_row(&lookup->view, source, ip, exact, row);
 	if (found == EH_FOUND_ROW)
 		return use_cached_row(lookup, ip, row);
-	if (!reason)
+	if (!reason && unlikely(source->records_only))
+		eh_row_none(row, EH_NO_TABLE);
+	else if (!reason)
 		make_and_keep_row(lookup, ip, exact, row, frame);
 	return reason;
 }

@@ -52,4 +52,7 @@ enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struc
 /* Correct @row, which the tables gave for @ip, or fail, if the code shows it to be wrong. */
 enum eh_reason eh_check_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row);
 
+/* A part of that, for an interrupted address in a row that begins at @start. */
+enum eh_reason eh_update_late_row(struct eh_source *source, u64 ip, u64 start, struct eh_row *row);
+
 #endif /* _EH_FRAME_LOOKUP_H */

@@ -43,6 +43,17 @@ static bool is_record(struct scan *scan, u64 fp)
 	       !eh_stub_follows_call(scan->source, &scan->map, scan->word);
 }
 
+bool eh_has_chain(struct eh_source *source, struct eh_frame *frame)
+{
+	const struct eh_abi *abi = source->abi;
+	struct eh_reader *reader = source->reader;
+	u64 fp = 0, next;
+
+	return !eh_reg_get(abi, reader, &frame->regs, abi->fp, &fp) &&
+	       eh_records_link(&reader->stack, eh_frame_sp(abi, frame) - abi->record_end, fp) &&
+	       !eh_read_word(abi, reader, fp, &next) && eh_records_link(&reader->stack, fp, next);
+}
+
 unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame)
 {
 	const struct eh_abi *abi = source->abi;

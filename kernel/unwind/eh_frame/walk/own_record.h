@@ -15,4 +15,7 @@
  */
 unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame);
 
+/* Does @frame's frame pointer lead up the stack to a record, and that to another? */
+bool eh_has_chain(struct eh_source *source, struct eh_frame *frame);
+
 #endif /* _EH_FRAME_OWN_RECORD_H */

@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 #include "../sources/stub.h"
+#include "unchecked.h"
 #include "uprobes.h"
 #include "walk.h"
 
@@ -65,6 +66,8 @@ void eh_walk_start(struct eh_walk *walk, u64 ip)
 	walk->returns_to_zero = false;
 	walk->unconfirmed = 0;
 	walk->is_analysing = false;
+	walk->stopped = false;
+	walk->unreported = false;
 	memset(walk->steps, 0, sizeof(walk->steps));
 	eh_leave_uprobes(walk);
 	walk->history.low = eh_frame_sp(abi, frame);
@@ -109,6 +112,22 @@ static enum eh_reason check_writable_code(struct eh_walk *walk)
 	return EH_OK;
 }
 
+/* A runtime starts a chain with a record of its own making, whose frame pointer is zero. */
+static bool is_root_record(struct eh_walk *walk, const struct eh_frame *callee)
+{
+	u64 fp = 0;
+
+	return (callee->guessed || walk->lookup.source.object.image.text.flags & EH_MAP_MEMORY) &&
+	       walk->frame.by_record &&
+	       !eh_reg_get(walk->abi, &walk->reader, &walk->frame.regs, walk->abi->fp, &fp) && !fp;
+}
+
+bool eh_walk_follows_no_call(struct eh_walk *walk)
+{
+	return !walk->row.head.follows_call && !eh_lookup_object(&walk->lookup, walk->frame.ip) &&
+	       follows_call(walk) == EH_NOT_CODE;
+}
+
 /* A return address that was guessed is code, but so is any pointer to a function. */
 static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *callee)
 {
@@ -116,13 +135,9 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	u64 sp = eh_frame_sp(walk->abi, callee);
 	u8 kind = walk->row.head.kind;
 
-	if (walk->row.head.follows_call) {
-		walk->unconfirmed = 0;
-		return EH_OK;
-	}
-	/* No call leads to these. Code that cannot be read gets the benefit of the doubt. */
+	/* No call leads to the first three. */
 	if (kind == EH_ROW_SIGNAL || kind == EH_ROW_OUTERMOST || kind == EH_ROW_BASE ||
-	    eh_lookup_object(&walk->lookup, walk->frame.ip) || follows_call(walk) != EH_NOT_CODE) {
+	    !eh_walk_follows_no_call(walk)) {
 		walk->unconfirmed = 0;
 		return EH_OK;
 	}
@@ -135,7 +150,7 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	if (kind != EH_ROW_NONE || walk->is_analysing || !eh_region_holds(stack, sp) ||
 	    eh_frame_sp(walk->abi, &walk->frame) < sp || eh_region_holds(stack, walk->frame.ip))
 		return EH_BAD_FRAME_POINTER;
-	walk->unconfirmed = 1;
+	walk->unconfirmed = !is_root_record(walk, callee);
 	return EH_OK;
 }
 
@@ -168,18 +183,28 @@ enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *calle
 {
 	const u64 from_sp = eh_frame_sp(walk->abi, callee);
 	struct eh_frame *frame = &walk->frame;
-	enum eh_reason reason = eh_spend(&walk->reader, EH_COST_STEP, 0) ?: stepped;
+	enum eh_reason reason = stepped ?: eh_leave_uprobes(walk);
+	bool is_sound;
 
 	frame->guessed |= guess;
-	if (!reason)
-		reason = eh_leave_uprobes(walk);
 	if (!reason && !eh_history_allows(&walk->history, from_sp, callee->ip,
 					  eh_frame_sp(walk->abi, frame), frame->ip))
 		reason = EH_NO_PROGRESS;
+	is_sound = !reason && !guess && !frame->exact;
+	if (is_sound)
+		walk->reader.blind = false;
+
+	reason = eh_spend(&walk->reader, EH_COST_STEP, 0) ?: reason;
 	if (!reason && frame->exact)
 		find_interrupted_row(walk);
 	if (!reason && !frame->exact)
 		reason = check_return_address(walk, callee, guess);
+	/* The callee's frame pointer would skip this caller, so go on from the caller's. */
+	if (reason && is_sound && eh_walk_stop_at_caller(walk)) {
+		eh_row_none(&walk->row, reason);
+		eh_history_add(&walk->history, from_sp, callee->ip, eh_frame_sp(walk->abi, frame));
+		return reason;
+	}
 	if (reason) {
 		*frame = *callee;
 		eh_row_undecided(&walk->row, reason);
@@ -221,13 +246,17 @@ enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee)
 
 noinline enum eh_reason eh_walk_by_row(struct eh_walk *walk, bool guess)
 {
+	const enum eh_row_kind kind = walk->row.head.kind;
 	struct eh_frame callee = walk->frame;
 	enum eh_reason reason;
 
 	if (unlikely(!(callee.regs.known & BIT_ULL(walk->abi->sp))))
 		return eh_walk_without_sp(walk, &callee);
 
-	reason = eh_walk_arrive(walk, &callee, eh_walk_step(walk, &callee), guess);
+	reason = eh_walk_step(walk, &callee);
+	if (!reason && (kind == EH_ROW_LIKELY || kind == EH_ROW_DOUBTFUL))
+		reason = eh_check_unsure_row(walk, &callee);
+	reason = eh_walk_arrive(walk, &callee, reason, guess);
 	/* A guess that comes to nothing does not show that anything is wrong with a table. */
 	return guess && reason && !eh_may_pass(reason) ? EH_NO_TABLE : reason;
 }
@@ -259,6 +288,8 @@ enum eh_reason eh_walk_tables(struct eh_walk *walk)
 
 enum eh_reason eh_walk_from_entry(struct eh_walk *walk)
 {
+	if (walk->stopped)
+		return EH_NO_TABLE;
 	eh_entry_row(walk->abi, 0, &walk->row);
 	return eh_walk_by_row(walk, true);
 }

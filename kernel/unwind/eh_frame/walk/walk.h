@@ -21,6 +21,8 @@
  * @unconfirmed: how many of the last addresses may be reported only if the walk
  *               gets further
  * @is_analysing: the step that is under way is by a row that was read from the code
+ * @stopped: the last step could look up no mapping, or could not afford to
+ * @unreported: it has moved to @frame all the same, as a table led there
  * @steps: how many steps each method has taken, for the counters
  * @history: the frames that it has passed
  * @lookup: how it finds rows
@@ -34,6 +36,8 @@ struct eh_walk {
 	bool returns_to_zero;
 	unsigned int unconfirmed;
 	bool is_analysing;
+	bool stopped;
+	bool unreported;
 	u32 steps[EH_NR_METHODS];
 	struct eh_history history;
 	struct eh_lookup lookup;
@@ -69,6 +73,15 @@ enum eh_reason eh_walk_by_row(struct eh_walk *walk, bool guess);
 
 /* eh_step() by @walk->row. */
 enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee);
+
+/* Is there no call before @walk->frame? Code that cannot be read gets the benefit of the doubt. */
+bool eh_walk_follows_no_call(struct eh_walk *walk);
+
+/* Was that step, by a row of EH_ROW_LIKELY or EH_ROW_DOUBTFUL, to the frame's true caller? */
+enum eh_reason eh_check_unsure_row(struct eh_walk *walk, struct eh_frame *callee);
+
+/* The same for a step by a frame record that is in no chain. It holds the frame pointer @next. */
+enum eh_reason eh_check_lone_record(struct eh_walk *walk, const struct eh_frame *callee, u64 next);
 
 /* Step and arrive, from a @callee whose stack pointer is not known. */
 enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *callee);

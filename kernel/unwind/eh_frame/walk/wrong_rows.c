@@ -49,12 +49,56 @@ static bool spans_call(struct eh_source *source, u64 ip, struct eh_row *row)
 	return eh_stub_has_call(source, row->start, row->end);
 }
 
+static bool has_same_frame(const struct eh_row *row, const struct eh_row_head *head, u64 origin)
+{
+	return row->origin == origin && row->head.cfa_reg == head->cfa_reg &&
+	       row->head.cfa_offset == head->cfa_offset;
+}
+
+/*
+ * Inline assembly that makes a call copies the link register, and says that the return
+ * address is in the copy. But the compiler may have saved that and made calls of its
+ * own, as in glibc's _Fork(). While the frame stays as it was, the saved one holds.
+ */
+static enum eh_reason prefer_saved_ra(struct eh_source *source, u64 ip, bool exact,
+				      struct eh_row *row)
+{
+	const struct eh_row_head head = row->head;
+	const u64 origin = row->origin;
+	enum eh_reason reason;
+	struct eh_rule rule;
+
+	do {
+		reason = eh_table_row(source, row->start - 1, true, row);
+		if (!reason && !has_same_frame(row, &head, origin))
+			reason = EH_NO_TABLE;
+	} while (!reason && eh_has_rule(row, head.ra, EH_RULE_REGISTER));
+	if (eh_may_pass(reason))
+		return reason;
+	if (reason || !eh_has_rule(row, head.ra, EH_RULE_OFFSET))
+		return eh_table_row(source, ip, exact, row);
+
+	rule = row->rules[head.ra];
+	reason = eh_table_row(source, ip, exact, row);
+	eh_set_rule(row, head.ra, rule.kind, rule.value);
+	return reason;
+}
+
 enum eh_reason eh_check_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
 {
+	const u64 start = row->start;
+	enum eh_reason reason = EH_OK;
+
 	if (source->abi->lr == EH_REG_NONE)
 		return skip_retpolines(source, ip, exact, row);
-	if (!exact)
-		return EH_OK;
-	return eh_charge(source->reader, EH_COST_MISS) ?:
-	       spans_call(source, ip, row) ? EH_BAD_TABLE : EH_OK;
+	if (row->head.cfa_offset && eh_has_rule(row, row->head.ra, EH_RULE_REGISTER))
+		reason = prefer_saved_ra(source, ip, exact, row);
+	if (reason || !exact)
+		return reason;
+
+	reason = eh_charge(source->reader, 2 * EH_COST_STUBS) ?:
+		 spans_call(source, ip, row) ? EH_BAD_TABLE : EH_OK;
+	if (!reason && IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->abi->decoder)
+		reason = eh_update_late_row(source, ip, start, row);
+	return reason;
 }

@@ -2,6 +2,9 @@
 /*
  * Reading code that has no tables. The "libdw" suite judges it on Debian's binaries.
  */
+#include <linux/unwind_eh_frame_decoder.h>
+
+#include "../x86_length.h"
 #include "unit.h"
 
 #define JIT		0x50000000ULL
@@ -118,6 +121,7 @@ TEST(x86_64_table_of_jumps_is_no_tail_call)
 	EXPECT_EQ(EH_NO_TABLE, walk(BARE));
 	/* mov 8(%rdi), %rax; jmp *%rax */
 	begin(&eh_abi_x86_64, 0, CODE(0x48, 0x8b, 0x47, 8, 0xff, 0xe0));
+	poke_call_to(ROOT_RA, img.text + BARE);
 	EXPECT_TRUE(reaches_root(BARE));
 }
 
@@ -165,7 +169,7 @@ static bool passes_generated(struct code after_call, unsigned int size)
 	for (unsigned int at = 8; at < 128; at += 8)
 		poke(SP + at, poke_call(img.text + BARE + 256));
 	poke(SP, JIT + 8);
-	poke(SP + size, ROOT_RA);
+	poke_record(SP + size - 8, 0, ROOT_RA);
 	return walk(BARE) == EH_OUTERMOST && chain.count == 3;
 }
 
@@ -304,6 +308,22 @@ TEST(arm64_large_frame_is_undone_by_a_register)
 	EXPECT_TRUE(reaches_root(BARE));
 }
 
+TEST(arm64_function_may_drop_any_number_of_arguments)
+{
+	/* add sp, sp, x16, lsl #3; ret */
+	begin(&eh_abi_arm64, 0, CODE(WORD(0x8b306fff), WORD(0xd65f03c0)));
+	ASSERT_EQ(EH_OK, step_by_code(BARE));
+	EXPECT_EQ(ROOT_RA, caller_ip());
+}
+
+TEST(arm64_leaf_of_go_works_out_its_callers_frame_pointer)
+{
+	/* add sp, sp, #48; sub x29, sp, #8; ret */
+	begin(&eh_abi_arm64, 48, CODE(WORD(0x9100c3ff), WORD(0xd10023fd), WORD(0xd65f03c0)));
+	ASSERT_EQ(EH_OK, step_by_code(BARE));
+	EXPECT_EQ(SP - 8, caller_reg(abi->fp));
+}
+
 /* V8 leaves a frame so before a tail call. */
 TEST(arm64_pair_may_be_loaded_over_its_base)
 {
@@ -328,6 +348,167 @@ TEST(arm64_function_that_never_returns_has_its_prologue)
 	regs.val[30] = img.text + BARE + 12;
 	poke(SP - 24, ROOT_RA);
 	EXPECT_TRUE(reaches_root(BARE + 12));
+}
+
+/*
+ * @code is a function, whose own directives give it a frame of @sizes[n] bytes under the
+ * return address at the instruction at @offsets[n]. Does each give that caller or none?
+ */
+static bool is_right_or_silent(const struct eh_abi *process_abi, struct code code,
+			       struct code offsets, struct code sizes)
+{
+	for (size_t i = 0; i < offsets.size; i++) {
+		begin(process_abi, sizes.bytes[i], code);
+		for (u64 at = SP - 128; at < SP + 128; at += word)
+			poke(at, poke_call(img.text + SECOND));
+		poke(abi->lr == EH_REG_NONE ? SP : SP - word, ROOT_RA);
+		/* A caller of its own shows whether the stack pointer is right too. */
+		if (step_by_code(BARE + offsets.bytes[i]) == EH_OK &&
+		    (caller_ip() != ROOT_RA || caller_reg(abi->sp) != SP + pushed))
+			return false;
+	}
+	return true;
+}
+
+TEST(x86_64_apx_gives_no_wrong_row)
+{
+	/* ret; push %rax; push2p %r15, %rbp; call *%rdi; pop2p %rbp, %r15; pop %rcx; ret */
+	EXPECT_TRUE(is_right_or_silent(&eh_abi_x86_64,
+				       CODE(0xc3, 0x50, 0x62, 0xd4, 0xd4, 0x18, 0xff, 0xf7,
+					    0xff, 0xd7,
+					    0x62, 0xf4, 0x84, 0x18, 0x8f, 0xc5, 0x59, 0xc3),
+				       CODE(1, 2, 8, 10, 16, 17), CODE(0, 8, 24, 24, 8, 0)));
+}
+
+TEST(x86_64_any_write_to_the_stack_pointer_is_seen)
+{
+	const struct code writes[] = {
+		CODE(0x66, 0x48, 0x0f, 0x7e, 0xc4),		/* movq %xmm0, %rsp */
+		CODE(0xc4, 0xe1, 0xf9, 0x7e, 0xc4),		/* vmovq %xmm0, %rsp */
+		CODE(0xc4, 0xe2, 0xf8, 0xf2, 0xe1),		/* andn %rcx, %rax, %rsp */
+		CODE(0xc4, 0xe2, 0xd8, 0xf3, 0xc8),		/* blsr %rax, %rsp */
+		CODE(0x48, 0x0f, 0xc1, 0xe0),			/* xadd %rsp, %rax */
+		CODE(0x48, 0x0f, 0xb1, 0xcc),			/* cmpxchg %rcx, %rsp */
+		CODE(0x48, 0x0f, 0xba, 0xec, 5),		/* bts $5, %rsp */
+		CODE(0x40, 0x80, 0xc4, 32),			/* add $32, %spl */
+		CODE(0x66, 0x48, 0x0f, 0x3a, 0x16, 0xc4, 1),	/* pextrq $1, %xmm0, %rsp */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
+		begin(&eh_abi_x86_64, 0, writes[i]);
+		poke_bytes(img.text + BARE + writes[i].size, CODE(0xc3));
+		EXPECT_EQ(EH_NO_TABLE, step_by_code(BARE)) TH_LOG("instruction %zu", i);
+	}
+}
+
+TEST(x86_lengths_are_those_of_linuxs_decoder)
+{
+	static const u8 starts[] = { 0x0f, 0x0f, 0x0f, 0x66, 0x67, 0xf3, 0x48, 0xc4, 0xc5, 0x62 };
+	u8 code[EH_MAX_INSN_SIZE];
+
+	seed_random();
+	for (int round = 0; round < 400000; round++) {
+		for (size_t i = 0; i < sizeof(code); i++)
+			code[i] = i < round / 2 % 3 ? starts[random() % sizeof(starts)] : random();
+		ASSERT_FALSE(x86_length_differs(round % 2 ? &eh_abi_i386 : &eh_abi_x86_64, code,
+						sizeof(code)))
+			TH_LOG("round %d: %016lx", round, be64toh(get_unaligned_le64(code)));
+	}
+}
+
+TEST(arm64_memory_tags_move_the_stack_pointer)
+{
+	/* sub sp, sp, #32; irg x0, sp; st2g x0, [x0]; st2g sp, [sp], #32; ret */
+	const struct code code = CODE(WORD(0xd10083ff), WORD(0x9adf13e0), WORD(0xd9a00800),
+				      WORD(0xd9a027ff), WORD(0xd65f03c0));
+
+	for (int at = 0; at < 20; at += 4) {
+		begin(&eh_abi_arm64, at && at < 16 ? 32 : 0, code);
+		ASSERT_EQ(EH_OK, step_by_code(BARE + at));
+		EXPECT_EQ(SP, caller_reg(abi->sp));
+	}
+}
+
+TEST(arm64_return_that_is_signed_with_its_address_is_a_return)
+{
+	/* paciasppc; stp x29, x30, [sp, #-16]!; ldp x29, x30, [sp], #16; retaasppc; other code */
+	const struct code code = CODE(WORD(0xdac1a3fe), WORD(0xa9bf7bfd), WORD(0xa8c17bfd),
+				      WORD(0x5500007f), WORD(0x910083ff), WORD(0xd65f03c0));
+
+	for (int at = 0; at < 16; at += 4) {
+		begin(&eh_abi_arm64, at == 8 ? 16 : 0, code);
+		poke(SP - 8, ROOT_RA);
+		ASSERT_EQ(EH_OK, step_by_code(BARE + at));
+		EXPECT_EQ(ROOT_RA, caller_ip());
+		EXPECT_EQ(SP, caller_reg(abi->sp));
+	}
+}
+
+TEST(arm64_instruction_that_is_not_known_gives_no_row)
+{
+	/* ldiapp x29, x30, [sp], #16; ldraa x0, [sp, #16]!; cbgt x0, x1, .+8; a free encoding */
+	const u32 unknown[] = { 0xd95e0bfd, 0xf8202fe0, 0xf4010040, 0x02000000 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
+		begin(&eh_abi_arm64, 0, CODE(WORD(unknown[i]), WORD(0xd65f03c0)));
+		EXPECT_EQ(EH_NO_TABLE, step_by_code(BARE)) TH_LOG("%#x", unknown[i]);
+	}
+}
+
+TEST(arm64_thread_start_has_no_caller)
+{
+	/* ret; stp x19, x30, [sp, #-32]!; mov x8, #220; svc #0; blr x1; b . */
+	begin(&eh_abi_arm64, 32, CODE(WORD(0xd65f03c0), WORD(0xa9be7bf3), WORD(0xd2801b88),
+				      WORD(0xd4000001), WORD(0xd63f0020), WORD(0x14000000)));
+	poke(SP - 24, ROOT_RA);
+	EXPECT_EQ(EH_NO_TABLE, step_by_code(BARE + 16));
+}
+
+TEST(x86_64_jump_by_a_register_needs_a_call_that_leads_to_it)
+{
+	/* mov 8(%rdi), %rax; jmp *%rax. Then another function: ret */
+	begin(&eh_abi_x86_64, 0, CODE(0x48, 0x8b, 0x47, 8, 0xff, 0xe0, 0xc3));
+	EXPECT_FALSE(reaches_root(BARE));
+	begin(&eh_abi_x86_64, 0, CODE(0x48, 0x8b, 0x47, 8, 0xff, 0xe0, 0xc3));
+	poke_call_to(ROOT_RA, img.text + BARE + 6);
+	EXPECT_FALSE(reaches_root(BARE));
+}
+
+TEST(x86_64_record_in_no_chain_needs_a_call_that_can_lead_to_the_frame)
+{
+	/* ud2. Then another function: ret */
+	for (int target = 0; target <= 2; target += 2) {
+		begin(&eh_abi_x86_64, 0, CODE(0x0f, 0x0b, 0xc3));
+		regs.val[abi->fp] = SP + 64;
+		poke_record(SP + 64, 0, poke_call_to(ROOT_RA, img.text + BARE + target));
+		EXPECT_EQ(!target, reaches_root(BARE));
+	}
+}
+
+TEST(x86_64_recursion_in_generated_code_is_read_once_in_a_walk)
+{
+	/* ret; and after a call: cld, 100 times; add $8, %rsp; ret */
+	begin(&eh_abi_x86_64, 0, CODE(0xc3));
+	memset(map_pages(JIT, 1, 0, EH_MAP_READ | EH_MAP_EXEC)->bytes, 0xfc, 108);
+	poke_bytes(poke_call(JIT + 8) + 100, CODE(0x48, 0x83, 0xc4, 8, 0xc3));
+	for (int i = 0; i < 20; i++)
+		poke(SP + 16 * i, JIT + 8);
+	poke(SP + 16 * 20, ROOT_RA);
+	ASSERT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE));
+	EXPECT_EQ(22, chain.count);
+}
+
+TEST(x86_64_only_work_that_can_be_cached_is_worth_a_fetch)
+{
+	begin_generated(CODE(0xc3));
+	regs.val[abi->fp] = 0;
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, JIT - img.text));
+	EXPECT_FALSE(chain.lacked & EH_LACKED_ROW);
+
+	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, BARE));
+	EXPECT_TRUE(chain.lacked & EH_LACKED_ROW);
 }
 
 TEST_HARNESS_MAIN

@@ -197,6 +197,30 @@ TEST_F(each, an_address_with_no_call_counts_only_inside_a_chain)
 	EXPECT_EQ(EH_BAD_FRAME_POINTER, walk(BARE));
 }
 
+/* Erlang's JIT starts each process's stack so. */
+TEST_F(each, a_chain_may_end_at_a_root_that_follows_no_call)
+{
+	load();
+	regs.val[abi->fp] = SP + 32;
+	poke_record(SP + 32, SP + 64, poke_call(img.text + BARE + 32));
+	poke_record(SP + 64, 0, img.text + BARE + 64);
+	EXPECT_EQ(EH_NO_TABLE, walk(BARE));
+	EXPECT_EQ(3, chain.count);
+
+	poke(SP + 64, 1);
+	walk(BARE);
+	EXPECT_EQ(2, chain.count);
+}
+
+TEST_F(each, two_return_addresses_side_by_side_are_no_record)
+{
+	load();
+	regs.val[abi->fp] = SP + 32;
+	poke_record(SP + 32, poke_call(ROOT_RA), ROOT_RA);
+	EXPECT_EQ(EH_BAD_FRAME_POINTER, walk(BARE));
+	EXPECT_EQ(1, chain.count);
+}
+
 TEST_F(each, records_may_fall_to_another_stack)
 {
 	load();

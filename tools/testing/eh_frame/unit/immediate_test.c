@@ -105,6 +105,116 @@ TEST_F(each, with_no_mappings_it_ends_as_the_stock_walk_would)
 	EXPECT_EQ(2, chain.unchecked);
 }
 
+TEST_F(each, with_no_mappings_a_record_must_still_look_like_one)
+{
+	const u64 data = STACK + 4 * PAGE_SIZE, words[] = { 1, data, 0x12340000, ROOT_RA };
+
+	load_records(0);
+	space.locked = true;
+	/* A small number, a pointer to data, one to nothing, and a second return address */
+	for (int i = 0; i < 4; i++) {
+		poke_record(SP, i == 3 ? ROOT_RA : 0, words[i]);
+		walk_at_event(cache, FUNC + 8);
+		EXPECT_EQ(1, chain.count);
+	}
+
+	/* The last record of a true chain can hold anything for a frame pointer. */
+	poke_record(SP, SP + 64, ROOT_RA);
+	poke_record(SP + 64, 0x12340000, data);
+	walk_at_event(cache, FUNC + 8);
+	EXPECT_EQ(2, chain.count);
+}
+
+/* Go's clone() leaves the new thread with its maker's frame pointer. */
+TEST(with_no_mappings_a_walk_ends_at_the_start_of_a_thread)
+{
+	u64 start;
+
+	process_begin(&eh_abi_arm64);
+	load_records(0);
+	start = img.text + BARE + 4;
+	/* blr x0; mov w0, #111; mov x8, #__NR_exit; svc #0 */
+	poke(start - 4, 0x52800de0d63f0000);
+	poke(start + 4, 0xd4000001d2800ba8);
+	poke_record(SP, SP + EH_LONG_STEP + 16, start);
+	poke_record(SP + EH_LONG_STEP + 16, 0, poke_call(ROOT_RA));
+	for (int locked = 0; locked < 2; locked++) {
+		space.locked = locked;
+		walk_at_event(NULL, FUNC + 8);
+		EXPECT_EQ(2, chain.count);
+		EXPECT_EQ(start, chain.ips[1]);
+	}
+}
+
+TEST(with_no_mappings_a_goroutine_keeps_its_root)
+{
+	u64 goexit;
+
+	process_begin(&eh_abi_arm64);
+	load_records(0);
+	goexit = img.text + BARE + 4;
+	/* mov x0, x0; bl */
+	poke(goexit - 4, 0x94000010aa0003e0);
+	poke_record(SP + 16, 0, goexit);
+	space.locked = true;
+	walk_at_event(NULL, FUNC + 8);
+	EXPECT_EQ(3, chain.count);
+	EXPECT_EQ(goexit, chain.ips[2]);
+}
+
+/* The frame has a table and no record, so the frame pointer is its caller's. */
+TEST_F(each, a_caller_whose_mapping_cannot_be_looked_up_is_not_skipped)
+{
+	const u64 other = 0x10000000;
+
+	load_cycle(1, 0, 0);
+	map_pages(other, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	walk_with(cache, FUNC);
+	poke(SP, poke_call(other + 8));
+	regs.val[abi->fp] = SP + 32;
+	poke_record(SP + 32, 0, poke_call(ROOT_RA));
+	space.locked = true;
+	walk_at_event(cache, FUNC);
+	ASSERT_EQ(3, chain.count);
+	EXPECT_EQ(other + 8, chain.ips[1]);
+}
+
+/* The first frame's mapping cannot be looked up. The next is sound, but has no true record. */
+TEST_F(each, an_earlier_failure_does_not_lift_the_checks)
+{
+	const u64 other = 0x10000000;
+
+	load_records(0);
+	map_pages(other, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	poke_record(SP, SP + 64, poke_call(img.text + BARE + 8));
+	poke_record(SP + 64, 0, poke_call(STACK + 4 * PAGE_SIZE));
+	space.failing_lookup = other;
+	walk_at_event(cache, other - img.text);
+	EXPECT_TRUE(chain.lacked & EH_LACKED_MAPPINGS);
+	EXPECT_EQ(2, chain.count);
+}
+
+/* The caller's row is cached with its rules, but then its object cannot be looked up. */
+TEST_F(each, a_lookup_that_fails_leaves_no_rule_in_the_callees_row)
+{
+	NEW_IMAGE();
+	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+	image_fde(&img, SECOND, 64, CODE(DW_CFA_def_cfa_expression, 2, DW_OP_breg0 + abi->sp,
+					 4 * word, DW_CFA_offset + ra, 1));
+	load();
+	poke(SP, poke_call(img.text + SECOND + 8));
+	poke(SP + 3 * word, poke_call(img.text + FUNC + 32));
+	poke(SP + 4 * word, ROOT_RA);
+	ASSERT_EQ(EH_OUTERMOST, walk(FUNC));
+
+	cache->lock.held = true;
+	space.locked = true;
+	walk_at_event(cache, FUNC);
+	cache->lock.held = false;
+	ASSERT_LE(2, chain.count);
+	EXPECT_EQ(img.text + SECOND + 8, chain.ips[1]);
+}
+
 TEST_F(each, frame_records_go_on_when_the_budget_is_gone)
 {
 	load_records(0);

@@ -76,13 +76,22 @@ void poke_record(u64 addr, u64 fp, u64 return_address)
 	poke(addr + word, return_address);
 }
 
+u64 poke_call_to(u64 addr, u64 target)
+{
+	u32 bits = target - addr;
+
+	if (abi == &eh_abi_arm64)
+		bits = 0x94000000 | ((bits + 4) / 4 & 0x03ffffff);
+	else
+		poke_bytes(addr - 5, CODE(0xe8));
+	poke_bytes(addr - 4, (struct code){ (u8 *)&bits, sizeof(bits) });
+	return addr;
+}
+
+/* The decoders take a call with no distance to be one that can lead anywhere. */
 u64 poke_call(u64 addr)
 {
-	if (abi == &eh_abi_arm64)
-		poke_bytes(addr - 4, CODE(0, 0, 0, 0x94));
-	else
-		poke_bytes(addr - 5, CODE(0xe8, 0, 0, 0, 0));
-	return addr;
+	return poke_call_to(addr, abi == &eh_abi_arm64 ? addr - 4 : addr);
 }
 
 void reload(u64 ino)
@@ -195,6 +204,11 @@ int step(u64 offset)
 		eh_walk_finish(&stepped);
 	task_start(&stepped, abi, cache, &regs, img.text + offset);
 	return eh_walk_tables(&stepped);
+}
+
+int step_by_code(u64 offset)
+{
+	return step(offset) ? eh_walk_analysis(&stepped) : EH_OK;
 }
 
 u64 caller_ip(void)

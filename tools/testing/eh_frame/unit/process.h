@@ -71,6 +71,7 @@ void poke_record(u64 addr, u64 fp, u64 return_address);
 
 /* Put a call instruction in front of @addr, and return @addr. */
 u64 poke_call(u64 addr);
+u64 poke_call_to(u64 addr, u64 target);
 
 /* Load a chain of @depth frames that goes round @count functions, each with @nops more to run. */
 void load_cycle(unsigned int count, unsigned int nops, unsigned int depth);
@@ -90,8 +91,9 @@ int walk(u64 offset);
 /* Does the function there lead to the root function and no further? */
 bool reaches_root(u64 offset);
 
-/* Take one step by the tables, and look at the result. */
+/* Take one step by the tables, or failing that by the code, and look at the result. */
 int step(u64 offset);
+int step_by_code(u64 offset);
 u64 caller_ip(void);
 u64 caller_reg(unsigned int reg);
 

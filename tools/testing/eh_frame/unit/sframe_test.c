@@ -98,6 +98,39 @@ TEST(a_segment_may_end_in_padding)
 	EXPECT_TRUE(has_frame_of_48());
 }
 
+TEST(an_empty_fde_does_not_hide_the_function_that_starts_there)
+{
+	const struct sframe_function functions[] = {
+		{ .offset = BARE, .size = 64, FRAME_OF_48 },
+		{ .offset = BARE, FRES(1, 0, FROM_SP(1), 8) },
+	};
+
+	for (int version = 2; version <= 3; version++) {
+		begin(version, SFRAME_SORTED, functions[0]);
+		image_sframe(&img, version, SFRAME_SORTED, functions, ARRAY_SIZE(functions));
+		EXPECT_TRUE(has_frame_of_48());
+	}
+}
+
+TEST(an_fde_with_no_rows_is_outermost_from_version_3)
+{
+	for (int version = 2; version <= 3; version++) {
+		begin(version, SFRAME_SORTED, (struct sframe_function){ .fres = NO_CODE });
+		load();
+		EXPECT_EQ(version == 3 ? EH_OUTERMOST : EH_NO_TABLE, walk(BARE + 8));
+	}
+}
+
+/* This is what GNU ld 2.46 writes for .plt.got. */
+TEST(a_repeated_stub_starts_with_nothing_pushed)
+{
+	begin(3, SFRAME_SORTED, (struct sframe_function){
+		.info = 0x10, .block = 8, FRES(1, 0, FROM_SP(1), 16),
+	});
+	load();
+	EXPECT_TRUE(reaches_root(BARE + 8));
+}
+
 TEST(a_repeated_block_has_the_same_rows_each_time)
 {
 	begin(2, SFRAME_SORTED, (struct sframe_function){

@@ -332,28 +332,11 @@ FIXTURE_VARIANT_ADD(cost, anonymous_code) {
 	jit,
 };
 
-static long long time_route(const struct route *route, clockid_t clock)
-{
-	struct timespec start, end;
-
-	clock_gettime(clock, &start);
-	route_run(route);
-	clock_gettime(clock, &end);
-	return (end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec;
-}
-
 FIXTURE_SETUP(cost)
 {
-	const long long turns = 100000;
-	int tries = 20;
-
-	/* Another task or an interrupt can spoil any one reading. */
-	route_init(&self->route);
-	route_end(&self->route, leaf_spin, turns, 0);
-	while (tries && llabs(time_route(&self->route, CLOCK_MONOTONIC) - 2 * turns) > turns / 100)
-		tries--;
-	if (!tries)
+	if (!clock_counts_instructions())
 		SKIP(return, "the clock does not count instructions");
+	route_init(&self->route);
 	variant->build(&self->route, variant);
 	route_end_mark(&self->route);
 }
@@ -374,13 +357,13 @@ TEST_F_TIMEOUT(cost, is_bounded, PATIENCE)
 
 	route_run(&self->route);
 	/* A long walk reschedules, and other tasks' work is not its cost. */
-	unsampled = time_route(&self->route, CLOCK_THREAD_CPUTIME_ID);
+	unsampled = route_time(&self->route, CLOCK_THREAD_CPUTIME_ID);
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	ASSERT_EQ(0, events_open_syscall(&marks, 0, MARK));
 
 	for (int i = 0; i < 3; i++) {
 		ASSERT_EQ(0, eh_frame_use_cache(i < 2));
-		costs[i] = time_route(&self->route, CLOCK_THREAD_CPUTIME_ID) - unsampled;
+		costs[i] = route_time(&self->route, CLOCK_THREAD_CPUTIME_ID) - unsampled;
 		ASSERT_TRUE(events_next(&marks, &sample));
 		EXPECT_LE(2, sample.chain.nr);
 		EXPECT_TRUE(chain_starts_with(&expected, &sample.chain));

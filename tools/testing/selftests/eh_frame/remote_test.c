@@ -115,6 +115,7 @@ FIXTURE_TEARDOWN_PARENT(target)
 		kill(self->child.pid, SIGKILL);
 	if (self->helper.pid)
 		kill(self->helper.pid, SIGKILL);
+	eh_frame_enable(true);
 	umount2(SETUID_FOLDER, MNT_DETACH);
 	rmdir(SETUID_FOLDER);
 }
@@ -159,6 +160,32 @@ TARGET_TEST(asleep_is_whole_and_is_not_woken)
 	for (int i = 0; i < 10; i++)
 		ASSERT_TRUE(is_seen(self, pid));
 	EXPECT_EQ(switches, switches_of(pid));
+}
+
+/* The hops clear the frame pointer. */
+TARGET_TEST(is_not_parsed_while_the_unwinder_is_off)
+{
+	const pid_t pid = start(self, sleeper);
+	const long long misses = counter_read("cache_misses");
+
+	ASSERT_EQ(0, eh_frame_enable(false));
+	ASSERT_EQ(0, stack_of(pid, &self->chain));
+	EXPECT_EQ(1, self->chain.nr);
+	EXPECT_EQ(misses, counter_read("cache_misses"));
+}
+
+TARGET_TEST(has_its_frame_records_while_the_unwinder_is_off)
+{
+	struct chain expected;
+
+	route_init(&self->route);
+	route_add(&self->route, hop_framed, 5);
+	pause_route(&self->route);
+	ASSERT_EQ(0, eh_frame_enable(false));
+	ASSERT_EQ(0, stack_of(start(self, sleeper), &self->chain));
+	route_chain(&self->route, leaf_syscall_top, &expected);
+	EXPECT_TRUE(chain_includes(&expected, &self->chain));
+	EXPECT_LE(expected.nr - 1, self->chain.nr);
 }
 
 TARGET_TEST(with_uretprobes_pending_is_whole)

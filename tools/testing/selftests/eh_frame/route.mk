@@ -8,7 +8,7 @@ ROUTE_TESTS := controls uprobe exec_exit late_sample ftrace \
 	       stress_tables stress_stacks stress_tasks limits cost memory
 ROUTE_TESTS += stall swap mapping erofs fallback large_static outermost
 ROUTE_TESTS += immediate bpf stress_events sharing busy stress_caches
-ROUTE_TESTS += registry remote analysis stress_code
+ROUTE_TESTS += registry remote analysis stress_code harm slowdown
 LIMITS := ../../../../kernel/unwind/eh_frame/limits.h
 ROUTE_HEADERS := $(wildcard route/*.h route/*.inc) $(LIMITS)
 ROUTE_OBJECTS := $(addsuffix .o,$(basename $(wildcard route/*.c route/*.S)))

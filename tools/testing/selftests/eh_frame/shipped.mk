@@ -13,7 +13,7 @@ $(OUTPUT)/shipped_%_test: shipped/%.sh $(OUTPUT)/bin/common.sh $(OUTPUT)/bin/jit
 $(OUTPUT)/bin/common.sh $(OUTPUT)/bin/jit.js: $(OUTPUT)/bin/%: shipped/%
 	$(Q)install -D -m 644 $< $@
 
-shipped_headers := $(wildcard shipped/*.h) judge/marker.h lifecycle/relay.h
+shipped_headers := $(wildcard shipped/*.h) judge/litter.h judge/marker.h lifecycle/relay.h
 
 # $(call part,ABI,NAME,SOURCE,FLAGS) compiles once what is linked many times.
 part = $(call target,$1,part-$2.o,$3 $(shipped_headers),-g0 -c -fPIC $4)
@@ -136,7 +136,7 @@ goarch_x86_64 := amd64
 goarch_arm64 := arm64
 
 ifneq ($(shell command -v go),)
-all: $(OUTPUT)/bin/$(ABI)/go-pure $(OUTPUT)/bin/$(ABI)/go-cgo
+all: $(addprefix $(OUTPUT)/bin/$(ABI)/go-,pure cgo scheduler)
 
 # Nothing is inlined, so that Go's traceback holds only real frames.
 $(OUTPUT)/bin/$(ABI)/go-%: $(wildcard shipped/go/*/*) $(call lib,$(ABI))
@@ -145,4 +145,10 @@ $(OUTPUT)/bin/$(ABI)/go-%: $(wildcard shipped/go/*/*) $(call lib,$(ABI))
 	$(Q)cd shipped/go && GOARCH=$(goarch_$(ABI)) GOCACHE=$(OUTPUT)/obj/go GOFLAGS= \
 		CGO_ENABLED=$(if $(filter cgo,$*),1,0) CC=$(call compiler,$(ABI),gcc) \
 		CGO_LDFLAGS=$(call lib,$(ABI)) go build -buildvcs=false -gcflags=-l -o $@ ./$*
+
+# Each function, and one that it calls.
+all: $(OUTPUT)/bin/$(ABI)/go-scheduler.calls
+$(OUTPUT)/bin/$(ABI)/go-%.calls: $(OUTPUT)/bin/$(ABI)/go-%
+	$(Q)GOCACHE=$(OUTPUT)/obj/go go tool objdump $< | sed 's/(SB)//' | \
+		awk '$$1 == "TEXT" { name = $$2 } $$4 == "CALL" { print name, $$5 }' >$@
 endif

@@ -12,8 +12,6 @@
 
 #define NOT_FALSE	(MISS_SHORT | MISS_SKIPPED)
 #define ANY_CHAIN	(NOT_FALSE | MISS_INVENTED)
-/* The wrong row leads to code, at a point where the frame pointer is right. */
-#define MISLEADS	(ANY_CHAIN | MISS_WORSE)
 
 struct known {
 	/* The ABI, object and symbol are shell patterns, with ksh's alternatives. */
@@ -38,11 +36,6 @@ struct known {
 
 #define I386_STRING(start, from, to) \
 	{ "string functions", "i386", "libc.so.6", ANY_CHAIN, .code = start, from, to }
-
-#define CLANG_14(instruction, reach) {					\
-	"clang 14", "arm64", "@(step|gdb)-@(clang*|ra-state)", MISLEADS,	\
-	.code = instruction, .first = 4, .last = reach,			\
-}
 
 static const struct known errors[] = {
 	/* gcc builds these without tables, and they keep no frame. */
@@ -168,27 +161,12 @@ static const struct known errors[] = {
 		"__longjmp", "arm64", "libc.so.6", ANY_CHAIN,
 		.code = "135040a9 155841a9", -12, 184, .in_callees = true,
 	},
-	/* mov x0,x30; bl __libc_arm_za_disable; mov x30,x0. x30 is not the return address. */
-	{
-		"_Fork", "arm64", "libc.so.6", MISLEADS,
-		.code = "e0031eaa ......9. fe0300aa", 4, 8, .in_callees = true,
-	},
 	/* bti c; stp x8,x9,[sp,#-208]!. The first row leaves out what the PLT has pushed. */
 	{
 		"_dl_runtime_resolve", "arm64", "ld-linux-aarch64.so.1", ANY_CHAIN,
 		.code = "5f2403d5 e827b3a9",
 	},
-#if CLANG_MAJOR < 15
-	/* A prologue's rows all come at its end, some way after sp is lowered. */
-	CLANG_14("ff....d1", 28),	/* sub sp,sp,#n */
-	CLANG_14("....b.a9", 28),	/* stp a,b,[sp,#-n]! */
-	CLANG_14("....1.f8", 28),	/* str a,[sp,#-n]! */
-	/* An epilogue has no rows. */
-	CLANG_14("fd7b4.a9", 28),	/* ldp x29,x30,[sp,#n] */
-	CLANG_14("....c.a8", 8),	/* ldp a,b,[sp],#n */
-	CLANG_14("....4.f8", 8),	/* ldr a,[sp],#n */
-	CLANG_14("ff....91", 12),	/* add sp,sp,#n */
-#else
+#if CLANG_MAJOR >= 15
 	/* The prologue's rows are ahead of the two instructions that are scheduled before it. */
 	{ "clang 19", "arm64", "step-clang", ANY_CHAIN, .symbol = "realigned_main", .last = 8 },
 #endif

@@ -2,7 +2,7 @@
 # Code that is odd, but real. Each program is built into bin/ABI/omit/ without
 # frame pointers, and into bin/ABI/keep/ with them. shipped.mk includes this.
 
-odd_headers := odd/odd.h step/cases.h judge/marker.h
+odd_headers := odd/odd.h step/cases.h judge/litter.h judge/marker.h
 odd_plain := step/main.c odd/plain.c
 odd_flags_omit :=
 odd_flags_keep := -fno-omit-frame-pointer
@@ -28,6 +28,7 @@ odd_versions_i386 := 3
 odd_versions_arm64 := 3 4
 
 odd_in_order := -falign-functions=1 -fno-toplevel-reorder -fno-reorder-functions
+odd_no_tables := -fno-asynchronous-unwind-tables -fno-unwind-tables
 odd_stack_code := -Wl,-z,execstack
 odd_library := -shared -fPIC -nostdlib -fno-stack-protector -Wl,-e,work
 
@@ -41,7 +42,9 @@ $(call odd,$1,$2,odd,main plain $(addprefix odd/,bad_calls.c jit.c restorers.c w
 	template.inc) $(odd_assembly_$1) step/asm.inc,-static-libgcc)
 $(call odd,$1,$2,odd-forwarding,main plain odd/jit.c odd/template.inc $(odd_assembly_$1) \
 	step/asm.inc $(wildcard ../../../unwind/*.[ch]),-Wl$(comma)--no-as-needed -lgcc_s)
-$(call odd,$1,$2,debug-frame,$(odd_plain),-g -fno-asynchronous-unwind-tables -fno-unwind-tables)
+$(call odd,$1,$2,debug-frame,$(odd_plain),-g $(odd_no_tables))
+$(call odd,$1,$2,misleading,$(odd_plain) odd/misleading.c odd/misleading.S step/asm.inc, \
+	$(odd_no_tables) -freorder-blocks-and-partition -fno-toplevel-reorder)
 $(call odd,$1,$2,stubs,main plain odd/stubs.c,$(odd_stack_code))
 $(call odd,$1,$2,tls.so,odd/tls.c,-shared -fPIC $(odd_descriptors_$1))
 $(call odd,$1,$2,mappings,odd/mappings.c main plain,$(odd_in_order))

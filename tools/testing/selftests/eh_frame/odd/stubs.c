@@ -57,4 +57,4 @@ static void tls_descriptor(void)
 	descend(call, touch_tls);
 	descend(call, touch_tls);
 }
-DECLARE_CASE(tls_descriptor, load_tls_library);
+DECLARE_CASE(tls_descriptor, load_tls_library, .needs_clean_stack = sizeof(long) == 4);

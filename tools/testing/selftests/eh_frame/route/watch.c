@@ -137,6 +137,31 @@ const char *route_outcome(const struct route *route, struct events *marks,
 	return ends == 1 ? found : NULL;
 }
 
+long long route_time(const struct route *route, clockid_t clock)
+{
+	struct timespec start, end;
+
+	clock_gettime(clock, &start);
+	route_run(route);
+	clock_gettime(clock, &end);
+	return (end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec;
+}
+
+bool clock_counts_instructions(void)
+{
+	const long long turns = 100000;
+	struct route route;
+	int tries = 20;
+
+	/* Another task or an interrupt can spoil any one reading. */
+	route_init(&route);
+	route_end(&route, leaf_spin, turns, 0);
+	while (tries && llabs(route_time(&route, CLOCK_MONOTONIC) - 2 * turns) > turns / 100)
+		tries--;
+	route_free(&route);
+	return tries;
+}
+
 int child_start(struct child *child, int (*work)(void *arg), void *arg)
 {
 	int ends[2];

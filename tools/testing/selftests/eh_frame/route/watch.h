@@ -3,6 +3,8 @@
 #ifndef EH_FRAME_ROUTE_WATCH_H
 #define EH_FRAME_ROUTE_WATCH_H
 
+#include <time.h>
+
 #include "lib/events.h"
 #include "route.h"
 
@@ -35,6 +37,12 @@ bool route_is_whole(const struct route *route, struct events *marks);
 /* Runs @route, and names the reason that its one walk ended; NULL if there is not one. */
 const char *route_outcome(const struct route *route, struct events *marks,
 			  struct sample *sample);
+
+/* How long @route takes, in nanoseconds of @clock. */
+long long route_time(const struct route *route, clockid_t clock);
+
+/* Is a nanosecond an instruction, as under QEMU's -icount shift=0? */
+bool clock_counts_instructions(void);
 
 /* A child that waits for child_release() before it calls @work and exits with the result. */
 struct child {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <err.h>
 
+#include "judge/litter.h"
 #include "judge/marker.h"
 #include "work.h"
 
@@ -64,6 +65,7 @@ int main(int argc, char **argv)
 	power(&a, &a, 22);
 	power(&b, &b, 17);
 	calculate();
+	litter_stack();
 
 	step_toggle();
 	calculate();

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "judge/litter.h"
+#include "judge/marker.h"
 #include "work.h"
 
 #define WORDS 5
@@ -37,6 +39,9 @@ static FRAME void use_libc(void)
 
 int main(void)
 {
+	step_toggle();
+	litter_stack();
+	step_toggle();
 	work(use_libc);
 	return 0;
 }

@@ -91,6 +91,17 @@ tables_are_missing()
 	long run_case stubs tls_descriptor
 }
 
+# A stack may be short here, but it holds nothing false and is no worse than frame pointers.
+code_misleads()
+{
+	local name
+
+	for name in noreturn_{direct,library,pointer,before_epilogue} cold_part_returns \
+		    computed_goto stack_{switch,exchange}; do
+		run_case misleading "$name" --missing-tables --min-steps 10
+	done
+}
+
 # On arm64 a frame record does not give sp. So with analysis off, the chain past
 # generated code is exact only if each caller has a record too.
 generated_code()
@@ -116,6 +127,9 @@ for abi in "${abis[@]}"; do
 		tables_are_there
 		tables_are_wrong
 		tables_are_missing
+		code_misleads
+		label='indirect litter: ' EH_FRAME_LITTER=indirect code_misleads
+		label='at the event: ' EH_FRAME_IMMEDIATE=1 long code_misleads
 		generated_code
 		label='analysis off: ' without_analysis generated_code
 	done

@@ -2,6 +2,7 @@
 /* Has work() stepped, in whatever way this program was linked and started. */
 #include <search.h>
 
+#include "judge/litter.h"
 #include "judge/marker.h"
 #include "work.h"
 
@@ -27,6 +28,7 @@ int main(void)
 {
 	/* Once before, so that lazy binding is not stepped. */
 	work(search);
+	litter_stack();
 	step_toggle();
 	work(search);
 	step_toggle();

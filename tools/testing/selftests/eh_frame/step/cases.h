@@ -11,12 +11,14 @@ struct step_case {
 	/* Runs at full speed first, if it is set. */
 	void (*prepare)(void);
 	void (*run)(void);
+	/* A wrong table would lead to an old return address: see judge/litter.h. */
+	bool needs_clean_stack;
 };
 
-#define DECLARE_CASE(id, preparation)						\
+#define DECLARE_CASE(id, preparation, ...)					\
 	static const struct step_case case_##id					\
 	ATTRIBUTE(__used__, __section__("step_cases"), __aligned__(sizeof(long))) = \
-		{ #id, preparation, id }
+		{ #id, preparation, id, __VA_ARGS__ }
 
 /* Makes the compiler keep what @pointer points to, and a call before it a call. */
 static inline ATTRIBUTE(__always_inline__) void keep(void *pointer)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cases.h"
+#include "judge/litter.h"
 
 extern const struct step_case __start_step_cases[], __stop_step_cases[];
 
@@ -26,6 +27,8 @@ int main(int argc, char **argv)
 		errx(2, "no such case");
 	if (found->prepare)
 		found->prepare();
+	if (!found->needs_clean_stack)
+		litter_stack();
 	step_toggle();
 	found->run();
 	step_toggle();

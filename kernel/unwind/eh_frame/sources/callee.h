@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the code at a call's target says about the call.
+ */
+#ifndef _EH_FRAME_CALLEE_H
+#define _EH_FRAME_CALLEE_H
+
+#include "paths.h"
+
+/* Does a path from @start reach a return, with the frame undone? This ends @s's own paths. */
+bool eh_callee_returns(struct eh_search *s, u64 start);
+
+/* Can a call have led to a frame? */
+enum eh_lead {
+	EH_LEAD_NEVER,		/* its target cannot get there, or not with such a frame */
+	EH_LEAD_MAYBE,
+	EH_LEAD_SHOWN,		/* its target is the frame's function, or jumps to that */
+};
+
+#define EH_ANY_SIZE	(-1)
+
+/* Can the function at @start get to @s's address, with a frame of @size bytes there? */
+enum eh_lead eh_callee_leads(struct eh_search *s, u64 start, s64 size);
+
+/**
+ * eh_call_leads() - tell a frame's return address from an old one
+ * @src: the object that holds @ra
+ * @ra: an address that follows a call
+ * @ip: the frame's address
+ * @size: from the frame's stack pointer to its caller's; or EH_ANY_SIZE
+ * @lead: the answer
+ *
+ * Return: EH_OK, or a reason that may pass.
+ */
+enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, enum eh_lead *lead);
+
+#endif /* _EH_FRAME_CALLEE_H */
