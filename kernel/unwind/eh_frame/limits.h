@@ -169,13 +169,15 @@
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
 #define EH_COST_RECORD		8	/* the start of one header or record */
-#define EH_COST_ELF		116	/* decoding an ELF header */
+#define EH_COST_ELF		84	/* decoding an ELF header */
+#define EH_COST_OBJECT		32	/* more, if it is that of the object */
 #define EH_COST_LOOKUP		4	/* asking the cache for a row or an object */
 #define EH_COST_PLACE		3	/* finding a mapping in its map */
 #define EH_COST_PROBE		1	/* each further entry that it looks at */
 #define EH_COST_COPY		1	/* each entry of a table that grows */
 #define EH_COST_ALLOC		64
 #define EH_COST_STEP		34	/* a step outside the fast loop, and its checks */
+#define EH_COST_LOST_SP		40	/* more, to get the stack pointer back */
 #define EH_COST_METHOD		20	/* handing a frame on to the later methods */
 #define EH_COST_RUN		12	/* entering the fast loop, or leaving it after a step */
 #define EH_COST_STUBS		16	/* matching an instruction against one list of stubs */

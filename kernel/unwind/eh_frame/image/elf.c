@@ -152,6 +152,7 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 	if (c.failed || !has_text)
 		return c.failed ?: EH_NO_TABLE;
 
+	eh_debit(elf->reader, EH_COST_OBJECT);
 	elf->eh_frame_hdr = has_hdr ? elf->bias + hdr : 0;
 	return EH_OK;
 }

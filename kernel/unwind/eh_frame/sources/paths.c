@@ -8,6 +8,14 @@
 
 #include "paths.h"
 
+static void charge(struct eh_search *s, int cost)
+{
+	enum eh_reason reason = eh_charge(s->src->reader, cost);
+
+	if (reason)
+		eh_fail(&s->cursor, reason);
+}
+
 void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limit)
 {
 	const struct eh_mapping *text = &src->object.image.text;
@@ -20,15 +28,7 @@ void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limi
 	eh_cursor_init(&s->cursor, src->reader, &s->code, ip);
 	s->cursor.end = text->end;
 	s->cursor.base = 0;
-	eh_debit(src->reader, EH_COST_SEARCH);
-}
-
-static void charge(struct eh_search *s, int cost)
-{
-	enum eh_reason reason = eh_charge(s->src->reader, cost);
-
-	if (reason)
-		eh_fail(&s->cursor, reason);
+	charge(s, EH_COST_SEARCH);
 }
 
 void eh_search_start(struct eh_search *s, u64 addr)

@@ -71,6 +71,7 @@ enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *c
 	enum eh_reason reason;
 	u64 fp = 0, sp = 0;
 
+	eh_debit(&walk->reader, EH_COST_LOST_SP);
 	if (walk->row.head.cfa_reg == abi->sp && !(walk->row.mask & BIT_ULL(EH_COLUMN_CFA)) &&
 	    !eh_reg_get(abi, &walk->reader, &from.regs, abi->fp, &fp) && fp)
 		sp = sp_by_record(walk, fp + abi->record_end - 2 * abi->word_size);
