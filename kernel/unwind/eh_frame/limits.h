@@ -168,7 +168,7 @@
 #define EH_COST_EXPR_OP		6
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
-#define EH_COST_RECORD		8	/* the start of one header or record */
+#define EH_COST_RECORD		7	/* the start of one header or record */
 #define EH_COST_ELF		84	/* decoding an ELF header */
 #define EH_COST_OBJECT		32	/* more, if it is that of the object */
 #define EH_COST_LOOKUP		4	/* asking the cache for a row or an object */
@@ -183,7 +183,7 @@
 #define EH_COST_STUBS		16	/* matching an instruction against one list of stubs */
 #define EH_COST_SEARCH		56	/* reading code, beyond each instruction */
 #define EH_COST_SCAN		7	/* asking if a function can start at an address */
-#define EH_COST_PEEK		14	/* finding a page in the page cache */
+#define EH_COST_PEEK		24	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */
 #define EH_COST_MAPPING		24
 #define EH_COST_SEARCH_BELOW	40	/* more, for the mapping below an address */
