@@ -9,12 +9,13 @@
 #include "unchecked.h"
 #include "uprobes.h"
 
-/* eh_stub_follows_call(), with no budget, and with no mapping if that cannot be had. */
-static enum eh_reason follows_call(const struct eh_walk *walk, u64 ip)
+/* eh_stub_follows_call(), on credit, and with no mapping if that cannot be had. */
+static enum eh_reason follows_call(struct eh_walk *walk, u64 ip)
 {
 	struct eh_mapping map __uninitialized;
 	u64 code;
 
+	eh_debit(&walk->reader, EH_COST_MAPPING + EH_COST_LOAD);
 	if (ip < PAGE_SIZE ||
 	    (eh_mapping_find(walk->reader.mm, walk->reader.mode, ip, EH_AT, &map) &&
 	     !(map.flags & EH_MAP_EXEC)))
@@ -33,10 +34,12 @@ bool eh_walk_stop_at_caller(struct eh_walk *walk)
 }
 
 /* Does the code at @ip go on as a stub does, from an instruction with this &enum eh_insn_frame? */
-static bool is_at(const struct eh_abi *abi, u64 ip, unsigned int frame)
+static bool is_at(struct eh_walk *walk, u64 ip, unsigned int frame)
 {
+	const struct eh_abi *abi = walk->abi;
 	u64 code;
 
+	eh_debit(&walk->reader, EH_COST_STUBS);
 	if (!abi->stubs || !eh_load(ip, &code, sizeof(code)))
 		return false;
 	for (const struct eh_insn *const *stub = abi->stubs->roots; *stub; stub++) {
@@ -55,12 +58,13 @@ static bool is_at(const struct eh_abi *abi, u64 ip, unsigned int frame)
 }
 
 /* Has a runtime made up @ip, for the first record of a stack? That holds the frame pointer @fp. */
-static bool starts_stack(const struct eh_walk *walk, u64 ip, u64 fp)
+static bool starts_stack(struct eh_walk *walk, u64 ip, u64 fp)
 {
 	struct eh_mapping map __uninitialized;
 
-	if (is_at(walk->abi, ip, EH_AT_BASE))
+	if (is_at(walk, ip, EH_AT_BASE))
 		return true;
+	eh_debit(&walk->reader, EH_COST_MAPPING);
 	return !fp && eh_mapping_find(walk->reader.mm, walk->reader.mode, ip, EH_AT, &map) &&
 	       map.flags & EH_MAP_EXEC && map.flags & EH_MAP_MEMORY;
 }
@@ -70,7 +74,7 @@ static bool starts_stack(const struct eh_walk *walk, u64 ip, u64 fp)
  * @count addresses until one follows a call, which vouches for the records that led to it.
  * An address that cannot be read needs a record after it.
  */
-static unsigned int drop_false_end(const struct eh_walk *walk, const unsigned long *ips,
+static unsigned int drop_false_end(struct eh_walk *walk, const unsigned long *ips,
 				   unsigned int count)
 {
 	for (unsigned int dropped = 0; dropped < min(count, EH_MAX_FALSE_RECORDS); dropped++) {
@@ -123,7 +127,7 @@ static unsigned int follow_records(struct eh_walk *walk, unsigned long *ips, uns
 		/* A thread's first record can lead to the stack of the thread that made it. */
 		if (unlikely(end - sp > EH_LONG_STEP) && roots) {
 			roots--;
-			if (is_at(abi, ip, EH_AT_ROOT))
+			if (is_at(walk, ip, EH_AT_ROOT))
 				break;
 		}
 		if (unlikely(end <= sp || end >= ceiling)) {

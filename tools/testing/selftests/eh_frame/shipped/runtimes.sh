@@ -61,7 +61,8 @@ scheduler_has_no_false_frame()
 	# A step by mcall()'s frame pointer skips its caller.
 	short_names "$1.calls" >calls &&
 		awk 'NR == FNR { if ($2 == "mcall") calls[$1]; next }
-		     $2 == "mcall" || $2 in calls { print " mcall " $1 " " }' calls calls >possible &&
+		     $2 == "mcall" || $2 in calls { print " mcall " $1 " " }' \
+			calls ./calls >possible &&
 		GOMAXPROCS=1 go_stacks "$1" "$2" cpu-clock/freq=499/u 500 >all &&
 		grep -q ' mcall' all &&
 		! sed -n '/ mcall /s/$/ /p' all | grep -Fvm5 -f possible &&
