@@ -4,7 +4,7 @@
  * NMI, under a runqueue lock, or inside the memory manager itself. Nothing here
  * takes a lock, wakes a task or waits for a writer, and so all of it can fail.
  *
- * The caller holds the RCU read lock, and has preemption disabled while it holds a folio.
+ * The caller holds the RCU read lock.
  */
 #include <linux/irq_work.h>
 #include <linux/mm.h>
@@ -68,18 +68,6 @@ bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below)
 }
 
 /**
- * inspect_vma_find_near() - look up another VMA, which is quick if it is a neighbour
- * @found: the result of inspect_vma_find(), which becomes that for @addr
- * @addr: an untagged address
- *
- * Return: false if a writer was in the way.
- */
-bool inspect_vma_find_near(struct inspect_vma *found, unsigned long addr)
-{
-	return walk_to(found, addr);
-}
-
-/**
  * inspect_vma_is_present() - a weaker check of what has been read since inspect_vma_find()
  * @found: its result, with a VMA
  *
@@ -115,63 +103,13 @@ bool inspect_vma_unchanged(const struct inspect_vma *found)
 	return inspect_vma_is_present(found);
 }
 
-static bool is_private_entry(struct mm_struct *mm, unsigned long addr)
-{
-	pgd_t *pgdp = pgd_offset(mm, addr), pgd = pgdp_get(pgdp);
-	p4d_t *p4dp, p4d;
-	pud_t *pudp, pud;
-	pte_t *ptep, pte;
-	pmd_t pmd;
-
-	if (pgd_none(pgd))
-		return false;
-	p4dp = p4d_offset_lockless(pgdp, pgd, addr);
-	p4d = p4dp_get(p4dp);
-	if (p4d_none(p4d))
-		return false;
-	pudp = pud_offset_lockless(p4dp, p4d, addr);
-	pud = pudp_get(pudp);
-	if (!pud_present(pud) || pud_leaf(pud))
-		return !pud_none(pud);
-	pmd = pmdp_get_lockless(pmd_offset_lockless(pudp, pud, addr));
-	if (!pmd_present(pmd) || pmd_leaf(pmd))
-		return !pmd_none(pmd);
-
-	ptep = pte_offset_map(&pmd, addr);
-	if (!ptep)
-		return true;
-	/*
-	 * arm64's ptep_get_lockless() waits until all the entries of a contiguous block agree,
-	 * for the sake of bits that do not matter here. Their writer may have been interrupted.
-	 */
-	BUILD_BUG_ON(sizeof(pte) != sizeof(long));
-	pte = READ_ONCE(*ptep);
-	pte_unmap(ptep);
-	if (!pte_present(pte))
-		return !pte_none(pte);
-	return pte_special(pte) || folio_test_anon(pfn_folio(pte_pfn(pte)));
-}
-
-/**
- * inspect_page_is_private() - might the task have its own copy of a file's page?
- * @addr: an untagged address in a mapping of a file
- *
- * Return: false only if the task would read there what the page cache has.
- */
-bool inspect_page_is_private(unsigned long addr)
-{
-	/* As for GUP-fast, this keeps the page tables from being freed. */
-	guard(irqsave)();
-	return is_private_entry(current->mm, addr);
-}
-
 /*
- * The last reference to a folio cannot be dropped here, as freeing it takes
- * locks. So it is parked until an interrupt, and room for that is booked before
- * the reference is taken.
+ * The last reference to a folio cannot be dropped here, as freeing it takes locks.
+ * So it is parked until an interrupt. No new reference is given out meanwhile, which
+ * bounds how many are parked.
  */
 struct parking {
-	atomic_t booked;
+	atomic_t count;
 	struct folio *folios[INSPECT_MAX_FOLIOS];
 	struct irq_work work;
 };
@@ -184,7 +122,7 @@ static void put_parked(struct irq_work *work)
 		struct folio *folio = xchg(&parking->folios[i], NULL);
 
 		if (folio) {
-			atomic_dec(&parking->booked);
+			atomic_dec(&parking->count);
 			folio_put(folio);
 		}
 	}
@@ -193,19 +131,18 @@ static void put_parked(struct irq_work *work)
 static DEFINE_PER_CPU(struct parking, parking) = { .work = IRQ_WORK_INIT(put_parked) };
 
 /**
- * inspect_folio_put() - drop a reference from inspect_folio_get()
- * @folio: the folio
+ * inspect_folio_put() - folio_put() for any context
+ * @folio: from inspect_folio_get(), with preemption disabled ever since
  */
 void inspect_folio_put(struct folio *folio)
 {
 	struct parking *here = this_cpu_ptr(&parking);
 
-	if (likely(atomic_add_unless(&folio->_refcount, -1, 1))) {
-		atomic_dec(&here->booked);
+	if (likely(atomic_add_unless(&folio->_refcount, -1, 1)))
 		return;
-	}
 
-	/* A place is free, though an interrupt can take it first and leave another. */
+	atomic_inc(&here->count);
+	/* An entry is free, though an interrupt can take it first and leave another. */
 	for (int i = 0; cmpxchg(&here->folios[i], NULL, folio);)
 		i = (i + 1) % INSPECT_MAX_FOLIOS;
 	irq_work_queue(&here->work);
@@ -213,34 +150,29 @@ void inspect_folio_put(struct folio *folio)
 
 /**
  * inspect_folio_get() - take a reference to an up-to-date folio in the page cache
- * @mapping: the page cache of a regular file that the current task maps
+ * @mapping: the page cache of a regular file. The caller does not hold its inode, and
+ *           so must check afterwards that it has not been evicted
  * @index: the page
- * @seq: &inspect_vma.seq, from a lookup that was certain and led to @mapping
  *
  * filemap_get_folio() would spin on a folio that reclaim has frozen.
  *
  * Return: the folio, or NULL.
  */
-struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, unsigned int seq)
+struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index)
 {
-	struct parking *here = this_cpu_ptr(&parking);
 	XA_STATE(xas, &mapping->i_pages, index);
 	struct folio *folio;
 
+	guard(preempt)();
 	/* Secret memory has neither, and is not in the kernel's own mapping. */
-	if (!inspect_reads_into_cache(mapping) && !shmem_mapping(mapping))
+	if ((!inspect_reads_into_cache(mapping) && !shmem_mapping(mapping)) ||
+	    atomic_read(this_cpu_ptr(&parking.count)))
 		return NULL;
 	folio = xas_load(&xas);
-	if (!folio || xa_is_internal(folio) || xa_is_value(folio))
+	if (!folio || xa_is_internal(folio) || xa_is_value(folio) || !folio_try_get(folio))
 		return NULL;
-
-	if (atomic_inc_return(&here->booked) > INSPECT_MAX_FOLIOS || !folio_try_get(folio)) {
-		atomic_dec(&here->booked);
-		return NULL;
-	}
-	/* While the address space is as it was, the inode cannot have become another. */
 	if (folio == xas_reload(&xas) && folio_test_uptodate(folio) &&
-	    !folio_contain_hwpoisoned_page(folio) && !mmap_lock_speculate_retry(current->mm, seq))
+	    !folio_contain_hwpoisoned_page(folio))
 		return folio;
 	inspect_folio_put(folio);
 	return NULL;

@@ -31,15 +31,13 @@ struct inspect_vma {
 };
 
 bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below);
-bool inspect_vma_find_near(struct inspect_vma *found, unsigned long addr);
 bool inspect_vma_is_present(const struct inspect_vma *found);
 bool inspect_vma_unchanged(const struct inspect_vma *found);
-bool inspect_page_is_private(unsigned long addr);
 
-/* How many of these references one CPU can have at a time. */
+/* How many references one CPU can have at a time, that it drops by inspect_folio_put(). */
 #define INSPECT_MAX_FOLIOS	133
 
-struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index, unsigned int seq);
+struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index);
 void inspect_folio_put(struct folio *folio);
 
 #endif /* _LINUX_MM_INSPECT_H */

@@ -18,6 +18,7 @@
 struct eh_decoder;
 struct eh_stubs;
 struct eh_walk;
+struct mm_struct;
 struct pt_regs;
 struct task_struct;
 
@@ -116,6 +117,14 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs);
  * Optional.
  */
 void eh_arch_start_remote(struct task_struct *task, struct eh_regs *regs);
+
+/**
+ * eh_arch_mm_id() - name an address space
+ * @mm: the current task's
+ *
+ * Return: a number from 1 to 2^62 that no other address space has had. It may change.
+ */
+u64 eh_arch_mm_id(struct mm_struct *mm);
 
 /**
  * eh_arch_can_walk() - may the current task be unwound at this event?

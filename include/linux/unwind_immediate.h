@@ -8,7 +8,6 @@
 #include <linux/types.h>
 
 struct pt_regs;
-struct unwind_user_state;
 
 /**
  * struct unwind_immediate - a request for a user stack, and its result
@@ -29,10 +28,6 @@ struct unwind_immediate {
 	bool by_table;
 };
 
-/* The core's loop. Returns how many addresses it stored, counting those that are unconfirmed. */
-unsigned int unwind_user_frames(struct unwind_user_state *state, unsigned long *entries,
-				unsigned int max_entries);
-
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
 /**
@@ -41,7 +36,7 @@ unsigned int unwind_user_frames(struct unwind_user_state *state, unsigned long *
  * @event: the registers at the event, user or kernel; or NULL outside an NMI
  *
  * This never sleeps, faults a page in, spins or wakes a task. If it lacked
- * something, the task fetches that on its way back to user space, for next time.
+ * something, a worker fetches that for next time.
  *
  * Return: false if the caller should use the architecture's own walk instead.
  */
@@ -49,14 +44,6 @@ bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event
 
 /* Do the sysctls allow the tables to be used at the event? */
 bool unwind_user_immediate_enabled(void);
-
-/*
- * For the unwind core. These stand in for unwind_eh_frame_start() and
- * unwind_eh_frame_finish(), and the calls in between do not sleep.
- */
-bool unwind_eh_frame_start_immediate(struct unwind_user_state *state, struct pt_regs *event);
-void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
-				      struct unwind_immediate *stack);
 
 #else /* !CONFIG_UNWIND_USER_IMMEDIATE */
 

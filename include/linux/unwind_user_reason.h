@@ -37,8 +37,8 @@ enum eh_reason {
 	{ EH_FULL,		"full" },			\
 	{ EH_KILLED,		"killed" }
 
-/* Might the same attempt succeed later, with the tables as they are? */
-static inline bool eh_may_pass(enum eh_reason reason)
+/* True if the same attempt may succeed later, so that its failure must not be cached. */
+static inline bool eh_is_transient(enum eh_reason reason)
 {
 	return reason == EH_UNREADABLE || reason == EH_OVER_BUDGET || reason == EH_KILLED;
 }

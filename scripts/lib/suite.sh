@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
 #
-# What a suite in scripts/suites/ sources: TAP, and the selftests.
+# What each script of a suite in scripts/suites/ sources: TAP, and the selftests.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -91,13 +91,26 @@ build_selftests()
 	echo "$output"
 )
 
-# run_selftests ARCH KERNEL FRAGMENT [RUN_OPTION...] -- TEST...: builds
-# FRAGMENT.mk, and runs each TEST (a program and its arguments) in one guest.
+# tests_in ARCH FOLDER...: the selftests whose sources are in these, for each of ARCH's ABIs.
+tests_in()
+{
+	local folder source
+
+	for folder in "${@:2}"; do
+		for source in "$project/tools/testing/selftests/eh_frame/$folder"/*_test.c; do
+			basename "$source" .c
+			[[ $1 != x86_64 ]] || echo "$(basename "$source" _test.c)_i386_test"
+		done
+	done
+}
+
+# run_selftests ARCH KERNEL FRAGMENTS [RUN_OPTION...] -- TEST...: builds
+# those *.mk files, and runs each TEST (a program and its arguments) in one guest.
 run_selftests()
 {
 	local output options=()
 
-	if ! output=$(build_selftests "$1" FRAGMENTS="$3.mk"); then
+	if ! output=$(build_selftests "$1" FRAGMENTS="$3"); then
 		fail "$1: build the $3 selftests"
 		return
 	fi

@@ -3,6 +3,7 @@
  * The current task's registers, for the .eh_frame unwinder.
  */
 #include <linux/cpufeature.h>
+#include <linux/mm_types.h>
 #include <linux/preempt.h>
 #include <linux/processor.h>
 #include <linux/ptrace.h>
@@ -43,6 +44,12 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
 		regs->known |= BIT(EH_REG_EXTRA);
 	}
 	return &eh_abi_arm64;
+}
+
+/* An ASID is given out once in each generation, and this is both. */
+u64 eh_arch_mm_id(struct mm_struct *mm)
+{
+	return atomic64_read(&mm->context.id);
 }
 
 /* A task that is not running has had its streaming mode saved. */

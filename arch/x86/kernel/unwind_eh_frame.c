@@ -52,7 +52,12 @@ const struct eh_abi *eh_arch_start(struct pt_regs *user, struct eh_regs *regs)
 	return &eh_abi_x86_64;
 }
 
-#ifdef CONFIG_UPROBES
+u64 eh_arch_mm_id(struct mm_struct *mm)
+{
+	return mm->context.ctx_id;
+}
+
+#ifdef CONFIG_UNWIND_USER_UPROBES
 
 /*
  * The trampolines in uprobes.c are mapped as device memory and cannot be read,
@@ -127,11 +132,12 @@ static void return_borrowed_reg(struct eh_regs *regs, const struct uprobe_task *
 
 static bool in_trampoline(u64 ip)
 {
-	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT)) {
-		guard(rcu)();
-		return in_uprobe_trampoline_nowait(ip);
-	}
+#ifdef CONFIG_UNWIND_USER_NOWAIT
+	guard(rcu)();
+	return in_uprobe_trampoline_nowait(ip);
+#else
 	return in_uprobe_trampoline(ip);
+#endif
 }
 
 static bool at_optimized_call(struct eh_walk *walk, u64 ip)
@@ -168,4 +174,4 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
 	return 0;
 }
 
-#endif /* CONFIG_UPROBES */
+#endif /* CONFIG_UNWIND_USER_UPROBES */

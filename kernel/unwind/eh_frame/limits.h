@@ -86,43 +86,50 @@
 /* A remote walk starts again if its target ran, or had its mappings locked, for this long. */
 #define EH_MAX_REMOTE_WAIT_MS	1000
 
-/* What all the caches of the system hold, unless the operator says otherwise. */
-#define EH_CACHE_TOTAL		(128 * 1024 * 1024)
+/* The cache holds at most this share of the machine's memory, and at most this many bytes. */
+#define EH_CACHE_SHARE		32
+#define EH_CACHE_MAX_BYTES	(1UL << 30)
 
-/* The bytes in one process's map: about a dozen mappings at first, and 6,000 at most. */
-#define EH_CACHE_MIN_MAP	4096
-#define EH_CACHE_MAX_MAP	(2 * 1024 * 1024)
+/* The hash table of cached files. */
+#define EH_CACHE_BUCKETS	4096
+#define EH_CACHE_PER_BUCKET	8
 
-/* A map with more mappings than this keeps hints for its searches. */
-#define EH_CACHE_HINTS_FROM	32
-
-/* How many of those mappings can be stacks. */
-#define EH_CACHE_STACKS		32
-
-/* The bytes in one mapping's table: 6 rows at first, and 57,000 at most. */
-#define EH_CACHE_MIN_ROWS	512
+/* The bytes in one file's table: 55 rows at first, and 57,000 at most. */
+#define EH_CACHE_MIN_ROWS	4096
 #define EH_CACHE_MAX_ROWS	(4 * 1024 * 1024)
 
 /* How many entries are searched for a row. */
 #define EH_CACHE_PROBES		32
 
+/* A file with more read-only segments, or higher addresses, is read through the task's memory. */
+#define EH_MAX_SEGMENTS		8
+#define EH_MAX_LINKED		(1ULL << 47)
+
 /* How many bytes of an FDE's instructions lie between two checkpoints. */
 #define EH_CHECKPOINT_STRIDE	1024
 
-/* The mappings of files that have shared rows. */
-#define EH_SHARED_BUCKETS	4096
-#define EH_SHARED_PER_BUCKET	8
+/* How many mappings a CPU remembers, and how many rows of code that is in no cached file. */
+#define EH_RECENT_MAPPINGS	24
+#define EH_RECENT_ROWS		256
+#define EH_RECENT_WAYS		4
 
-/* The rows that a walk with no cache keeps, and the cost that makes one worth it. */
-#define EH_CACHE_RECENT_ROWS	8
-#define EH_CACHE_RECENT_COST	256
+/* How many FDEs are indexed for one walk, and for a cached file that has no search table. */
+#define EH_MAX_WALK_INDEX	10240
+#define EH_MAX_FILE_INDEX	700000
 
-/* The mappings that an immediate walk with no cache keeps, and one more. */
-#define EH_CACHE_SPARE_PLACES	8
+/* How many budgets the worker spends on that. */
+#define EH_MAX_INDEX_BUDGETS	96
 
-/* The index of objects with no search table: 16 KiB a chunk, 8 MiB a process. */
-#define EH_INDEX_CHUNK_FDES	1352
-#define EH_INDEX_MAX_CHUNKS	512
+/* How many fetches can be under way, in all and for one filesystem, and one walk can ask for. */
+#define EH_MAX_FETCHES		128
+#define EH_MAX_FS_FETCHES	32
+#define EH_MAX_WALK_FETCHES	3
+
+/* How often one fetch makes its row again, after it has made room for that. */
+#define EH_MAX_FETCH_TRIES	4
+
+/* How much of a file's tables a fetch reads ahead. */
+#define EH_MAX_READ_AHEAD	(4 * 1024 * 1024)
 
 /*
  * One budget covers a whole walk, in units of at most about 24 instructions.
@@ -138,11 +145,15 @@
 #define EH_IMMEDIATE_RESERVE	250
 
 /*
- * What a task may owe for its fetches, in those units, and the run time that pays for one.
- * At an instruction a nanosecond, that holds fetches to a thirty-second of the task's time.
+ * Each unit that a fetch spends delays later ones by this many nanoseconds. At an instruction
+ * a nanosecond, one file gets a thirty-second of a CPU, and all together an eighth of each CPU.
  */
-#define EH_FETCH_CREDIT		(48 * 1024)
-#define EH_FETCH_NS_A_UNIT	(32 * 24)
+#define EH_FETCH_FILE_NS	(32 * 24)
+#define EH_FETCH_CPU_NS		(8 * 24)
+
+/* That delay is waived until it adds up to this. A fetch that does not help adds to it. */
+#define EH_FETCH_CREDIT_NS	250000000
+#define EH_FETCH_FAILURE_NS	100000000
 
 /*
  * How often a walk that follows frame pointers alone checks that it is not going round in a
@@ -157,7 +168,7 @@
 /* How many addresses at the end of such a walk can be found false, before all are. */
 #define EH_MAX_FALSE_RECORDS	4U
 
-/* How many pages of the page cache it holds at a time. */
+/* How many pages of the page cache a walk holds at a time. */
 #define EH_PEEK_PAGES		32
 
 /* How many immediate walks can be under way on one CPU. */
@@ -168,13 +179,12 @@
 #define EH_COST_EXPR_OP		6
 #define EH_COST_LOAD		6	/* a read that the inline path could not do */
 #define EH_COST_BLOCK		12	/* reading and decoding 64 bytes */
-#define EH_COST_RECORD		7	/* the start of one header or record */
+#define EH_COST_ENTRY		7	/* the start of one header, CIE or FDE */
 #define EH_COST_ELF		84	/* decoding an ELF header */
 #define EH_COST_OBJECT		32	/* more, if it is that of the object */
 #define EH_COST_LOOKUP		4	/* asking the cache for a row or an object */
-#define EH_COST_PLACE		3	/* finding a mapping in its map */
+#define EH_COST_REGISTRY	6	/* searching the registered tables */
 #define EH_COST_PROBE		1	/* each further entry that it looks at */
-#define EH_COST_COPY		1	/* each entry of a table that grows */
 #define EH_COST_ALLOC		64
 #define EH_COST_STEP		34	/* a step outside the fast loop, and its checks */
 #define EH_COST_LOST_SP		40	/* more, to get the stack pointer back */

@@ -35,6 +35,7 @@ struct eh_rule {
 	s32 value;
 };
 
+/* The order matters: see eh_row_is_guess(). */
 enum eh_row_kind {
 	EH_ROW_FAST,		/* a call that the fast loop can step through */
 	EH_ROW_CALL,		/* the frame was called */
@@ -48,7 +49,7 @@ enum eh_row_kind {
 	EH_ROW_NONE,		/* there is no row, for the reason given */
 };
 
-/* Which of the core's methods a row belongs to. */
+/* How a caller is found, in the order that the methods are tried. */
 enum eh_method {
 	EH_BY_EH_FRAME,
 	EH_BY_SFRAME,
@@ -64,30 +65,25 @@ enum eh_method {
  * struct eh_row_head - the part of a row that has a small, fixed size
  * @slots: the register that is saved in each word from eh_first_slot() upwards,
  *         lowest bits first. Each is its number plus one, or zero for none
- * @code: for @rewritable, the bytes at the address when it was read
  * @slots_mask: the registers in @slots
  * @code_done: for a checkpoint, how far into its function it is
  * @anchor: an offset from the CFA. For EH_ROW_FAST, the return address is there
  * @fde_done: for a checkpoint, how far into its FDE it is
  * @cfa_offset: added to @cfa_reg to give the CFA
- * @ask_unless: for EH_ROW_NONE, zero if no later source has a row either. Otherwise they
- *              must be asked, unless a frame record ends this far above the stack pointer
+ * @frame_size: for EH_BY_FRAME_POINTER, how far above the stack pointer the frame record
+ *              must end to be the frame's own; or 0 for any distance
  * @cfa_reg: the register that the CFA is based on
  * @kind: an &enum eh_row_kind
  * @method: an &enum eh_method
  * @frame_only: the caller inherits no register but its stack and frame pointers
- * @rewritable: for EH_ROW_NONE, the later sources must also be asked if @code has changed
  * @ra: the register that holds the return address
  * @has_rules: in the cache, the row has more than this head
- * @follows_call: the address is known to come after a call
+ * @follows_call: the address comes after a call, or its code cannot be read
  * @below: how far under @anchor the first slot is
  * @reason: for EH_ROW_NONE, an &enum eh_reason
  */
 struct eh_row_head {
-	union {
-		u64 slots;
-		u64 code;
-	};
+	u64 slots;
 	union {
 		u32 slots_mask;
 		u32 code_done;
@@ -98,13 +94,12 @@ struct eh_row_head {
 	};
 	union {
 		s32 cfa_offset;
-		s32 ask_unless;
+		s32 frame_size;
 	};
 	u8 cfa_reg;
 	u8 kind : 4;
 	u8 method : 2;
 	u8 frame_only : 1;
-	u8 rewritable : 1;
 	u8 ra : 6;
 	u8 has_rules : 1;
 	u8 follows_call : 1;
@@ -113,9 +108,6 @@ struct eh_row_head {
 		u8 reason;
 	};
 };
-
-/* No frame record ends at this distance. */
-#define EH_ALWAYS_ASK	(-1)
 
 /* Where the slots start, from the CFA. */
 static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
@@ -136,8 +128,8 @@ static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
  * @start: the first address that the row holds for
  * @end: the address after the last
  * @is_last: for a row from .eh_frame, its function ends there too
- * @tables: where its expressions are
- * @origin: a rule names an expression by its distance from here
+ * @tables: where its expressions are, in the task's memory
+ * @origin: a rule names an expression by its distance from this address
  * @mask: the registers that have an entry in @rules; the rest keep their value
  * @rules: the rule for each register
  */
@@ -198,18 +190,18 @@ static inline void eh_row_init(struct eh_row *row, enum eh_row_kind kind, unsign
 	row->mask = 0;
 }
 
-/* Note that there is no row, and why. */
-static inline void eh_row_none(struct eh_row *row, enum eh_reason reason)
+/* Note that no method up to @method has a row, and why. */
+static inline void eh_row_none(struct eh_row *row, enum eh_method method, enum eh_reason reason)
 {
 	eh_row_init(row, EH_ROW_NONE, EH_REG_NONE, EH_REG_NONE, 0);
+	row->head.method = method;
 	row->head.reason = reason;
 }
 
-/* The same, if that says nothing about the sources of later methods. */
-static inline void eh_row_undecided(struct eh_row *row, enum eh_reason reason)
+static inline bool eh_row_is_guess(const struct eh_row_head *head)
 {
-	eh_row_none(row, reason);
-	row->head.ask_unless = EH_ALWAYS_ASK;
+	return (head->kind >= EH_ROW_GUESS && head->kind <= EH_ROW_CLONE) ||
+	       head->method >= EH_BY_ANALYSIS;
 }
 
 /* Is @row's CFA found by something other than the stack pointer or the frame pointer? */

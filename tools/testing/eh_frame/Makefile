@@ -13,7 +13,8 @@ FUZZ_FLAGS ?= -seed=1 -runs=100000
 
 UNWINDER := $(TOP)/kernel/unwind/eh_frame
 include $(UNWINDER)/Makefile
-PORTABLE := $(patsubst %.o,$(UNWINDER)/%.c,$(portable) $(sframe) $(analysis) walk/immediate.o)
+PORTABLE := $(patsubst %.o,$(UNWINDER)/%.c,$(core) $(cache) $(sframe) $(analysis) \
+					  sources/registered.o)
 ABIS := $(wildcard $(TOP)/arch/*/kernel/unwind_eh_frame_abi.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_stubs.c \
 		   $(TOP)/arch/*/kernel/unwind_eh_frame_decoder.c)
@@ -32,7 +33,7 @@ X86_TOOLS := $(KERNEL_TREE)/tools/arch/x86
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	    -ftrivial-auto-var-init=pattern
-LINK_FUZZER := -fsanitize=fuzzer -Wl,--wrap=eh_own_record
+LINK_FUZZER := -fsanitize=fuzzer -Wl,--wrap=eh_lookup_record_row,--wrap=eh_lookup_code_row
 
 # Each flavour is a folder of objects, and the command that builds them.
 FLAVOURS := checked threads plain own fuzz coverage mips
@@ -51,7 +52,7 @@ tests: $(TESTS) $(OUTPUT)/race
 
 # $(call objects,FLAVOUR,SOURCES): those, and the unwinder in its fake kernel.
 objects = $(patsubst %.c,$(OUTPUT)/$1/%.o,$(subst $(TOP)/,,$(PORTABLE) $(ABIS)) space.c task.c \
-					     reclaim.c $2)
+					     worker.c $2)
 
 define flavour_rules
 $(OUTPUT)/$1/%.o: %.c Makefile | $(OUTPUT)/include/stamp

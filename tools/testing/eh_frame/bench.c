@@ -11,9 +11,12 @@
  * it is timed with one thread, and with two that use the same cache.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include "bench.h"
@@ -33,13 +36,12 @@
 #define GET_REGS	"lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
 #endif
 
-enum method { NOTHING, WARM, UNCACHED, LIBUNWIND, LIBGCC, NR_METHODS };
+enum method { NOTHING, WARM, COLD, LIBUNWIND, LIBGCC, NR_METHODS };
 
 static const char *const names[] = { "nothing", "warm", "uncached", "unw_backtrace", "libgcc" };
 
 static u16 paths[NR_PATHS][DEPTH];
 static int (*unw_backtrace)(void **ips, int size);
-static struct eh_cache *cache;
 static __thread enum method method;
 static __thread struct chain chain;
 static pthread_barrier_t barrier;
@@ -76,16 +78,28 @@ long bench_leaf(const u16 *path, long val)
 		regs.known = BIT_ULL(abi->sp) | BIT_ULL(abi->fp);
 		regs.saved = 0;
 		regs.code_mask = BIT_ULL(48) - 1;
-		task.shares = method == WARM;
-		task_walk(abi, method == WARM ? cache : NULL, &regs, ip, &chain);
+		task_walk(abi, method == WARM ? CACHED : UNCACHED, &regs, ip, &chain);
 	}
 	return chain.count;
+}
+
+/* This stands for the page cache. */
+static void map_whole_file(const char *path, struct area *area)
+{
+	int fd = open(path, O_RDONLY);
+
+	area->map.size = lseek(fd, 0, SEEK_END);
+	area->file = mmap(NULL, area->map.size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (area->file == MAP_FAILED || close(fd))
+		die(path);
 }
 
 static void copy_own_mappings(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	char line[4096], perms[5];
+
+	space_reset();
 
 	while (maps && fgets(line, sizeof(line), maps)) {
 		struct area area = {};
@@ -94,11 +108,13 @@ static void copy_own_mappings(void)
 		if (sscanf(line, "%llx-%llx %4s %llx %*s %llu", &area.map.start, &area.map.end,
 			   perms, &area.map.offset, &ino) != 5)
 			die("cannot parse /proc/self/maps");
-		area.map.file = space_file(ino);
+		area.map.file = ino;
+		if (ino)
+			map_whole_file(strtok(strchr(line, '/'), "\n"), &area);
 		area.map.flags = (perms[0] == 'r' ? EH_MAP_READ : 0) |
 				 (perms[1] == 'w' ? EH_MAP_EDITED : 0) |
 				 (perms[2] == 'x' ? EH_MAP_EXEC : 0) |
-				 (ino ? EH_MAP_SETTLED : EH_MAP_MEMORY);
+				 (ino ? EH_MAP_WATCHABLE : EH_MAP_MEMORY);
 		space_map(&area);
 	}
 	if (!maps || fclose(maps))
@@ -162,8 +178,6 @@ static void *time_methods(void *arg)
 	/* Both stacks are there by now, and each thread's copy of the address space needs both. */
 	pthread_barrier_wait(&barrier);
 	copy_own_mappings();
-	space.seq = 2;
-	space.code_seq = 0;
 	check_paths();
 
 	/* Taking turns spreads the machine's moods evenly. */
@@ -194,7 +208,6 @@ static void measure(unsigned int nr_functions, unsigned int nr_threads)
 		for (int j = 0; j < DEPTH; j++)
 			paths[i][j] = j < DEPTH - 1 ? random() % nr_functions : END_OF_PATH;
 	}
-	cache = task_new_cache(OWN_ABI);
 	pthread_barrier_init(&barrier, NULL, nr_threads);
 	for (unsigned int i = 0; i < nr_threads; i++) {
 		if (pthread_create(&threads[i], NULL, time_methods, &results[i]))
@@ -202,7 +215,6 @@ static void measure(unsigned int nr_functions, unsigned int nr_threads)
 	}
 	for (unsigned int i = 0; i < nr_threads; i++)
 		pthread_join(threads[i], NULL);
-	eh_cache_free(cache);
 	task_reclaim();
 
 	printf("functions=%u threads=%u frames=%lu hit_rate=%.3f", nr_functions, nr_threads,
@@ -210,7 +222,7 @@ static void measure(unsigned int nr_functions, unsigned int nr_threads)
 	for (int i = WARM; i < NR_METHODS; i++)
 		printf(" %s_ns=%.1f", names[i], each[i]);
 	printf(" warm/unw_backtrace=%.2f uncached/libgcc=%.2f\n", each[WARM] / each[LIBUNWIND],
-	       each[UNCACHED] / each[LIBGCC]);
+	       each[COLD] / each[LIBGCC]);
 }
 
 int main(void)

@@ -93,7 +93,7 @@ static void compare_paths(char **paths)
 			continue;
 		}
 		ksft_print_msg("%lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",
-			       t->files, t->indexed, t->resumed, t->fdes, t->rows);
+			       t->files, t->indexed, t->linked, t->fdes, t->rows);
 		ksft_print_msg("%lu steps, %lu of them also by the fast loop\n", t->steps,
 			       t->fast_steps);
 		ksft_print_msg("%lu bytes with no FDE, %lu CFAs that libdw refuses\n", t->gaps,

@@ -23,7 +23,7 @@ enum verdict { RIGHT, WRONG, UNSURE, UNANSWERED, UNDECIDED, NO_VERDICT };
  * @fast_steps: rows by which the fast loop took one too
  * @gaps: bytes of code for which neither finds an FDE
  * @after_expr: rows that libdw refuses: they change half of a CFA expression
- * @resumed: lookups that went on in a new walk, as indexing used up a budget
+ * @linked: rows that a sample got from the cached file
  * @differences: anything else
  * @wrong_lengths: x86 instructions whose length is not what Linux's decoder gives
  * @verdicts: those on another source, at return addresses and then at any instruction
@@ -37,7 +37,7 @@ struct tally {
 	unsigned long fast_steps;
 	unsigned long gaps;
 	unsigned long after_expr;
-	unsigned long resumed;
+	unsigned long linked;
 	unsigned long differences;
 	unsigned long wrong_lengths;
 	unsigned long verdicts[2][NO_VERDICT + 1];

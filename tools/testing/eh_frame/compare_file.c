@@ -19,52 +19,68 @@
 enum eh_method judged_method;
 unsigned int judge_one_in = 1;
 
+/* Of the file that is being compared, if it has needed one. */
+static struct eh_index *whole_index;
+
 struct subject {
 	const char *name;
 	struct eh_abi abi;
 	u64 bias;
 	Dwarf_CFI *cfi;
-	struct eh_cache *cache;
 	struct eh_regs regs;
-	struct eh_walk walk;
+	struct eh_walk *walk;
 	struct tally *tally;
 	u64 last_fde;
 	unsigned int differences;
 };
 
-/* This does not look up a row, so each lookup below is the first of its walk. */
-static void open_walk(struct subject *s, u64 ip)
+/* Start a walk at @ip, and open the object there through the task's memory. */
+static enum eh_reason new_walk(struct subject *s, u64 ip)
 {
-	struct eh_walk *walk = &s->walk;
-
-	walk->abi = &s->abi;
-	walk->frame = (struct eh_frame){ .ip = ip, .exact = true, .regs = s->regs };
-	if (s->abi.ip != EH_REG_NONE)
-		walk->frame.regs.val[s->abi.ip] = ip;
-	eh_reader_open(&walk->reader, EH_MAY_FAULT);
-	eh_lookup_open(&walk->lookup, &s->abi, &walk->reader);
-	eh_lookup_use_cache(&walk->lookup, s->cache);
-}
-
-static void new_walk(struct subject *s, u64 ip)
-{
-	eh_walk_finish(&s->walk);
-	open_walk(s, ip);
-}
-
-static enum eh_reason our_row(struct subject *s, u64 ip, struct eh_row *row)
-{
-	struct eh_lookup *lookup = &s->walk.lookup;
 	enum eh_reason reason;
 
-	for (int tries = 0; tries < EH_INDEX_MAX_CHUNKS; tries++) {
-		new_walk(s, ip);
-		reason = eh_lookup_object(lookup, ip) ?:
-			 eh_table_row(&lookup->source, ip, true, row);
-		if (reason != EH_OVER_BUDGET || !s->cache->index.chunks)
-			break;
-		s->tally->resumed++;
-	}
+	if (s->walk)
+		task_close(s->walk);
+	s->walk = task_open(&s->abi, CACHED, &s->regs, ip);
+	if (s->abi.ip != EH_REG_NONE)
+		s->walk->frame.regs.val[s->abi.ip] = ip;
+	reason = eh_lookup_mapping(&s->walk->lookup, ip);
+	if (!reason)
+		eh_lookup_headers(&s->walk->lookup);
+	return reason;
+}
+
+/* For an object with no search table, this stands for a walk's own index and budget. */
+static enum eh_reason search_index(struct eh_source *src, u64 pc, u64 *fde)
+{
+	u64 cost = 0;
+
+	if (!whole_index)
+		whole_index = eh_index_build(src, &cost);
+	return eh_index_search(whole_index, pc, fde);
+}
+
+static bool find_no_checkpoint(struct eh_source *src, u64 fde, unsigned int n, struct eh_row *row)
+{
+	return false;
+}
+
+static void keep_no_checkpoint(struct eh_source *src, u64 fde, unsigned int n,
+			       const struct eh_row *row)
+{
+}
+
+/* The row as the task's memory gives it. compare_sample() gets it from the file. */
+static enum eh_reason our_row(struct subject *s, u64 ip, struct eh_row *row)
+{
+	static const struct eh_store store = { find_no_checkpoint, keep_no_checkpoint, search_index };
+	enum eh_reason reason = new_walk(s, ip);
+	struct eh_source *src = &s->walk->lookup.source;
+
+	src->store = &store;
+	reason = reason ?: eh_table_row(src, ip, true, row);
+	src->store = NULL;
+	row->tables = &src->object->image.tables;
 	return reason;
 }
 
@@ -73,9 +89,14 @@ static const char *compare_sample(struct subject *s, const struct pair *pair, u6
 {
 	struct eh_row row;
 
-	new_walk(s, ip);
-	if (eh_lookup_row(&s->walk.lookup, ip, true, &row, NULL))
-		return "lookup";
+	/* The worker has run after the first try, and has indexed the file after the second. */
+	for (int tries = 0; tries < 3; tries++) {
+		if (new_walk(s, ip) || eh_lookup_row(&s->walk->lookup, ip, true, &row))
+			return "lookup";
+		if (!s->walk->lookup.view.wants)
+			break;
+	}
+	s->tally->linked += s->walk->lookup.slot->is_linked;
 	return compare_packed(pair, &row);
 }
 
@@ -97,8 +118,8 @@ static const char *reason_name(enum eh_reason reason)
 static const char *compare_at(struct subject *s, u64 pc, bool first, u64 *next)
 {
 	struct eh_row row;
-	struct pair pair = { .abi = &s->abi, .row = &row, .walk = &s->walk, .tally = s->tally };
 	enum eh_reason reason = our_row(s, pc + s->bias, &row);
+	struct pair pair = { .abi = &s->abi, .row = &row, .walk = s->walk, .tally = s->tally };
 	const char *difference;
 	Dwarf_Addr end;
 
@@ -147,9 +168,8 @@ static void judge_at(struct subject *s, u64 ip, bool exact)
 	/* There is far less 32-bit code to choose from. */
 	if (random() % (s->abi.word_size == 4 ? judge_one_in / 20 + 1 : judge_one_in))
 		return;
-	new_walk(s, ip);
-	if (!eh_lookup_object(&s->walk.lookup, ip))
-		verdict = judge_source(&s->walk.lookup.source, s->cfi, ip, s->bias, exact);
+	if (!new_walk(s, ip))
+		verdict = judge_source(&s->walk->lookup.source, s->cfi, ip, s->bias, exact);
 	s->tally->verdicts[exact][verdict]++;
 	if (verdict == WRONG && s->differences++ < MAX_SHOWN)
 		printf("# %s: %#llx: the row is wrong\n", s->name, ip - s->bias);
@@ -158,9 +178,8 @@ static void judge_at(struct subject *s, u64 ip, bool exact)
 static void print_section(struct subject *s, const GElf_Shdr *shdr)
 {
 	for (u64 ip = shdr->sh_addr + s->bias; ip < shdr->sh_addr + s->bias + shdr->sh_size; ip++) {
-		new_walk(s, ip);
-		if (!eh_lookup_object(&s->walk.lookup, ip))
-			print_sframe_row(&s->walk.lookup.source, ip, s->bias);
+		if (!new_walk(s, ip))
+			print_sframe_row(&s->walk->lookup.source, ip, s->bias);
 	}
 }
 
@@ -229,8 +248,7 @@ static void compare_elf(struct subject *s, Elf *elf)
 	GElf_Shdr shdr;
 
 	map_sample_stack(&s->abi, &s->regs);
-	s->cache = task_new_cache(&s->abi);
-	open_walk(s, 0);
+	new_walk(s, 0);
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		if (!(shdr.sh_flags & SHF_EXECINSTR) || shdr.sh_type != SHT_PROGBITS)
 			continue;
@@ -241,11 +259,13 @@ static void compare_elf(struct subject *s, Elf *elf)
 		if (judged_method == EH_BY_SFRAME)
 			print_section(s, &shdr);
 	}
-	eh_walk_finish(&s->walk);
+	task_close(s->walk);
 	s->tally->files++;
-	s->tally->indexed += !!s->cache->index.chunks;
+	s->tally->indexed += !!whole_index;
 	s->tally->differences += s->differences;
-	eh_cache_free(s->cache);
+	kvfree(whole_index);
+	whole_index = NULL;
+	task_reclaim();
 }
 
 void compare_file(const char *name, u8 *file, u8 *copy, size_t size, struct tally tallies[])

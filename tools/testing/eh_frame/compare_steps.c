@@ -123,13 +123,10 @@ static bool fast_step_agrees(const struct pair *pair, struct eh_row_head head, u
 		return true;
 	/* This row has been made once already, and gcc's longest FDEs take most of a budget. */
 	walk->reader.budget = EH_BUDGET;
-	if (eh_lookup_row(&walk->lookup, back, false, &next, NULL))
+	if (eh_lookup_row(&walk->lookup, back, false, &next))
 		return false;
-	/* A walk that has spent so much leaves it to a later one to make room in a full cache. */
-	walk->lookup.view.nr_recent = 0;
-	if (walk->reader.budget < EH_BUDGET * 3 / 4 &&
-	    eh_cache_find_row(&walk->lookup.view, &walk->lookup.source, back, false,
-			      &next) != EH_FOUND_ROW)
+	/* A row that has rules is kept only in a file's table, which may be full just now. */
+	if (next.mask && walk->reader.lacked & EH_LACKED_CACHE)
 		return true;
 
 	memcpy(word, slot, pair->abi->word_size);

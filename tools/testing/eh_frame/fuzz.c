@@ -35,7 +35,7 @@ static void map_area(const struct scene_area *from, u64 base)
 	struct area area = {
 		.map.start = base + from->page * PAGE_SIZE,
 		.map.end = base + (from->page + from->pages) * PAGE_SIZE,
-		.map.flags = from->flags & (from->ino % 4 ? U8_MAX : ~EH_MAP_SETTLED),
+		.map.flags = from->flags & (from->ino % 4 ? U8_MAX : ~EH_MAP_WATCHABLE),
 		.bytes = bytes + from->offset * PAGE_SIZE,
 	};
 
@@ -46,14 +46,17 @@ static void map_area(const struct scene_area *from, u64 base)
 		memcpy(bytes + filled, bytes, i);
 	}
 
+	/* The kernel treats a file's code that has registered tables as generated code. */
+	if (scene.format)
+		area.map.flags |= EH_MAP_VOLATILE;
 	if (from->ino % 4) {
-		area.map.file = space_file(from->ino % 4);
+		area.map.file = from->ino % 4;
 		area.map.offset = from->offset * PAGE_SIZE;
 		area.map.ctime = from->ctime;
 		area.map.size = input_size;
 		area.file = bytes;
 	} else {
-		area.map.flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+		area.map.flags |= ANONYMOUS;
 	}
 
 	if (from->absent && from->faults_needed && nr_paged < ARRAY_SIZE(faults_needed)) {
@@ -128,14 +131,13 @@ static void check_no_frame_repeats(const struct chain *chain)
 	}
 }
 
-static void walk(struct eh_cache *cache, u64 ip, struct chain *chain)
+static void walk(enum caching caching, u64 ip, struct chain *chain)
 {
 	task.mode = scene.mode % (EH_IMMEDIATE + 1);
 	/* Only a task that has been killed walks in this mode, and that ends a long walk. */
 	task.killed = task.mode == EH_MAY_NOT_SLEEP;
-	task.shares = cache;
 	space.raced = false;
-	task_walk(abi, cache, &regs, ip, chain);
+	task_walk(abi, caching, &regs, ip, chain);
 	task.mode = EH_MAY_FAULT;
 
 	task_check_work(chain);
@@ -184,13 +186,23 @@ enum { HAS_RECORD = 1, HAS_NO_RECORD = 2 };
 
 static u8 records_shown[U16_MAX + 1];
 
-unsigned int __wrap_eh_own_record(struct eh_source *source, struct eh_frame *frame)
-{
-	unsigned int size = __real_eh_own_record(source, frame);
+static u64 last_read;
 
-	if (!frame->exact)
-		records_shown[(u16)frame->ip] |= size ? HAS_RECORD : HAS_NO_RECORD;
-	return size;
+s32 __wrap_eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	last_read = ip;
+	if (!exact)
+		records_shown[(u16)ip] |= HAS_NO_RECORD;
+	return __real_eh_lookup_code_row(lookup, ip, exact, row);
+}
+
+void __wrap_eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
+				 struct eh_row *row)
+{
+	if (!exact && ip != last_read)
+		records_shown[(u16)ip] |= HAS_RECORD;
+	last_read = 0;
+	__real_eh_lookup_record_row(lookup, ip, exact, size, row);
 }
 
 /* Only the steps from such an address on may differ. */
@@ -218,46 +230,57 @@ static void print_chain(const char *title, const struct chain *chain)
 static bool ran_out(const struct chain *chain)
 {
 	return chain->spent >= EH_BUDGET - EH_BUDGET_RESERVE || chain->end == EH_OVER_BUDGET ||
-	       chain->lacked & (EH_LACKED_BUDGET | EH_LACKED_RESERVE | EH_LACKED_MAPPINGS);
+	       chain->lacked & (EH_LACKED_BUDGET | EH_LACKED_MAPPINGS);
 }
 
-/* Three walks with the cache, against @plain. Only the budget may tell them apart. */
-static void compare(struct eh_cache *cache, u64 ip, const struct chain *plain)
+/*
+ * Walks with the cache, against @plain. Only the budget may tell them apart. But an input
+ * need not map a file as its headers say, and then the first walk by the file sets the mark.
+ */
+static void compare(u64 ip, const struct chain *plain)
 {
-	static const char *const titles[] = { "cold", "warm", "warm, with no fast loop" };
-	static struct chain cached;
+	static const char *const titles[] = { "first", "cold", "warm", "warm, with no fast loop" };
+	static struct chain cached, by_file;
+	unsigned long files = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
-		task.no_fast_loop = i == 2;
-		walk(cache, ip, &cached);
+		const bool has_new_file = files != eh_cache.files;
+
+		files = eh_cache.files;
+		task.no_fast_loop = i == 3;
+		walk(CACHED, ip, &cached);
 		task.no_fast_loop = false;
+		if (cached.linked && (has_new_file || plain->lacked & EH_LACKED_PAGE)) {
+			by_file = cached;
+			plain = &by_file;
+		}
 		if (has_neighbours(&cached) || !steady || ran_out(plain) || ran_out(&cached) ||
 		    chains_equal(plain, &cached) || agree_up_to_disputed_record(plain, &cached))
 			continue;
-		print_chain("uncached", plain);
+		print_chain("before", plain);
 		print_chain(titles[i], &cached);
 		abort();
 	}
 }
 
 /* Fill the cache, unless that takes more than a few budgets. */
-static void sample_many(struct eh_cache *cache, u64 ip, u64 stride, unsigned int count)
+static void sample_many(u64 ip, u64 stride, unsigned int count)
 {
 	static struct chain chain;
 	int spent = 0;
 
 	for (; count && spent < EH_BUDGET / 2; count--, ip += stride) {
-		walk(cache, ip, &chain);
+		walk(CACHED, ip, &chain);
 		spent += chain.spent + 8 * chain.count;
 	}
 }
 
 /* Returns true if the cache may now hold other answers than a new one would. */
-static bool change(const struct scene_round *round, struct eh_cache *cache)
+static bool change(const struct scene_round *round)
 {
 	struct scene_area area = round->area;
 	u64 start = SCENE_BASE + area.page * PAGE_SIZE;
-	unsigned int i, many = 4 * EH_CACHE_MIN_MAP / sizeof(struct eh_place);
+	unsigned int i, many = 2 * EH_RECENT_MAPPINGS;
 
 	switch (round->change) {
 	case MAP_ELSEWHERE:
@@ -274,29 +297,23 @@ static bool change(const struct scene_round *round, struct eh_cache *cache)
 		area.pages = 1;
 		for (i = 0; i < many; i++)
 			map_area(&area, MANY_BASE + i * PAGE_SIZE);
-		sample_many(cache, MANY_BASE, PAGE_SIZE, many);
+		sample_many(MANY_BASE, PAGE_SIZE, many);
 		return true;
 	case SAMPLE_ALL:
-		sample_many(cache, start, 1, 4 * EH_CACHE_PROBES);
+		sample_many(start, 1, 4 * EH_CACHE_PROBES);
 		return true;
 	default:
 		return false;
 	}
 }
 
-static struct eh_cache *new_cache(void)
+/* An input can give two different files one name, which the kernel cannot. */
+static void forget_all(void)
 {
 	memset(interrupted, 0, sizeof(interrupted));
 	memset(records_shown, 0, sizeof(records_shown));
-	return task_new_cache(abi);
-}
-
-static void free_cache(struct eh_cache *cache)
-{
-	if (cache)
-		eh_cache_free(cache);
-	/* An input can give two different files one name, which the kernel cannot. */
 	task_reclaim();
+	space_rename();
 }
 
 static void set_scene(void)
@@ -310,10 +327,13 @@ static void set_scene(void)
 
 	space_reset();
 	space.tagged = abi == &eh_abi_arm64;
-	space.file_error = scene.file_error ? -EFAULT : 0;
+	space.file_error = scene.file_error & 1 ? -EFAULT : 0;
+	space.pages_absent = scene.file_error & 2;
+	steady &= !space.pages_absent;
 	space.faults_wait = scene.faults_wait & 1;
 	space.initial_sp = scene.initial_sp;
-	space.registered = (struct unwind_table){
+	space.registered.id = 1;
+	space.registered.table = (struct unwind_table){
 		.format = scene.format, .code_size = scene.format ? MANY_BASE : 0,
 		.table_start = scene.table, .table_size = scene.table_size,
 	};
@@ -334,7 +354,6 @@ static void set_scene(void)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static struct chain plain;
-	struct eh_cache *cache;
 	int i;
 
 	if (size <= sizeof(scene) || size - sizeof(scene) > sizeof(bytes))
@@ -345,23 +364,21 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	memcpy(bytes, data + sizeof(scene), input_size);
 	set_scene();
 
-	cache = new_cache();
 	for (i = 0; i < SCENE_ROUNDS && scene.rounds[i].ip; i++) {
 		this_round = &scene.rounds[i];
 		space.changing = this_round->changing & 1;
 		space.locked = (this_round->changing & 3) == 3;
 		if (this_round->changing & 4)
 			task_reclaim();
-		if (change(this_round, cache)) {
+		if (change(this_round)) {
 			/* Tables that were replaced alone may be stale, but never unsafe. */
-			walk(cache, this_round->ip, &plain);
-			free_cache(cache);
-			cache = new_cache();
+			walk(CACHED, this_round->ip, &plain);
+			forget_all();
 		}
-		walk(NULL, this_round->ip, &plain);
-		compare(cache, this_round->ip, &plain);
+		walk(UNCACHED, this_round->ip, &plain);
+		compare(this_round->ip, &plain);
 	}
-	free_cache(cache);
+	forget_all();
 	assert(!task.allocations);
 	return 0;
 }

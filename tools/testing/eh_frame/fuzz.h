@@ -8,7 +8,7 @@
 
 #include <linux/unwind_eh_frame_arch.h>
 
-#include "walk/own_record.h"
+#include "walk/lookup.h"
 
 #define SCENE_BASE	0x1000
 #define SCENE_AREAS	8
@@ -65,7 +65,7 @@ struct scene_round {
  * struct scene - a process, and what befalls it
  * @abi: an index into all_abis[]
  * @failing_allocations: one bit for each
- * @file_error: if not 0, the file cannot be read
+ * @file_error: bit 0: the file cannot be read; bit 1: it is not in memory
  * @rewrite_every: every so many loads, what was loaded changes
  * @rewrite_with: by this
  * @kill_after: the task is killed after so many loads
@@ -105,7 +105,8 @@ struct scene {
 	struct scene_round rounds[SCENE_ROUNDS];
 };
 
-/* The linker's --wrap lets the fuzzer see what this function answers. */
-typeof(eh_own_record) __real_eh_own_record, __wrap_eh_own_record;
+/* The linker's --wrap lets the fuzzer see whether a frame's own record was found. */
+typeof(eh_lookup_record_row) __real_eh_lookup_record_row, __wrap_eh_lookup_record_row;
+typeof(eh_lookup_code_row) __real_eh_lookup_code_row, __wrap_eh_lookup_code_row;
 
 #endif /* EH_FRAME_FUZZ_H */

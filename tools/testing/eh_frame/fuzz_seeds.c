@@ -80,7 +80,7 @@ static struct scene_area segment(const struct image *img, u64 start, u64 end, u8
 		.pages = (end - start) / PAGE_SIZE,
 		.offset = (start - img->base) / PAGE_SIZE,
 		.ino = 1,
-		.flags = EH_MAP_READ | EH_MAP_PROGRAM | EH_MAP_SETTLED | flags,
+		.flags = EH_MAP_READ | EH_MAP_PROGRAM | EH_MAP_WATCHABLE | flags,
 	};
 }
 

@@ -30,7 +30,7 @@ void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 		struct area area = {
 			.map.start = start & -PAGE_SIZE,
 			.map.end = round_up(start + length, PAGE_SIZE),
-			.map.file = space_file(ino),
+			.map.file = ino,
 			.map.flags = EH_MAP_READ | (flags & PF_X ? EH_MAP_EXEC : 0) |
 				     (flags & PF_W ? EH_MAP_EDITED : 0),
 			.bytes = file + offset,
@@ -41,10 +41,10 @@ void load_elf(u8 *file, size_t size, u64 ino, u64 bias)
 		if (ino) {
 			area.map.offset = offset;
 			area.map.size = size;
-			area.map.flags |= EH_MAP_SETTLED;
+			area.map.flags |= EH_MAP_WATCHABLE;
 			area.file = file;
 		} else {
-			area.map.flags |= EH_MAP_MEMORY | EH_MAP_UNSTABLE;
+			area.map.flags |= ANONYMOUS;
 		}
 		space_map(&area);
 	}

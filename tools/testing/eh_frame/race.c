@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two threads of one process walk their stacks through one cache, while a third
- * party maps and replaces objects, and the shrinker takes the cache away.
- * Half of the objects have shared rows. ThreadSanitizer judges the locking, and
+ * Two threads of one process walk their stacks through the cache, and each acts as the
+ * worker, while a third party replaces objects and the shrinker takes the files away.
+ * Half of the objects are cached files. ThreadSanitizer judges the locking, and
  * the stacks show whether a reader that takes no lock ever got half of a write.
  *
  * Nothing here may order the threads, or it would hide races from the sanitizer.
@@ -22,16 +22,16 @@
 #include "space.h"
 #include "task.h"
 
-/* There are more stacks than the cache holds, and enough of the rest to make it grow. */
+/* There are more mappings than a view holds, and enough rows to make tables grow. */
 #define OBJECTS		144
 #define PATHS		128
 #define DEPTH		16
-#define STACKS		(2 * EH_CACHE_STACKS)
+#define STACKS		8
 
 /* Most frames are in the first few objects, and only those are ever replaced. */
 #define HOT_OBJECTS	6
-/* Object 0 has no search table, and its index takes two chunks. */
-#define FUNCTIONS	(EH_INDEX_CHUNK_FDES + 50)
+/* Object 0 has no search table. */
+#define FUNCTIONS	400
 #define FUNCTION_SIZE	32
 #define OBJECT_STRIDE	0x100000
 #define STACK_BASE	0x70000000
@@ -61,7 +61,6 @@ struct walker {
 static const struct eh_abi *const abi = &eh_abi_x86_64;
 /* With and without a search table, each in two builds that differ in every frame's size. */
 static struct image images[2][2];
-static struct eh_cache *cache;
 static unsigned int seed;
 static bool take_turns;
 
@@ -118,7 +117,7 @@ static void map_object(unsigned int object, u32 inode)
 	text = object * OBJECT_STRIDE + image_of(object)->text;
 	load_elf(image_of(object)->file, image_of(object)->size, inode, object * OBJECT_STRIDE);
 	if (object % 2)
-		space_find(text)->map.flags &= ~EH_MAP_SETTLED;
+		space_find(text)->map.flags &= ~EH_MAP_WATCHABLE;
 }
 
 /* Half of the changes replace an object with a new file. The rest touch no object. */
@@ -131,41 +130,23 @@ static void catch_up(void)
 		unsigned int object = pick(++self->seq, U32_MAX - 1, 2 * HOT_OBJECTS);
 
 		if (self->seq % 2 && object < HOT_OBJECTS) {
-			const struct image *img;
-
 			self->unsettled = object;
 			map_object(object, OBJECTS + self->seq);
-			img = image_of(object);
-			for (u64 at = img->base; at < img->end; at += PAGE_SIZE) {
-				struct area *area = space_find(object * OBJECT_STRIDE + at);
-
-				if (area)
-					area->map.version = SETUP_SEQ + self->seq;
-			}
 		} else {
 			self->unsettled = OBJECTS;
 		}
 	}
 	space.seq = SETUP_SEQ + (seq & ~1);
 	space.changing = seq % 2;
-	/* The kernel's own count is written by the thread that makes the change. */
-	space.code_seq = 0;
 }
 
 /* The third party has no thread, so that the seed alone says when it acts. */
 static void maybe_change_mappings(void)
 {
 	u32 seq = load(mm_seq);
-	u32 code_seq = load(cache->code_seq);
 
-	if (!one_in(seq % 2 ? 200 : 20000))
-		return;
-	/* As in the kernel, a change to code is noted before it is complete. */
-	while (seq % 2 && pick(seq, U32_MAX - 1, 2 * HOT_OBJECTS) < HOT_OBJECTS &&
-	       code_seq < SETUP_SEQ + seq &&
-	       !try_cmpxchg(&cache->code_seq, &code_seq, SETUP_SEQ + seq))
-		;
-	try_cmpxchg(&mm_seq, &seq, seq + 1);
+	if (one_in(seq % 2 ? 200 : 20000))
+		try_cmpxchg(&mm_seq, &seq, seq + 1);
 }
 
 static void wait_for_turn(void)
@@ -247,7 +228,7 @@ static void walk_once(void)
 	write_stack(path, ips);
 	regs.val[abi->sp] = STACK_BASE + stack * STACK_STRIDE;
 	task.no_fast_loop = one_in(4);
-	task_walk(abi, cache, &regs, ips[0], &chain);
+	task_walk(abi, CACHED, &regs, ips[0], &chain);
 	self->hits += chain.hits;
 	self->misses += chain.misses;
 	self->fast += chain.fast;
@@ -273,6 +254,7 @@ static void walk_once(void)
 static void *run_walker(void *walker)
 {
 	self = walker;
+	space_reset();
 	for (unsigned int i = 0; i < OBJECTS; i++)
 		map_object(i, 1 + i);
 	for (u64 i = 0, at = STACK_BASE; i < STACKS; i++, at += STACK_STRIDE)
@@ -281,7 +263,6 @@ static void *run_walker(void *walker)
 			.bytes = (u8 *)self->stack,
 		});
 	space.raced = true;
-	task.shares = true;
 	task.preempt = preempt;
 
 	wait_for_turn();
@@ -303,8 +284,6 @@ static void race(bool in_turns, const char *name)
 	mm_seq = 0;
 	turn = 0;
 	finished = false;
-	cache = task_new_cache(abi);
-	cache->code_seq = SETUP_SEQ - 1;
 	for (unsigned int i = 0; i < 2; i++) {
 		walkers[i] = (struct walker){ .id = i, .random = random(), .unsettled = OBJECTS };
 		if (pthread_create(&threads[i], NULL, run_walker, &walkers[i]))
@@ -322,7 +301,6 @@ static void race(bool in_turns, const char *name)
 		passed &= w->fast > WALKS && w->misses > WALKS && w->reclaimed;
 		task.allocations += w->allocations;
 	}
-	eh_cache_free(cache);
 	task_reclaim();
 	ksft_print_msg("%u changes to the address space\n", mm_seq / 2);
 	ksft_test_result(passed && mm_seq && !task.allocations, "%s\n", name);

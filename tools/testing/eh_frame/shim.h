@@ -50,9 +50,14 @@ typedef __s64 s64;
 #define fallthrough		ATTRIBUTE(__fallthrough__)
 #define __uninitialized
 #define unrolled_count(n)	_Pragma("GCC unroll 8")
+#define unrolled_full		_Pragma("GCC unroll 8")
+#define ____cacheline_aligned	__aligned(64)
 #define __user
 #define __rcu
 #define IS_ENABLED(option)	1
+#define CONFIG_UNWIND_USER_ANALYSIS
+#define CONFIG_UNWIND_USER_REGISTRY
+#define CONFIG_UNWIND_USER_SFRAME
 #define likely(x)		__builtin_expect(hinted(x), 1)
 #define unlikely(x)		__builtin_expect(hinted(x), 0)
 #undef static_assert
@@ -74,7 +79,6 @@ typedef __s64 s64;
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define hweight64(x)		__builtin_popcountll(x)
-#define roundup_pow_of_two(x)	BIT(fls64((x) - 1))
 #define rounddown_pow_of_two(x)	BIT(fls64(x) - 1)
 #define reciprocal_scale(x, n)	((u32)((u64)(x) * (n) >> 32))
 #define container_of(p, type, ...)	((type *)((char *)(p) - offsetof(type, __VA_ARGS__)))
@@ -117,44 +121,23 @@ enum preemption { AT_MEMORY, AT_READ, AT_WRITE, AT_HELD_LOCK };
 
 #ifdef THREADS
 void task_preempt(enum preemption where);
-void AnnotateIgnoreReadsBegin(const char *file, int line);
-void AnnotateIgnoreReadsEnd(const char *file, int line);
-
-/* ThreadSanitizer passes over this, as KCSAN does. */
-#define data_race(x)						\
-	({							\
-		task_preempt(AT_READ);				\
-		AnnotateIgnoreReadsBegin(__FILE__, __LINE__);	\
-		__auto_type _racy = (x);			\
-		AnnotateIgnoreReadsEnd(__FILE__, __LINE__);	\
-		_racy;						\
-	})
 #else
 #define task_preempt(where)	((void)(where))
-#define data_race(x)		(x) /* only a race detector cares */
 #endif
 
 #define load_as(p, order)	(task_preempt(AT_READ), __atomic_load_n(p, order))
 #define store_as(p, val, order)	(__atomic_store_n(p, val, order), task_preempt(AT_WRITE))
 #define READ_ONCE(x)		load_as(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, val)	store_as(&(x), val, __ATOMIC_RELAXED)
-/* These five stand for the kernel's barriers, and are no weaker. */
+/* These two stand for the kernel's barriers, and are no weaker. */
 #define smp_load_acquire(p)	load_as(p, __ATOMIC_ACQUIRE)
 #define smp_store_release(p, v)	store_as(p, v, __ATOMIC_RELEASE) /* as above */
-#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* as above */
-#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as above */
-#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* as above */
 
 /* These promise no order, so that the sanitizer sees whatever relies on one. */
 #define atomic_t		int
-#define atomic_long_t		long
 #define atomic_read(p)		load_as(p, __ATOMIC_RELAXED)
 #define atomic_set(p, v)	store_as(p, v, __ATOMIC_RELAXED)
 #define atomic_add_return(v, p)	__atomic_add_fetch(p, v, __ATOMIC_RELAXED)
-#define atomic_long_add_return	atomic_add_return
-#define atomic_long_sub(v, p)	atomic_add_return(-(long)(v), p)
-#define atomic_long_inc(p)	atomic_add_return(1, p)
-#define atomic_long_dec(p)	atomic_add_return(-1, p)
 #define try_cmpxchg(p, old, v)	\
 	__atomic_compare_exchange_n(p, old, v, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 
@@ -163,54 +146,43 @@ struct spinlock {
 	bool held;
 };
 
-#define spinlock_t		struct spinlock
-#define raw_spinlock_t		struct spinlock
-#define spin_lock_init(lock)	((lock)->held = false)
 #define DEFINE_SPINLOCK(name)	struct spinlock name
-#define spin_trylock		raw_spin_trylock
-#define raw_spin_lock_init	spin_lock_init
-#define raw_spin_lock		spin_lock
-#define raw_spin_unlock		spin_unlock
-bool raw_spin_trylock(struct spinlock *lock);
 void spin_lock(struct spinlock *lock);
 void spin_unlock(struct spinlock *lock);
 
-struct list_head {
-	struct list_head *next, *prev;
-};
-
 struct rcu_head {
 	struct rcu_head *next;
-	void (*free)(struct rcu_head *head);
+	void (*free)(void *object);
+	void *object;
 };
 
 #define rcu_dereference(p)		smp_load_acquire(&(p)) /* no weaker, as above */
 #define rcu_dereference_protected(p, ...)	READ_ONCE(p)
 #define rcu_assign_pointer(p, v)	smp_store_release(&(p), v) /* as above */
+#define rcu_access_pointer(p)		READ_ONCE(p)
 #define RCU_INIT_POINTER(p, v)		WRITE_ONCE(p, v)
-#define rcu_dereference_check(p, ...)	rcu_dereference(p)
-#ifdef OWN_MEMORY
-/* The kernel's only count, in the task or on the CPU. */
 extern __thread int rcu_depth;
+#ifdef OWN_MEMORY
+/* The kernel only counts, in the task or on the CPU. */
 #define rcu_read_lock()			WRITE_ONCE(rcu_depth, READ_ONCE(rcu_depth) + 1)
 #define rcu_read_unlock()		WRITE_ONCE(rcu_depth, READ_ONCE(rcu_depth) - 1)
 #else
 void rcu_read_lock(void);
 void rcu_read_unlock(void);
 #endif
-void call_rcu(struct rcu_head *head, void (*free)(struct rcu_head *head));
+void after_grace_period(struct rcu_head *head, void (*free)(void *object), void *object);
+#define kvfree_rcu(p, member)	({ __auto_type _p = (p); after_grace_period(&_p->rcu, kvfree, _p); })
 
 #define gfp_t			unsigned int
 #define GFP_KERNEL		BIT(0)
-#define GFP_NOWAIT		0
-#define __GFP_ACCOUNT		BIT(1)
 #define __GFP_NORETRY		BIT(2)
 #define __GFP_NOWARN		BIT(3)
 void *kvmalloc(size_t size, unsigned int flags);
+void *kvmemdup(const void *from, size_t size, unsigned int flags);
 void kvfree(void *p);
 
-void sort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *),
-	  void *swap);
+void sort_nonatomic(void *base, size_t count, size_t size,
+		    int (*compare)(const void *, const void *), void *swap);
 void cond_resched(void);
 
 struct task_struct {

@@ -2,52 +2,47 @@
 /*
  * The memory manager: a sorted array of mappings.
  */
-#include "memory/peek.h"
+#include "memory/pages.h"
 #include "memory/registry.h"
 #include "space.h"
 #include "task.h"
 
 __thread struct space space;
 
+void space_rename(void)
+{
+	static u64 last_id;
+
+	space.id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+}
+
 void space_reset(void)
 {
 	memset(&space, 0, offsetof(struct space, areas));
+	space_rename();
 	task = (struct task){ .allocations = task.allocations };
-}
-
-static bool is_watched(const struct area *area)
-{
-	return area->map.file.mount || area->map.flags & EH_MAP_EXEC;
-}
-
-/* Begin a change, in which touch() is called for each area that is locked for writing. */
-static void change(void)
-{
-	space.seq += 2;
-	for (unsigned int i = 0; i < space.count; i++) {
-		if (!is_watched(&space.areas[i]))
-			space.areas[i].seen = false;
-	}
-}
-
-static void touch(struct area *area)
-{
-	area->seen = false;
-	area->map.version = space.seq - 1;
-	if (is_watched(area))
-		space.code_seq = space.seq - 1;
 }
 
 void space_changed(void)
 {
-	change();
+	space.seq += 2;
 	for (unsigned int i = 0; i < space.count; i++)
-		touch(&space.areas[i]);
+		space.areas[i].seen = false;
 }
 
-struct eh_file space_file(u64 ino)
+struct area *space_find_file(u64 name)
 {
-	return (struct eh_file){ .mount = !!ino, .ino = ino, .inode = ino };
+	static __thread unsigned int last;
+
+	for (unsigned int i = 0; i < space.count; i++) {
+		struct area *area = &space.areas[(last + i) % space.count];
+
+		if (area->map.file == name && area->file) {
+			last = area - space.areas;
+			return area;
+		}
+	}
+	return NULL;
 }
 
 /* The index of the first area that ends after @addr. */
@@ -78,8 +73,7 @@ static struct area *insert(unsigned int i, struct area area)
 	assert(space.count < MAX_AREAS);
 	memmove(&space.areas[i + 1], &space.areas[i], (space.count++ - i) * sizeof(area));
 	space.areas[i] = area;
-	change();
-	touch(&space.areas[i]);
+	space_changed();
 	return &space.areas[i];
 }
 
@@ -100,7 +94,6 @@ void space_split(u64 addr)
 		high.faults_needed += size / PAGE_SIZE;
 	low->map.end = addr;
 	insert(low - space.areas + 1, high);
-	touch(low);
 }
 
 void space_unmap(u64 start, u64 end)
@@ -111,9 +104,7 @@ void space_unmap(u64 start, u64 end)
 	space_split(end);
 	first = first_after(start);
 	last = first_after(end);
-	change();
-	for (unsigned int i = first; i < last; i++)
-		touch(&space.areas[i]);
+	space_changed();
 	memmove(&space.areas[first], &space.areas[last],
 		(space.count - last) * sizeof(struct area));
 	space.count -= last - first;
@@ -169,16 +160,11 @@ long copy_from_user_nofault(void *to, const void *from, size_t size)
 }
 #endif
 
-u32 eh_mapping_seq(void)
+u64 eh_mapping_version(u32 *seq)
 {
 	task_preempt(AT_MEMORY);
-	return space.seq;
-}
-
-bool eh_mapping_seq_is(u32 seq)
-{
-	task_preempt(AT_MEMORY);
-	return seq == space.seq && !space.changing;
+	*seq = space.seq;
+	return space.id;
 }
 
 u64 eh_mapping_initial_sp(struct mm_struct *mm)
@@ -212,71 +198,59 @@ bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_
 	return !space.locked && (!addr || addr != space.failing_lookup);
 }
 
-static bool is_unchanged(const struct eh_mapping *was)
-{
-	struct area *area = space_find(was->start);
-
-	if (!area || area->map.version != READ_ONCE(was->version) ||
-	    area->map.flags & ~was->flags & EH_MAP_EDITED)
-		return false;
-	area->seen = true;
-	return true;
-}
-
-bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mapping *second)
-{
-	task_preempt(AT_MEMORY);
-	task.work.checks++;
-	return !space.locked && is_unchanged(first) && (!second->end || is_unchanged(second));
-}
-
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
 	return eh_mapping_find(NULL, EH_IMMEDIATE, addr, EH_AT, &backing->map);
 }
 
-void eh_page_put(struct eh_page *page)
+/* The last page of a file is a copy, with zeroes after the end. */
+bool eh_page_get(struct eh_page *page, u64 file, u64 pos)
 {
-	assert(space.folios_held--);
-}
+	const struct area *area = space_find_file(file);
 
-static bool get_page(struct eh_page *page, const u8 *bytes)
-{
+	task.work.peeks++;
+	assert(!(pos % PAGE_SIZE));
+	if (!area || pos >= area->map.size || space.file_error || space.pages_absent)
+		return false;
+	*page = (struct eh_page){ .bytes = area->file + pos };
+	if (area->map.size - pos < PAGE_SIZE) {
+		page->folio = memcpy(calloc(1, PAGE_SIZE), page->bytes, area->map.size - pos);
+		page->bytes = (u8 *)page->folio;
+	}
 	space.folios_held++;
-	page->bytes = bytes;
 	return true;
 }
 
-bool eh_page_at_offset(struct eh_page *page, const struct eh_backing *backing, u64 pos)
+bool eh_backing_get_page(struct eh_page *page, const struct eh_backing *backing, u64 pos)
 {
-	static __thread u8 copy[PAGE_SIZE];
-	const struct area *area = space_find(backing->map.start);
+	const struct eh_mapping *map = &backing->map;
+	const struct area *area = space_find(map->start);
 
+	assert(space.raced || (area && area->seen));
+	if (!area || !area->map.file || pos - map->offset >= area->map.end - map->start)
+		return map->file && eh_page_get(page, map->file, pos);
+	/* A test may give an area bytes and no file. */
 	task.work.peeks++;
-	pos &= PAGE_MASK;
-	if (!area || !area->file || pos >= area->map.size || space.file_error)
+	if (space.file_error || space.pages_absent)
 		return false;
-	memset(copy, 0, PAGE_SIZE);
-	return get_page(page, memcpy(copy, area->file + pos, min(area->map.size - pos, PAGE_SIZE)));
+	*page = (struct eh_page){ .bytes = area->bytes + (map->start - area->map.start) +
+					   (pos - map->offset) };
+	space.folios_held++;
+	return true;
 }
 
-bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, u64 addr)
+void eh_page_put(struct eh_page *page, enum eh_mode mode)
 {
-	const struct area *area = space_find(addr);
-
-	task.work.peeks++;
-	assert(space.raced || (area && area->seen && area->map.flags & EH_MAP_READ));
-	return area && area->map.file.mount && !(area->map.flags & EH_MAP_EDITED) &&
-	       !space.file_error &&
-	       get_page(page, area->bytes + ((addr & PAGE_MASK) - area->map.start));
+	assert(space.folios_held--);
+	free(page->folio);
 }
 
 enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
-				struct unwind_table *table)
+				struct eh_registration *found)
 {
-	const struct unwind_table *only = &space.registered;
+	const struct unwind_table *only = &space.registered.table;
 
-	*table = *only;
+	*found = space.registered;
 	return start < only->code_start + only->code_size && end > only->code_start ?
 	       EH_OK : EH_NO_TABLE;
 }
@@ -287,7 +261,7 @@ int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t siz
 	abort();
 }
 
-int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
+int eh_mapping_fault(struct mm_struct *mm, u64 addr, u64 own)
 {
 	struct area *area = space_find(addr);
 	u8 *needed;
@@ -300,8 +274,7 @@ int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
 		return -EINTR;
 	if (!area || !(area->map.flags & EH_MAP_READ))
 		return -EFAULT;
-	if (!(area->map.flags & EH_MAP_MEMORY) &&
-	    !(own->mount && eh_same_file(own, &area->map.file)))
+	if (!(area->map.flags & EH_MAP_MEMORY) && !(own && own == area->map.file))
 		return -EFAULT;
 
 	needed = faults_needed(area, addr);
@@ -312,26 +285,56 @@ int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
 	return space.faults_wait;
 }
 
-/* The page cache holds every file, unless @space.file_error says otherwise. */
-int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
-			 const struct eh_file *file, u64 pos, void *buf, size_t size)
+static int read_file(const struct area *area, bool may_wait, u64 pos, void *buf, size_t size)
+{
+	const bool waits = space.pages_absent;
+
+	task_must_hold_no_lock();
+	assert(task.mode != EH_IMMEDIATE && pos % PAGE_SIZE + size <= PAGE_SIZE);
+	task.work.file_reads++;
+	if (!area->file || pos >= area->map.size)
+		return -ENODATA;
+	if (space.file_error || (waits && !may_wait))
+		return space.file_error ?: -EFAULT;
+
+	space.pages_absent = false;
+	memset(buf, 0, size);
+	memcpy(buf, area->file + pos, min_t(u64, size, area->map.size - pos));
+	return waits;
+}
+
+int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr, u64 file, u64 pos,
+			 void *buf, size_t size)
 {
 	const struct area *area;
 
 	task_preempt(AT_MEMORY);
 	area = space_find(addr);
-	task_must_hold_no_lock();
-	assert(task.mode != EH_IMMEDIATE);
-	task.work.file_reads++;
-	assert(pos % PAGE_SIZE + size <= PAGE_SIZE);
-	if (!area || !file->mount || !eh_same_file(&area->map.file, file))
+	if (!area || !file || area->map.file != file)
 		return -EFAULT;
-	if (!area->file || pos >= area->map.size)
-		return -ENODATA;
-	if (space.file_error)
-		return space.file_error;
+	return read_file(area, mode == EH_MAY_FAULT, pos, buf, size);
+}
 
-	memset(buf, 0, size);
-	memcpy(buf, area->file + pos, min_t(u64, size, area->map.size - pos));
-	return 0;
+/* A struct file is a copy of one of the file's areas. */
+int eh_file_read(struct file *file, u64 pos, void *buf, size_t size)
+{
+	return read_file((const struct area *)file, true, pos, buf, size);
+}
+
+void eh_file_describe(struct file *file, struct eh_mapping *map)
+{
+	const struct eh_mapping *its = &((const struct area *)file)->map;
+
+	*map = (struct eh_mapping){
+		.end = its->size, .file = its->file, .ctime = its->ctime, .size = its->size,
+		.flags = EH_MAP_READ | (its->flags & EH_MAP_WATCHABLE),
+	};
+}
+
+bool eh_file_is_unchanged(const struct eh_mapping *map)
+{
+	const struct area *area = space_find(map->start);
+
+	return area && area->map.flags & EH_MAP_WATCHABLE && area->map.ctime == map->ctime &&
+	       area->map.size == map->size;
 }

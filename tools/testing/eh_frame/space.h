@@ -11,6 +11,9 @@
 
 #define MAX_AREAS	8192
 
+/* The flags of anonymous memory. */
+#define ANONYMOUS	(EH_MAP_MEMORY | EH_MAP_EDITED | EH_MAP_VOLATILE)
+
 /* No number of faults makes the page present, as under userfaultfd. */
 #define NEVER_PRESENT	U8_MAX
 
@@ -18,7 +21,7 @@
  * struct area - one mapping
  * @map: what the unwinder is told
  * @bytes: its contents, which the caller owns
- * @file: the whole file, for eh_mapping_read_file(); or NULL
+ * @file: the whole file, as its page cache has it; or NULL
  * @faults_needed: for each page, the faults that it takes to be present; or NULL
  * @seen: it has been looked up since the address space last changed
  */
@@ -32,9 +35,9 @@ struct area {
 
 /**
  * struct space - the address space; each thread has its own copy
+ * @id: names it
  * @count: how many @areas there are
  * @seq: counts changes
- * @code_seq: the odd number of the last change that touched code or a file
  * @changing: another thread is changing it
  * @locked: and that keeps its mappings from being looked up
  * @raced: it changed during this walk, so a read may miss its mapping
@@ -43,16 +46,17 @@ struct area {
  * @tagged: the top byte of an address is ignored
  * @initial_sp: the stack pointer that the program started with
  * @faults_wait: each fault has to wait for storage
- * @file_error: what eh_mapping_read_file() fails with, or 0
+ * @file_error: what a read of a file fails with, or 0. No file then has a page in memory
+ * @pages_absent: no file has a page in memory, until one is waited for
  * @folios_held: how many references to the page cache the walk has
  * @after_load: called with the bytes of each load; or NULL
  * @registered: the one table that the process has registered, if its code has a size
  * @areas: sorted by address
  */
 struct space {
+	u64 id;
 	unsigned int count;
 	u32 seq;
-	u32 code_seq;
 	bool changing;
 	bool locked;
 	bool raced;
@@ -62,9 +66,10 @@ struct space {
 	u64 initial_sp;
 	bool faults_wait;
 	int file_error;
+	bool pages_absent;
 	unsigned int folios_held;
 	void (*after_load)(u8 *bytes, size_t size);
-	struct unwind_table registered;
+	struct eh_registration registered;
 	struct area areas[MAX_AREAS];
 };
 
@@ -73,7 +78,10 @@ extern __thread struct space space;
 /* Begin again, with no mapping and a new task. */
 void space_reset(void);
 
-/* Note a change that touches every area, as fork() does. Areas may be edited first. */
+/* Make it another process's, with the same mappings. */
+void space_rename(void);
+
+/* Note a change to the address space. Areas may be edited first. */
 void space_changed(void);
 
 /* Add @area in place of whatever is there. Pointers to other areas go stale. */
@@ -86,7 +94,7 @@ void space_split(u64 addr);
 /* The area that holds @addr, or NULL. */
 struct area *space_find(u64 addr);
 
-/* The name of the file with inode number @ino; 0 is anonymous memory. */
-struct eh_file space_file(u64 ino);
+/* An area of the file @name, which stands for its struct file too; or NULL. */
+struct area *space_find_file(u64 name);
 
 #endif /* EH_FRAME_SPACE_H */

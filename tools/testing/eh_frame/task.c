@@ -4,8 +4,7 @@
  */
 #include "space.h"
 #include "task.h"
-#include "walk/immediate.h"
-#include "walk/unchecked.h"
+#include "walk/walk.h"
 
 /*
  * The number of frames bounds what a step does, so this much is free for each.
@@ -69,24 +68,17 @@ void task_preempt(enum preemption where)
 }
 #endif
 
-bool raw_spin_trylock(struct spinlock *lock)
+void spin_lock(struct spinlock *lock)
 {
-	if (__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE)) {
-		/* With no other thread, this one holds it, and only an event may come on top. */
-		assert(task.preempt || task.mode == EH_IMMEDIATE);
-		return false;
+	assert(task.mode != EH_IMMEDIATE);
+	while (__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE)) {
+		/* With no other thread, this one holds it. */
+		assert(task.preempt);
+		task_preempt(AT_HELD_LOCK);
 	}
 	spinlocks++;
 	task.work.locks++;
 	task_preempt(AT_WRITE);
-	return true;
-}
-
-void spin_lock(struct spinlock *lock)
-{
-	assert(task.mode != EH_IMMEDIATE);
-	while (!raw_spin_trylock(lock))
-		task_preempt(AT_HELD_LOCK);
 }
 
 /* The grace period is as short as it can be, so that the sanitizers see a late reader. */
@@ -100,7 +92,7 @@ static void end_grace_period(void)
 		while (__atomic_fetch_add(&rcu_readers, 0, __ATOMIC_ACQ_REL))
 			task_preempt(AT_HELD_LOCK);
 		to_free = head->next;
-		head->free(head);
+		head->free(head->object);
 	}
 }
 
@@ -126,10 +118,10 @@ void rcu_read_unlock(void)
 }
 #endif
 
-void call_rcu(struct rcu_head *head, void (*free)(struct rcu_head *head))
+void after_grace_period(struct rcu_head *head, void (*free)(void *object), void *object)
 {
 	assert(task.mode != EH_IMMEDIATE);
-	*head = (struct rcu_head){ to_free, free };
+	*head = (struct rcu_head){ to_free, free, object };
 	to_free = head;
 	end_grace_period();
 }
@@ -139,9 +131,7 @@ void *kvmalloc(size_t size, unsigned int flags)
 	bool fails = task.failing_allocations & 1;
 	void *p;
 
-	if (flags & GFP_KERNEL)
-		task_might_wait_for_storage();
-	assert(flags & __GFP_ACCOUNT && task.mode != EH_IMMEDIATE);
+	task_might_wait_for_storage();
 	task.failing_allocations >>= 1;
 	if (fails)
 		return NULL;
@@ -152,14 +142,21 @@ void *kvmalloc(size_t size, unsigned int flags)
 	return memset(p, 0xa5, size);
 }
 
+void *kvmemdup(const void *from, size_t size, unsigned int flags)
+{
+	void *p = kvmalloc(size, flags);
+
+	return p ? memcpy(p, from, size) : NULL;
+}
+
 void kvfree(void *p)
 {
-	task.allocations--;
+	task.allocations -= !!p;
 	free(p);
 }
 
-void sort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *),
-	  void *swap)
+void sort_nonatomic(void *base, size_t count, size_t size,
+		    int (*compare)(const void *, const void *), void *swap)
 {
 	task.work.sorted += count;
 	qsort(base, count, size, compare);
@@ -180,7 +177,6 @@ void task_check_work(const struct chain *chain)
 {
 	const struct work *work = &task.work;
 	u64 cost = work->loads * EH_COST_OP + work->lookups * EH_COST_MAPPING +
-		   work->checks * EH_COST_MAPPING +
 		   work->peeks * EH_COST_PEEK +
 		   work->faults * EH_COST_FAULT + work->file_reads * EH_COST_FILE_READ;
 	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
@@ -197,110 +193,99 @@ void task_check_work(const struct chain *chain)
 	assert(cost <= (work->reschedules + 1) * (EH_BUDGET_SLICE + EH_COST_FAULT) + free);
 }
 
-struct eh_cache *task_new_cache(const struct eh_abi *abi)
+struct eh_walk *task_prepare(const struct eh_abi *abi, enum caching caching,
+			     const struct eh_regs *regs)
 {
-	struct eh_cache *cache = eh_cache_new(&(struct eh_reader){ .mode = task.mode }, abi);
+	/* A walk with no cache would make the other forget its mappings. */
+	static __thread struct eh_recent recents[2];
+	static __thread struct eh_walk walks[2];
+	struct eh_walk *walk = &walks[caching];
 
-	if (cache)
-		eh_owner_offer(&cache->owner);
-	return cache;
-}
-
-void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
-		const struct eh_regs *regs, u64 ip)
-{
 	task.work = (struct work){};
 	hints_passed = 0;
 	walk->abi = abi;
+	walk->methods = EH_ALL_METHODS & ~(task.analyses ? 0 : BIT(EH_BY_ANALYSIS));
+	walk->use_cache = caching == CACHED;
+	walk->use_fast_loop = !task.no_fast_loop;
+	walk->report = NULL;
 	walk->frame.regs = *regs;
-	if (cache && space.code_seq)
-		WRITE_ONCE(cache->code_seq, space.code_seq);
-	if (task.mode == EH_IMMEDIATE) {
-		eh_immediate_open((struct eh_immediate *)walk, cache, task.shares);
-	} else {
-		eh_reader_open(&walk->reader, task.mode);
-		eh_lookup_open(&walk->lookup, abi, &walk->reader);
-		eh_lookup_use_cache(&walk->lookup, cache);
-		walk->lookup.view.shares = task.shares;
-	}
-	walk->lookup.source.analyses = task.analyses;
-	eh_walk_start(walk, ip);
+	walk->lookup.view.recent = &recents[caching];
+	eh_reader_open(&walk->reader, task.mode);
+	return walk;
 }
 
-static enum eh_reason next_frame(struct eh_walk *walk)
+struct eh_walk *task_open(const struct eh_abi *abi, enum caching caching,
+			  const struct eh_regs *regs, u64 ip)
 {
-	static enum eh_reason (*const methods[])(struct eh_walk *walk) = {
-		eh_walk_tables, eh_walk_sframe, eh_walk_analysis, eh_walk_frame_pointer,
-	};
-	enum eh_reason first = EH_NO_TABLE;
+	struct eh_walk *walk = task_prepare(abi, caching, regs);
 
-	for (int method = 0; method < EH_NR_METHODS; method++) {
-		enum eh_reason reason = EH_NO_TABLE;
-
-		if (method != EH_BY_ANALYSIS || task.analyses)
-			reason = methods[method](walk);
-		if (!reason || reason == EH_OUTERMOST)
-			return reason;
-		if (first == EH_NO_TABLE)
-			first = reason;
-	}
-	return first;
+	walk->frame = (struct eh_frame){ .ip = ip, .exact = true, .regs = *regs };
+	eh_lookup_open(&walk->lookup, abi, &walk->reader, walk->methods);
+	eh_view_open(&walk->lookup.view, &walk->lookup.source, walk->use_cache);
+	return walk;
 }
 
-static unsigned int run_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
+void task_close(struct eh_walk *walk)
 {
-	unsigned int taken = 0, count;
-
-	do {
-		count = eh_walk_fast(walk, ips + taken, room - taken) ?:
-			eh_walk_fast_records(walk, ips + taken, room - taken);
-		taken += count;
-	} while (count && walk->row.head.kind != EH_ROW_OUTERMOST);
-	return taken;
+	eh_lookup_close(&walk->lookup);
+	eh_reader_close(&walk->reader);
+	task_run_worker(walk);
 }
 
-void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
-	       u64 ip, struct chain *chain)
-{
-	unsigned int count = 0, fast = 0;
-	struct eh_immediate room;
-	struct eh_walk *walk = &room.walk;
-	int budget = task.mode == EH_IMMEDIATE ? EH_IMMEDIATE_BUDGET : EH_BUDGET;
+static __thread struct chain *noted;
 
+#ifndef OWN_MEMORY
+static void note_step(const struct eh_walk *walk, enum eh_method method, u64 ip, u64 sp,
+		      enum eh_reason result)
+{
+	const unsigned int i = noted->count;
+
+	if (result)
+		return;
+	noted->count++;
+	noted->sps[i] = eh_frame_sp(walk->abi, &walk->frame);
+	noted->exact[i / 64] |= (u64)walk->frame.exact << i % 64;
+}
+#endif
+
+void task_walk(const struct eh_abi *abi, enum caching caching, const struct eh_regs *regs, u64 ip,
+	       struct chain *chain)
+{
+	struct eh_walk *walk = task_prepare(abi, caching, regs);
+	const struct eh_view *view = &walk->lookup.view;
+	const int budget = walk->reader.budget;
+	unsigned long hints;
+	unsigned int count;
+
+	noted = chain;
+	chain->count = 1;
+#ifndef OWN_MEMORY
 	memset(chain->exact, 0, sizeof(chain->exact));
-	chain->fast = 0;
-	task_start(walk, abi, cache, regs, ip);
+	chain->exact[0] = 1;
+	chain->sps[0] = untagged_addr(regs->val[abi->sp]);
+	walk->report = note_step;
+#endif
 	space.unchecked = &walk->reader.blind;
-	do {
-		chain->ips[count] = walk->frame.ip;
-		chain->sps[count] = eh_frame_sp(abi, &walk->frame);
-		chain->exact[count / 64] |= (u64)walk->frame.exact << count % 64;
-		count++;
-		if (!task.no_fast_loop)
-			fast = run_fast(walk, chain->ips + count, MAX_FRAMES - count);
-		chain->fast += fast;
-		count += fast;
-		chain->end = count < MAX_FRAMES ? next_frame(walk) : EH_FULL;
-	} while (!chain->end);
-
-	chain->unchecked = 0;
-	if (eh_walk_was_stopped(walk))
-		chain->unchecked = eh_walk_unchecked(walk, chain->ips + count, MAX_FRAMES - count);
+	count = eh_walk(walk, ip, chain->ips, MAX_FRAMES);
 	space.unchecked = NULL;
-	chain->withheld = chain->unchecked ? 0 : walk->unconfirmed;
-	chain->count = count + chain->unchecked - chain->withheld;
-	chain->lacked = walk->reader.lacked;
-	chain->wanted_memory = walk->reader.wanted_memory;
-	chain->spent = budget - walk->reader.budget;
-	chain->hits = walk->lookup.view.hits;
-	chain->misses = walk->lookup.view.misses;
-	if (task.mode == EH_IMMEDIATE)
-		eh_peek_close(&room.peek);
 	assert(!space.folios_held);
-	eh_walk_finish(walk);
-	if (cache && chain->wanted_memory && task.mode != EH_IMMEDIATE)
-		eh_owner_offer(&cache->owner);
 	task_must_hold_no_lock();
+
+	chain->unchecked = walk->stopped ? count + walk->unconfirmed - chain->count : 0;
+	chain->count = count;
+	chain->withheld = walk->unconfirmed;
+	chain->end = walk->end;
+	chain->lacked = walk->reader.lacked;
+	chain->spent = budget - walk->reader.budget;
+	chain->hits = walk->lookup.hits;
+	chain->misses = walk->lookup.misses;
+	chain->fast = walk->fast_steps;
+	chain->linked = false;
+	for (unsigned int i = 0; i < view->count; i++)
+		chain->linked |= view->slots[i].is_linked;
+	hints = hints_passed;
+	chain->fetches = task_run_worker(walk);
+	hints_passed = hints;
 }
 
 bool chains_equal(const struct chain *a, const struct chain *b)

@@ -8,9 +8,11 @@
 #include "memory/mapping.h"
 
 #define MAX_FRAMES	510
+#define TASK_CACHE_LIMIT	(128 << 20)
+
+enum caching { UNCACHED, CACHED };
 
 struct eh_abi;
-struct eh_cache;
 struct eh_regs;
 struct eh_walk;
 
@@ -19,7 +21,6 @@ struct work {
 	unsigned long loads;
 	unsigned long failed_loads;
 	unsigned long lookups;
-	unsigned long checks;
 	unsigned long faults;
 	unsigned long waits;
 	unsigned long file_reads;
@@ -34,7 +35,8 @@ struct work {
  * @killed: it has a fatal signal
  * @mode: what its walks may do
  * @no_fast_loop: its walks take every step by eh_step()
- * @shares: its walks use shared rows
+ * @no_worker: what its walks lack is not fetched
+ * @helped: how many fetches after its last walk were of use
  * @analyses: its walks read code that has no tables
  * @failing_allocations: each allocation shifts one bit out, and fails if it is set
  * @allocations: how many are live
@@ -45,7 +47,8 @@ struct task {
 	bool killed;
 	enum eh_mode mode;
 	bool no_fast_loop;
-	bool shares;
+	bool no_worker;
+	unsigned int helped;
 	bool analyses;
 	u64 failing_allocations;
 	unsigned int allocations;
@@ -61,7 +64,8 @@ extern __thread struct task task;
  * @withheld: how many more are in @ips, which nothing confirmed
  * @unchecked: how many of them came from frame records that could not be checked
  * @lacked: a set of &enum eh_lacked
- * @wanted_memory: it asked for memory for a cache
+ * @fetches: how many it asked for
+ * @linked: it has used the rows of a cached file
  * @end: why it ended
  * @spent: how much of the budget it used
  * @hits: rows that came from the cache
@@ -76,7 +80,8 @@ struct chain {
 	unsigned int withheld;
 	unsigned int unchecked;
 	unsigned int lacked;
-	bool wanted_memory;
+	unsigned int fetches;
+	bool linked;
 	enum eh_reason end;
 	int spent;
 	unsigned int hits;
@@ -87,22 +92,27 @@ struct chain {
 	u64 exact[MAX_FRAMES / 64 + 1];
 };
 
-/* A new cache, or NULL. */
-struct eh_cache *task_new_cache(const struct eh_abi *abi);
-
-/* Reclaim as the shrinker would, but with no second chances. Returns how many owners it took. */
+/* Empty the cache. Returns how many files it held. */
 unsigned int task_reclaim(void);
 
-/*
- * Start a walk as entry/ does, and end it with eh_walk_finish(). For EH_IMMEDIATE,
- * @walk is in a struct eh_immediate.
- */
-void task_start(struct eh_walk *walk, const struct eh_abi *abi, struct eh_cache *cache,
-		const struct eh_regs *regs, u64 ip);
+/* Raise the fsnotify event for a write to the file @name. */
+void task_write_file(u64 name);
 
-/* Walk as kernel/unwind/user.c does: by each method in turn. */
-void task_walk(const struct eh_abi *abi, struct eh_cache *cache, const struct eh_regs *regs,
-	       u64 ip, struct chain *chain);
+/* Fetch what @walk lacked. Returns how many fetches it asked for. */
+unsigned int task_run_worker(const struct eh_walk *walk);
+
+/* This thread's walk, set up for eh_walk() as entry/ would. */
+struct eh_walk *task_prepare(const struct eh_abi *abi, enum caching caching,
+			     const struct eh_regs *regs);
+
+/* The same for a test that calls the lookup itself, and the end of that. */
+struct eh_walk *task_open(const struct eh_abi *abi, enum caching caching,
+			  const struct eh_regs *regs, u64 ip);
+void task_close(struct eh_walk *walk);
+
+/* Run eh_walk(), and then the worker. */
+void task_walk(const struct eh_abi *abi, enum caching caching, const struct eh_regs *regs, u64 ip,
+	       struct chain *chain);
 
 /* These abort unless the task holds no lock; the second, also unless its mode allows that. */
 void task_must_hold_no_lock(void);

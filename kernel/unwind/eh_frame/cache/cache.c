@@ -1,334 +1,311 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A process's places: keeping them, and seeing that they are still in place.
+ * Adding files to the cache, making room for their rows, and dropping them.
  */
 #include <linux/build_bug.h>
-#include <linux/limits.h>
-#include <linux/log2.h>
 #include <linux/minmax.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
 
 #include "cache.h"
 
-static_assert(sizeof(struct eh_cache) <= EH_OWNER_SIZE);
+#define MAX_CHECKPOINTS	(EH_MAX_FDE_SIZE / EH_CHECKPOINT_STRIDE + 1)
+#define MAX_AGE		16
 
-atomic_long_t eh_cache_count;
+struct eh_cache eh_cache;
 
-static struct eh_map *locked_map(struct eh_cache *cache)
+/* This covers changes to eh_cache, to its files' sizes, and to @last_id. */
+static DEFINE_SPINLOCK(lock);
+static u64 last_id;
+
+#define locked(link)	rcu_dereference_protected(link, lockdep_is_held(&lock))
+
+static unsigned int bucket_of(u64 file)
 {
-	return rcu_dereference_protected(cache->map, lockdep_is_held(&cache->lock));
+	return hash_64(file, 32) % EH_CACHE_BUCKETS;
 }
 
-bool eh_cache_lock(struct eh_cache *cache, const struct eh_reader *reader)
+static bool is_same_version(const struct eh_cached *cached, const struct eh_mapping *map)
 {
-	if (eh_is_immediate(reader))
-		return raw_spin_trylock(&cache->lock);
-	raw_spin_lock(&cache->lock);
-	return true;
+	const struct eh_mapping *its = &cached->object.image.text;
+
+	return its->ctime == map->ctime && its->size == map->size;
 }
 
-static enum eh_reclaimed empty(struct eh_owner *owner)
+struct eh_cached *eh_cache_by_file(const struct eh_source *src, const struct eh_mapping *map)
 {
-	struct eh_cache *cache = container_of(owner, struct eh_cache, owner);
-	struct eh_map *map;
+	struct eh_cached *cached = rcu_dereference(eh_cache.buckets[bucket_of(map->file)]);
 
-	raw_spin_lock(&cache->lock);
-	map = locked_map(cache);
-	RCU_INIT_POINTER(cache->map, NULL);
-	raw_spin_unlock(&cache->lock);
-	if (map)
-		eh_map_free(map);
-	eh_index_empty(&cache->index);
-	return EH_RECLAIM_EMPTIED;
-}
-
-struct eh_cache *eh_cache_new(struct eh_reader *reader, const struct eh_abi *abi)
-{
-	struct eh_cache *cache = eh_owner_new(reader, empty);
-
-	if (!cache)
-		return NULL;
-	cache->abi = abi;
-	cache->last_id = 0;
-	cache->code_seq = 0;
-	RCU_INIT_POINTER(cache->map, NULL);
-	raw_spin_lock_init(&cache->lock);
-	eh_index_init(&cache->index);
-	atomic_long_inc(&eh_cache_count);
-	return cache;
-}
-
-void eh_cache_free(struct eh_cache *cache)
-{
-	empty(&cache->owner);
-	eh_owner_free(&cache->owner);
-	atomic_long_dec(&eh_cache_count);
-}
-
-/* A kernel that does not count changes to an address space has to look every time. */
-static u32 stamp(const struct eh_cache_view *view)
-{
-	return view->seq == EH_NO_SEQ ? U32_MAX : view->seq;
-}
-
-/* Have all the changes since @place was seen left its kind of mapping alone? */
-static bool is_untouched(const struct eh_cache *cache, const struct eh_place *place)
-{
-	const struct eh_image *image = &place->object.image;
-	u32 code_seq = READ_ONCE(cache->code_seq), seq = READ_ONCE(place->seq);
-
-	return code_seq && !(seq & 1) && (s32)(seq - code_seq) > 0 && image->id &&
-	       READ_ONCE(image->text.version) != EH_NO_VERSION &&
-	       (!image->home.end || image->home.file.inode || image->home.flags & EH_MAP_EXEC);
-}
-
-bool eh_place_check(struct eh_cache_view *view, struct eh_reader *reader, struct eh_place *place)
-{
-	const struct eh_image *image = &place->object.image;
-
-	if (!(view->cache && is_untouched(view->cache, place)) &&
-	    !eh_still_mapped(reader, &image->text, &image->home))
-		return false;
-	WRITE_ONCE(place->seq, stamp(view));
-	return true;
-}
-
-/* Is there a mapping just like @was? If so, @was becomes that one. */
-static bool find_again(struct eh_reader *reader, struct eh_mapping *was)
-{
-	struct eh_mapping map __uninitialized;
-
-	if (eh_find_mapping(reader, was->start, EH_AT, &map) || map.flags != was->flags ||
-	    !eh_same_mapping(was, &map))
-		return false;
-	*was = map;
-	return true;
-}
-
-/*
- * The mappings of @image have been touched, as fork() touches all of them. Is the
- * same thing still there? The same file can be mapped afresh at the same address
- * and its private copy of the tables rewritten, so this looks at those too.
- */
-static bool is_in_place(struct eh_reader *reader, struct eh_image *image)
-{
-	return !((image->text.flags | image->tables.flags) & EH_MAP_UNSTABLE) &&
-	       find_again(reader, &image->text) &&
-	       (!image->home.end || find_again(reader, &image->home));
-}
-
-/* Note that is_in_place() has held for @image. */
-static void renew(struct eh_cache_view *view, struct eh_reader *reader, struct eh_image *image)
-{
-	struct eh_place *place;
-
-	if (!eh_cache_lock(view->cache, reader))
-		return;
-	place = eh_cache_place(view, image->text.start);
-	/* Another thread may have found out meanwhile that the tables can change. */
-	if (place && (place->object.image.id != image->id ||
-		      place->object.image.tables.flags != image->tables.flags))
-		place = NULL;
-	if (place && !(image->tables.flags & EH_REGION_LOCAL)) {
-		WRITE_ONCE(place->object.image.text.version, image->text.version);
-		WRITE_ONCE(place->object.image.home.version, image->home.version);
-	}
-	if (place)
-		WRITE_ONCE(place->seq, stamp(view));
-	raw_spin_unlock(&view->cache->lock);
-}
-
-/* Copy out the object at @addr. Returns whether there is one, and if so whether it is @fresh. */
-static bool copy_object(struct eh_cache_view *view, struct eh_source *src, u64 addr, bool *fresh)
-{
-	struct eh_place *place = eh_cache_place(view, addr);
-
-	eh_debit(src->reader, 2 * EH_COST_LOOKUP);
-	if (!place || !place->object.image.id)
-		return false;
-	if (place->object.image.id & EH_ID_SHARED && !eh_place_rows(place))
-		return false;
-
-	*fresh = READ_ONCE(place->seq) == view->seq;
-	if (view->spare && place == eh_map_find(view->spare, addr)) {
-		src->object = place->object;
-		return *fresh;
-	}
-	if (!*fresh && eh_place_check(view, src->reader, place))
-		*fresh = true;
-	if (!eh_cache_lock(view->cache, src->reader))
-		return false;
-	src->object = place->object;
-	raw_spin_unlock(&view->cache->lock);
-	return true;
-}
-
-bool eh_cache_find_object(struct eh_cache_view *view, struct eh_source *src, u64 addr)
-{
-	struct eh_image *image = &src->object.image;
-	bool found, fresh = false;
-
-	rcu_read_lock();
-	found = copy_object(view, src, addr, &fresh);
-	rcu_read_unlock();
-	if (!found || (!fresh && !is_in_place(src->reader, image)))
-		return false;
-
-	if (!fresh)
-		renew(view, src->reader, image);
-	if (image->home.end)
-		eh_region_enter_file(src->reader, &image->tables, &image->home);
-	return true;
-}
-
-/* Replace the map with one that has room for more than its @count places, or else start again. */
-static bool grow(struct eh_cache *cache, struct eh_reader *reader, unsigned int count)
-{
-	size_t size = roundup_pow_of_two(EH_MAP_SIZE(3 * count / 2));
-	struct eh_map *new, *old;
-
-	if (size < EH_CACHE_MIN_MAP || size > EH_CACHE_MAX_MAP)
-		size = EH_CACHE_MIN_MAP;
-	new = eh_alloc(reader, size);
-	if (!new)
-		return false;
-
-	eh_map_init(new, size);
-	raw_spin_lock(&cache->lock);
-	old = locked_map(cache);
-	if (old && old->count < new->capacity)
-		eh_map_move(new, old);
-	rcu_assign_pointer(cache->map, new);
-	raw_spin_unlock(&cache->lock);
-	if (old)
-		eh_map_free(old);
-	eh_debit(reader, EH_COST_ALLOC + count * EH_COST_RECORD);
-	return true;
-}
-
-/* Returns false if the process's map cannot take @object just now. */
-static bool add_place(struct eh_cache_view *view, struct eh_reader *reader,
-		      struct eh_object *object, bool is_stack)
-{
-	struct eh_cache *cache = view->cache;
-
-	for (int tries = 0; cache && eh_cache_lock(cache, reader); tries++) {
-		struct eh_map *map = locked_map(cache);
-		unsigned int count = map ? map->count : 0;
-		bool done = false;
-
-		/* At worst every word of the sorted list has to move. */
-		if ((int)count * EH_COST_OP > reader->budget - reader->reserve) {
-			raw_spin_unlock(&cache->lock);
+	for (; cached; cached = rcu_dereference(cached->next)) {
+		/* This pairs with the release in eh_cache_grow(). */
+		if (cached->layout.file == map->file && smp_load_acquire(&cached->rows) &&
+		    is_same_version(cached, map) && cached->abi == src->abi &&
+		    cached->methods == src->methods)
 			break;
-		}
-		if (map) {
-			eh_debit(reader, eh_map_remove(map, &object->image.text));
-			/* With more threads than this, the rest look up their stacks every time. */
-			done = is_stack && map->stacks == EH_CACHE_STACKS;
-		}
-		if (map && !done && map->used < map->capacity) {
-			if (!is_stack && !object->image.id)
-				object->image.id = ++cache->last_id;
-			eh_debit(reader, eh_map_add(map, object, stamp(view)));
-			done = true;
-		}
-		raw_spin_unlock(&cache->lock);
-		if (done || tries || !grow(cache, reader, count))
-			return done;
 	}
-	return false;
+	return cached;
 }
 
-/* Keep @object for the rest of this walk. */
-static void add_spare_place(struct eh_cache_view *view, struct eh_reader *reader,
-			    struct eh_object *object)
+const struct eh_layout *eh_cache_layout(u64 id)
 {
-	if (!view->spare_room)
-		return;
-	if (!view->spare || view->spare->used == view->spare->capacity) {
-		view->spare = view->spare_room;
-		eh_map_init(view->spare, EH_SPARE_MAP_SIZE);
+	const struct eh_cached *cached = eh_cache_by_id(id);
+
+	return cached ? &cached->layout : NULL;
+}
+
+bool eh_cache_add_row(u64 id, struct eh_reader *reader, u64 addr, bool exact,
+		      const struct eh_row *row)
+{
+	struct eh_cached *cached;
+	struct eh_rows *rows;
+	bool added;
+
+	eh_debit(reader, EH_COST_LOOKUP);
+	rcu_read_lock();
+	cached = eh_cache_by_id(id);
+	rows = cached ? rcu_dereference(cached->rows) : NULL;
+	added = rows && eh_rows_add(rows, reader, addr, exact, row);
+	if (!added || eh_rows_are_crowded(rows))
+		reader->lacked |= EH_LACKED_CACHE;
+	rcu_read_unlock();
+	return added;
+}
+
+/* A checkpoint is kept as the row of a return address that no file is linked at. */
+static u64 checkpoint_address(u64 fde, unsigned int n)
+{
+	BUILD_BUG_ON(EH_MAX_LINKED * MAX_CHECKPOINTS > EH_KEY_CHECKPOINT);
+	return EH_KEY_CHECKPOINT + fde * MAX_CHECKPOINTS + n;
+}
+
+static bool find_checkpoint(struct eh_source *src, u64 fde, unsigned int n, struct eh_row *row)
+{
+	const struct eh_cached *cached;
+	bool found;
+
+	eh_debit(src->reader, EH_COST_LOOKUP);
+	rcu_read_lock();
+	cached = eh_cache_by_id(src->reader->layout);
+	found = cached && eh_rows_find(rcu_dereference(cached->rows), src->reader,
+				       checkpoint_address(fde, n), false, row);
+	rcu_read_unlock();
+	return found;
+}
+
+static void keep_checkpoint(struct eh_source *src, u64 fde, unsigned int n, const struct eh_row *row)
+{
+	eh_cache_add_row(src->reader->layout, src->reader, checkpoint_address(fde, n), false, row);
+}
+
+static enum eh_reason search_index(struct eh_source *src, u64 pc, u64 *fde)
+{
+	const struct eh_cached *cached;
+	const struct eh_index *index;
+	enum eh_reason reason;
+
+	eh_debit(src->reader, EH_COST_LOOKUP + 2 * EH_COST_ENTRY);
+	rcu_read_lock();
+	cached = eh_cache_by_id(src->reader->layout);
+	index = cached ? rcu_dereference(cached->index) : NULL;
+	reason = index ? eh_index_search(index, pc, fde) : eh_lack(src->reader, EH_LACKED_INDEX);
+	rcu_read_unlock();
+	return reason;
+}
+
+const struct eh_store eh_cache_store = { find_checkpoint, keep_checkpoint, search_index };
+
+void eh_cache_unlink(struct eh_cached *cached)
+{
+	struct eh_cached __rcu **link;
+
+	spin_lock(&lock);
+	if (cached->id && !cached->layout.gone) {
+		link = &eh_cache.buckets[cached->id % EH_CACHE_BUCKETS];
+		while (locked(*link) != cached)
+			link = &locked(*link)->next;
+		rcu_assign_pointer(*link, locked(cached->next));
+		WRITE_ONCE(eh_cache.bytes, eh_cache.bytes - cached->bytes);
+		WRITE_ONCE(eh_cache.files, eh_cache.files - 1);
 	}
-	object->image.id = object->image.id ?: EH_ID_SPARE;
-	eh_debit(reader, eh_map_remove(view->spare, &object->image.text));
-	eh_debit(reader, eh_map_add(view->spare, object, view->seq));
+	WRITE_ONCE(cached->layout.gone, true);
+	spin_unlock(&lock);
 }
 
-void eh_cache_add_object(struct eh_cache_view *view, struct eh_source *src)
+void eh_cache_release(struct eh_cached *cached)
 {
-	struct eh_image *image = &src->object.image;
-
-	/* Its rows depend on more than its two mappings, so a look at those shows too little. */
-	if (image->tables.flags & EH_REGION_LOCAL)
-		image->text.version = EH_NO_VERSION;
-	if (!add_place(view, src->reader, &src->object, false))
-		add_spare_place(view, src->reader, &src->object);
+	kvfree(rcu_dereference_protected(cached->rows, true));
+	kvfree(rcu_dereference_protected(cached->index, true));
 }
 
-/* Find the mapping that the tables are in. From here on, a read from any other is noticed. */
-static bool find_home(struct eh_cache_view *view, struct eh_source *src)
+void eh_cache_drop(struct eh_cached *cached)
 {
-	struct eh_image *image = &src->object.image;
-	u64 addr = src->object.table.failed ? image->header : src->object.table.hdr;
+	/* Once the watch has stopped, nothing tells of the inode's eviction. */
+	eh_cache_unlink(cached);
+	eh_watch_stop(cached);
+	eh_watch_put(cached);
+}
 
-	if (src->object.table.failed && src->object.table.sframe_size)
-		addr = image->text.start + src->object.table.sframe;
-	image->home = (struct eh_mapping){};
-	if (!image->header)
-		return true;
-	if (eh_find_mapping(src->reader, addr, EH_AT, &image->home))
+static u64 weight(const struct eh_cached *cached)
+{
+	return (u64)cached->bytes << READ_ONCE(cached->age);
+}
+
+/* Drop the files in @bucket that weigh at least @least. Returns the weight of the heaviest left. */
+static u64 reclaim_bucket(unsigned int bucket, u64 least, unsigned long goal)
+{
+	struct eh_cached *cached;
+	u64 most;
+
+	do {
+		most = 0;
+		spin_lock(&lock);
+		cached = locked(eh_cache.buckets[bucket]);
+		for (; cached && weight(cached) < least; cached = locked(cached->next)) {
+			/* The first pass drops nothing, and is the one that counts as a round. */
+			if (least == U64_MAX && READ_ONCE(cached->age) < MAX_AGE)
+				WRITE_ONCE(cached->age, READ_ONCE(cached->age) + 1);
+			most = max(most, weight(cached));
+		}
+		if (cached) {
+			eh_watch_get(cached);
+			WRITE_ONCE(eh_cache.reclaimed, eh_cache.reclaimed + 1);
+		}
+		spin_unlock(&lock);
+		if (cached)
+			eh_cache_drop(cached);
+	} while (cached && READ_ONCE(eh_cache.bytes) > goal);
+	return most;
+}
+
+/* Each pass takes the files that weigh as much as the heaviest did in the pass before. */
+void eh_cache_reclaim(unsigned long bytes)
+{
+	u64 least = U64_MAX;
+
+	for (int passes = 0; passes < 64 && least && READ_ONCE(eh_cache.bytes) > bytes; passes++) {
+		u64 most = 0;
+
+		for (unsigned int i = 0; i < EH_CACHE_BUCKETS && READ_ONCE(eh_cache.bytes) > bytes; i++) {
+			if (rcu_access_pointer(eh_cache.buckets[i]))
+				most = max(most, reclaim_bucket(i, least, bytes));
+		}
+		least = most ? rounddown_pow_of_two(most) : 0;
+		cond_resched();
+	}
+}
+
+/* Count @bytes more for @cached. Room is made in batches, so that this seldom has to. */
+static bool charge(struct eh_cached *cached, long bytes)
+{
+	const unsigned long limit = READ_ONCE(eh_cache.limit), low = limit - limit / 8;
+	bool fits;
+
+	if (bytes > 0 && bytes <= low && READ_ONCE(eh_cache.bytes) + bytes > limit)
+		eh_cache_reclaim(low - bytes);
+
+	spin_lock(&lock);
+	fits = !cached->layout.gone && (bytes <= 0 || eh_cache.bytes + bytes <= limit);
+	if (fits) {
+		cached->bytes += bytes;
+		WRITE_ONCE(eh_cache.bytes, eh_cache.bytes + bytes);
+	}
+	spin_unlock(&lock);
+	return fits;
+}
+
+/* Link @new in, and return a file of its bucket that is now to be dropped, if there is one. */
+static struct eh_cached *insert(struct eh_cached *new)
+{
+	const unsigned int bucket = bucket_of(new->layout.file);
+	struct eh_cached *cached, *old = NULL;
+	unsigned int count = 0;
+
+	spin_lock(&lock);
+	for (cached = locked(eh_cache.buckets[bucket]); cached && !old; cached = locked(cached->next)) {
+		if (++count == EH_CACHE_PER_BUCKET ||
+		    (cached->layout.file == new->layout.file && cached->abi == new->abi))
+			old = cached;
+	}
+	if (old)
+		eh_watch_get(old);
+	if (!new->layout.gone) {
+		new->id = EH_ID_CACHED | ++last_id * EH_CACHE_BUCKETS | bucket;
+		RCU_INIT_POINTER(new->next, locked(eh_cache.buckets[bucket]));
+		rcu_assign_pointer(eh_cache.buckets[bucket], new);
+		WRITE_ONCE(eh_cache.files, eh_cache.files + 1);
+	}
+	spin_unlock(&lock);
+	return old;
+}
+
+struct eh_cached *eh_cache_get(const struct eh_source *src)
+{
+	struct eh_cached *cached, *old;
+	struct eh_mapping whole;
+
+	eh_file_describe(src->reader->file, &whole);
+	if (!(whole.flags & EH_MAP_WATCHABLE))
+		return NULL;
+
+	rcu_read_lock();
+	spin_lock(&lock);
+	cached = eh_cache_by_file(src, &whole);
+	if (cached)
+		eh_watch_get(cached);
+	spin_unlock(&lock);
+	rcu_read_unlock();
+	if (cached)
+		return cached;
+
+	cached = eh_watch_start(src->reader->file);
+	if (!cached)
+		return NULL;
+	/* From here on, whatever changes the file also drops it from the cache. */
+	eh_file_describe(src->reader->file, &cached->object.image.text);
+	cached->layout.file = whole.file;
+	cached->abi = src->abi;
+	cached->methods = src->methods;
+	old = insert(cached);
+	if (old)
+		eh_cache_drop(old);
+	if (charge(cached, sizeof(*cached)))
+		return cached;
+	eh_cache_drop(cached);
+	return NULL;
+}
+
+bool eh_cache_grow(struct eh_cached *cached, struct eh_reader *reader)
+{
+	struct eh_rows *old = rcu_dereference_protected(cached->rows, true), *new;
+	const long had = old ? old->size : 0;
+	long size = had * (had < EH_CACHE_MAX_ROWS / 64 ? 4 : 2);
+
+	/* A table that kept its rows at the bound could be left full of useless ones for good. */
+	if (!size || size > EH_CACHE_MAX_ROWS)
+		size = EH_CACHE_MIN_ROWS;
+	if (!charge(cached, size - had))
 		return false;
-
-	if (image->tables.start != image->header && image->tables.start != image->home.start)
-		image->tables.flags |= EH_REGION_LOCAL;
-	image->tables.flags |= EH_REGION_MOVED;
-	/* What is there now need not be what was read. */
-	if (!eh_mapping_seq_is(view->seq))
-		image->home.version = EH_NO_VERSION;
-	if (!eh_region_admit(src->reader, &image->tables, &image->home)) {
-		image->home = (struct eh_mapping){};
-		image->tables.flags |= EH_MAP_VOLATILE | EH_REGION_LOCAL;
+	new = eh_rows_new(size);
+	if (!new) {
+		charge(cached, had - size);
+		return false;
 	}
+
+	if (old && size > had)
+		eh_rows_copy(new, reader, old);
+	/* A walk that sees the rows must see the layout, and all else about the file. */
+	rcu_assign_pointer(cached->rows, new);
+	if (old)
+		kvfree_rcu(old, rcu);
 	return true;
 }
 
-void eh_cache_open_object(struct eh_cache_view *view, struct eh_source *src)
+bool eh_cache_set_index(struct eh_cached *cached, struct eh_index *index)
 {
-	if (view->shares && eh_shared_open(src))
-		return eh_cache_add_object(view, src);
-
-	src->object.image.id = 0;
-	eh_source_open(src);
-	if (eh_may_pass(src->object.table.failed) || !find_home(view, src))
-		return;
-
-	/* A walk at the event cannot start shared rows, and leaves that to one that can. */
-	if (view->shares && eh_may_share(src) && !eh_shared_add(src, view->seq) &&
-	    eh_is_immediate(src->reader)) {
-		src->reader->wanted_memory = true;
-		return add_spare_place(view, src->reader, &src->object);
+	if (!index || !charge(cached, eh_index_bytes(index->count))) {
+		kvfree(index);
+		return false;
 	}
-	eh_cache_add_object(view, src);
-}
-
-bool eh_cache_find_stack(struct eh_cache_view *view, struct eh_reader *reader, u64 sp)
-{
-	const struct eh_place *place;
-
-	rcu_read_lock();
-	place = eh_cache_current_place(view, reader, sp);
-	if (likely(place))
-		eh_region_enter(reader, &reader->stack, &place->object.image.text);
-	rcu_read_unlock();
-	return place;
-}
-
-void eh_cache_add_stack(struct eh_cache_view *view, struct eh_source *src,
-			const struct eh_mapping *stack)
-{
-	if (!stack->end || !view->cache)
-		return;
-	src->object.image = (struct eh_image){ .text = *stack };
-	add_place(view, src->reader, &src->object, true);
-	src->object.image.text.flags = 0;
+	rcu_assign_pointer(cached->index, index);
+	return true;
 }

@@ -1,214 +1,117 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A process's cache. Its map leads from an address to a place, and a place to a
- * table of rows, which is either the process's own or shared with all others
- * that map the same file.
+ * The cache: for each file, its layout and the rows that have been made from it.
  *
- * A place carries the eh_mapping_seq() at which it was last seen, so a hit is
- * one comparison, takes no lock and writes nothing that is shared. Most changes
- * to an address space are an allocator's, and touch no code. After any other, a
- * look at a place's mappings brings all its rows back.
+ * Those are read from the page cache by the file's own program headers. So they are the
+ * same for every process that maps the file, and none can change them for another.
+ *
+ * Walks find and add rows under RCU, with no lock. Only the worker allocates, and only
+ * one worker at a time serves an inode. Nothing here holds the inode: an fsnotify mark
+ * tells when it is written or evicted. An id is never used again, so a walk that has
+ * kept one finds that the file has gone when it next looks.
  */
 #ifndef _EH_FRAME_CACHE_H
 #define _EH_FRAME_CACHE_H
 
-#include <linux/spinlock.h>
+#include <linux/rcupdate.h>
 
 #include "../sources/index.h"
-#include "map.h"
-#include "reclaim.h"
-#include "shared.h"
+#include "rows.h"
+
+/* This is set in each id, which tells it from any address. The low bits give its bucket. */
+#define EH_ID_CACHED	BIT_ULL(63)
 
 /**
- * struct eh_cache - what is held for one address space
- * @owner: for the shrinker, which leaves this structure and takes the rest
- * @abi: the ABI that its rows are for
- * @map: its places, or NULL
- * @code_seq: the number of the last change that touched a mapping of code or of a
- *            file. Such numbers are odd; 0 means that there is no telling yet
- * @lock: covers changes to @map and @last_id, and copies of a place's object. An
- *        immediate walk only tries it, and otherwise does without
- * @last_id: the last id that was given to an object with rows of its own
- * @index: kept here for the sources, which lock it themselves
+ * struct eh_cached - one file
+ * @next: the next in its bucket
+ * @id: its id
+ * @rows: its rows. This is NULL while it is being opened
+ * @age: how many rounds of reclaim have passed since a walk last used it
+ * @methods: as in &struct eh_source. Its rows depend on these, and on @abi
+ * @abi: the ABI that they are for
+ * @object: its tables. &eh_image.text is the whole file, with its ctime and size
+ * @layout: its segments. With none, the file has to be read through the task's memory
+ * @index: if it has needed one; or NULL
+ * @bytes: what all this takes
+ */
+struct eh_cached {
+	struct eh_cached __rcu *next;
+	u64 id;
+	struct eh_rows __rcu *rows;
+	u8 age;
+	u8 methods;
+	const struct eh_abi *abi;
+	struct eh_object object;
+	struct eh_layout layout;
+	struct eh_index __rcu *index;
+	size_t bytes;
+};
+
+/**
+ * struct eh_cache - all of them
+ * @limit: the most bytes that they may take
+ * @bytes: what they take
+ * @files: how many there are
+ * @reclaimed: how many have been dropped for their memory
+ * @buckets: a hash table, by inode
  */
 struct eh_cache {
-	struct eh_owner owner;
-	const struct eh_abi *abi;
-	struct eh_map __rcu *map;
-	u32 code_seq;
-	raw_spinlock_t lock;		/* see above */
-	u64 last_id;
-	struct eh_index index;
+	unsigned long limit;
+	unsigned long bytes;
+	unsigned long files;
+	unsigned long reclaimed;
+	struct eh_cached __rcu *buckets[EH_CACHE_BUCKETS] ____cacheline_aligned;
 };
 
-/**
- * struct eh_cache_view - one walk's use of the caches
- * @cache: the process's cache, or NULL if none could be had
- * @seq: eh_mapping_seq() when the walk began
- * @shares: it may use shared rows
- * @hits: how many rows were found
- * @misses: how many had to be made
- * @spare_room: EH_SPARE_MAP_SIZE bytes, or NULL
- * @spare: a map in those, once there has been a place that @cache could not take
- * @nr_recent: how many rows have been put in @recent
- * @recent: the last costly rows that no table could take. Without them, deep
- *          recursion through one huge FDE would use up the budget
- */
-struct eh_cache_view {
-	struct eh_cache *cache;
-	u32 seq;
-	bool shares;
-	unsigned int hits;
-	unsigned int misses;
-	void *spare_room;
-	struct eh_map *spare;
-	unsigned int nr_recent;
-	struct eh_entry recent[EH_CACHE_RECENT_ROWS];
-};
+extern struct eh_cache eh_cache;
+extern const struct eh_store eh_cache_store;
 
-/* The id of an object in the spare map that has no shared rows. It gets none of its own. */
-#define EH_ID_SPARE		(EH_ID_SHARED - 1)
-
-#define EH_SPARE_MAP_SIZE	EH_MAP_SIZE(EH_CACHE_SPARE_PLACES)
-
-/**
- * struct eh_window - where the rows for a range of addresses are
- * @start: the first address, which is at offset zero
- * @span: how many addresses
- * @entries: those of the table, which are good for as long as the RCU read lock is held
- * @capacity: how many there are
- */
-struct eh_window {
-	u64 start;
-	u64 span;
-	const struct eh_entry *entries;
-	u32 capacity;
-};
-
-/* An empty cache, or NULL. */
-struct eh_cache *eh_cache_new(struct eh_reader *reader, const struct eh_abi *abi);
-void eh_cache_free(struct eh_cache *cache);
-
-/* How many there are. */
-extern atomic_long_t eh_cache_count;
-
-static inline void eh_cache_open(struct eh_cache_view *view, struct eh_cache *cache)
+/* The caller of the next four holds the RCU read lock. */
+static __always_inline struct eh_cached *eh_cache_by_id(u64 id)
 {
-	view->cache = cache;
-	view->seq = eh_mapping_seq();
-	view->shares = false;
-	view->hits = 0;
-	view->misses = 0;
-	view->spare_room = NULL;
-	view->spare = NULL;
-	view->nr_recent = 0;
-	if (likely(cache))
-		eh_owner_use(&cache->owner);
+	struct eh_cached *cached = rcu_dereference(eh_cache.buckets[id % EH_CACHE_BUCKETS]);
+
+	while (likely(cached) && unlikely(cached->id != id))
+		cached = rcu_dereference(cached->next);
+	return cached;
 }
 
-/* Copy the object at @addr to @src, if it is cached and still in place. */
-bool eh_cache_find_object(struct eh_cache_view *view, struct eh_source *src, u64 addr);
+/* The file of @map as it is now, with rows for @src's ABI and methods; or NULL. */
+struct eh_cached *eh_cache_by_file(const struct eh_source *src, const struct eh_mapping *map);
 
-/* Fill in @src->object, whose &eh_image.text is set, and keep it in place of any it overlaps. */
-void eh_cache_open_object(struct eh_cache_view *view, struct eh_source *src);
+/* For &eh_reader.find_layout. */
+const struct eh_layout *eh_cache_layout(u64 id);
 
-/* These two spare most walks the lookup of the mapping that holds @sp. */
-bool eh_cache_find_stack(struct eh_cache_view *view, struct eh_reader *reader, u64 sp);
-void eh_cache_add_stack(struct eh_cache_view *view, struct eh_source *src,
-			const struct eh_mapping *stack);
-
-enum eh_found {
-	EH_FOUND_ROW,
-	EH_FOUND_NO_ROW,	/* the object's rows are at hand, and this is not among them */
-	EH_FOUND_NOTHING,	/* look up the object, and then try again */
-};
-
-/**
- * eh_cache_find_row() - look for the row of a frame
- * @view: the cache
- * @src: the reader, and the object that was last looked up, which may be any
- * @ip: the frame's address
- * @exact: it was interrupted there
- * @row: the result. If it has rules, its &eh_row.tables is left to the caller
- *
- * Return: what was found.
- */
-enum eh_found eh_cache_find_row(struct eh_cache_view *view, struct eh_source *src, u64 ip,
-				bool exact, struct eh_row *row);
-
-/* Keep @row for the frame at @ip in @src->object. Making it took @cost. */
-void eh_cache_add_row(struct eh_cache_view *view, struct eh_source *src, u64 ip, bool exact,
-		      const struct eh_row *row, int cost);
-
-/* The same two, for checkpoint @n of the FDE at @fde. */
-bool eh_cache_find_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
-			      unsigned int n, struct eh_row *row);
-void eh_cache_add_checkpoint(struct eh_cache_view *view, struct eh_source *src, u64 fde,
-			     unsigned int n, const struct eh_row *row);
-
-/* The same two, for this walk alone. Only a row that has been packed is kept. */
-bool eh_cache_find_recent(struct eh_cache_view *view, u64 key, struct eh_row *row);
-void eh_cache_add_recent(struct eh_cache_view *view, u64 key, const struct eh_row *row);
-
-/* The rest is for this folder, and for the fast loop. */
-
-bool eh_cache_lock(struct eh_cache *cache, const struct eh_reader *reader);
-
-/* Give @src->object an id and a place, with rows of its own. */
-void eh_cache_add_object(struct eh_cache_view *view, struct eh_source *src);
-
-/* The address space has changed since @place was seen. Is it shown, quickly, to be as it was? */
-bool eh_place_check(struct eh_cache_view *view, struct eh_reader *reader, struct eh_place *place);
-
-/* The caller of these holds the RCU read lock, or the cache's. */
-static __always_inline struct eh_place *eh_cache_place(const struct eh_cache_view *view, u64 addr)
+/* Most walks find the age at zero, and so leave the cache line shared. */
+static __always_inline void eh_cache_touch(struct eh_cached *cached)
 {
-	struct eh_place *place = NULL;
-	const struct eh_map *map;
-
-	if (unlikely(view->spare))
-		place = eh_map_find(view->spare, addr);
-	if (place || !view->cache)
-		return place;
-	map = rcu_dereference_check(view->cache->map, lockdep_is_held(&view->cache->lock));
-	return likely(map) ? eh_map_find(map, addr) : NULL;
+	if (unlikely(READ_ONCE(cached->age)))
+		WRITE_ONCE(cached->age, 0);
 }
 
-/* The same, but only if it is known to be in place. */
-static __always_inline struct eh_place *eh_cache_current_place(struct eh_cache_view *view,
-							       struct eh_reader *reader, u64 addr)
-{
-	struct eh_place *place = eh_cache_place(view, addr);
+/* Add a row to the file with @id. If there is little or no room, the reader notes that. */
+bool eh_cache_add_row(u64 id, struct eh_reader *reader, u64 addr, bool exact,
+		      const struct eh_row *row);
 
-	eh_debit(reader, EH_COST_PLACE);
-	if (likely(place && READ_ONCE(place->seq) == view->seq))
-		return place;
-	if (place && eh_place_check(view, reader, place))
-		return place;
-	return NULL;
-}
+/* The rest may sleep. These four are the worker's, and take or give a reference. */
 
-static __always_inline struct eh_rows *eh_place_rows(const struct eh_place *place)
-{
-	if (likely(place->object.image.id & EH_ID_SHARED))
-		return eh_shared_rows(place->object.image.id);
-	return rcu_dereference(place->rows);
-}
+/* Find the file that @src->reader holds, or add it with no rows. Returns NULL on failure. */
+struct eh_cached *eh_cache_get(const struct eh_source *src);
+bool eh_cache_grow(struct eh_cached *cached, struct eh_reader *reader);
+bool eh_cache_set_index(struct eh_cached *cached, struct eh_index *index);
+void eh_cache_drop(struct eh_cached *cached);
 
-/* Move @window to the code at @addr. Returns false if that has no rows, or may not be there. */
-static __always_inline bool eh_cache_window(struct eh_cache_view *view, struct eh_reader *reader,
-					    u64 addr, struct eh_window *window)
-{
-	const struct eh_place *place = eh_cache_current_place(view, reader, addr);
-	const struct eh_rows *rows = likely(place) ? eh_place_rows(place) : NULL;
+/* Drop files, the large and unused first, until the rest take at most @bytes. */
+void eh_cache_reclaim(unsigned long bytes);
 
-	if (unlikely(!rows || reader->budget < 0))
-		return false;
-	window->start = place->object.image.text.start;
-	window->span = place->object.image.text.end - window->start;
-	window->entries = rows->entries;
-	window->capacity = rows->capacity;
-	return true;
-}
+/* For the watch: no walk may find @cached from now on; and it has no more references. */
+void eh_cache_unlink(struct eh_cached *cached);
+void eh_cache_release(struct eh_cached *cached);
+
+/* The watch itself. It gives a zeroed structure with one reference, or NULL. */
+struct eh_cached *eh_watch_start(struct file *file);
+void eh_watch_stop(struct eh_cached *cached);
+void eh_watch_get(struct eh_cached *cached);
+void eh_watch_put(struct eh_cached *cached);
 
 #endif /* _EH_FRAME_CACHE_H */

@@ -34,8 +34,8 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 	s32 lowest = S32_MAX;
 	unsigned int reg;
 
-	if (row->head.kind == EH_ROW_NONE)
-		return true;
+	if (!mask)
+		return !row->lost;
 	/* A fast row has a place of its own for the return address, whatever its column. */
 	if (fast)
 		mask &= ~BIT_ULL(ra);

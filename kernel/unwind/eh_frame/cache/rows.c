@@ -4,6 +4,7 @@
  */
 #include <linux/build_bug.h>
 #include <linux/minmax.h>
+#include <linux/slab.h>
 
 #include "rows.h"
 
@@ -22,7 +23,7 @@
  * struct rules - the part of a row that is not in its head
  * @mask: as in &struct eh_row
  * @lost: likewise
- * @origin: likewise, but as an offset
+ * @origin: likewise
  * @rules: one for each bit in @mask
  */
 struct rules {
@@ -32,6 +33,7 @@ struct rules {
 	struct eh_rule rules[];
 };
 
+static_assert(EH_MAX_LINKED < EH_KEY_LIMIT);
 static_assert(sizeof(struct eh_rule) == sizeof(u64));
 
 /* Granules have 8, 128 and 2,048 bytes. Level 0 is for return addresses. */
@@ -56,19 +58,20 @@ static unsigned int words_of(u64 mask)
 	return sizeof(struct rules) / sizeof(u64) + hweight64(mask);
 }
 
-struct eh_rows *eh_rows_new(struct eh_reader *reader, size_t size)
+struct eh_rows *eh_rows_new(size_t size)
 {
-	struct eh_rows *rows = eh_alloc(reader, size);
+	/* No stack is worth an OOM kill. */
+	struct eh_rows *rows = kvmalloc(size, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
 
 	if (!rows)
 		return NULL;
+	rows->size = size;
 	rows->rules_room = size / 8 / sizeof(u64);
 	rows->capacity = (size - size / 8 - sizeof(*rows)) / sizeof(struct eh_entry);
 	atomic_set(&rows->count, 0);
 	atomic_set(&rows->rules_used, 0);
 	for (unsigned int i = 0, count = rows->capacity; i < count; i++)
 		rows->entries[i].key = EH_KEY_FREE;
-	eh_debit(reader, rows->capacity / 4 * EH_COST_OP);
 	return rows;
 }
 
@@ -92,7 +95,7 @@ find_range(const struct eh_rows *rows, struct eh_reader *reader, unsigned int le
 	return NULL;
 }
 
-static noinline void read_rules(const struct rules *rules, struct eh_reader *reader, u64 base,
+static noinline void read_rules(const struct rules *rules, struct eh_reader *reader,
 				struct eh_row *row)
 {
 	const struct eh_rule *rule = rules->rules;
@@ -101,23 +104,23 @@ static noinline void read_rules(const struct rules *rules, struct eh_reader *rea
 	row->head.slots = 0;
 	row->mask = rules->mask;
 	row->lost = rules->lost;
-	row->origin = base + rules->origin;
+	row->origin = rules->origin;
 	eh_for_each_reg(reg, rules->mask)
 		row->rules[reg] = *rule++;
 	eh_debit(reader, (rule - rules->rules) * EH_COST_OP);
 }
 
-bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip,
-		  bool exact, struct eh_row *row)
+bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+		  struct eh_row *row)
 {
 	const struct eh_row_head *head = NULL;
 
 	if (exact)
-		head = find_range(rows, reader, 3, ip - base) ?:
-		       find_range(rows, reader, 2, ip - base) ?:
-		       find_range(rows, reader, 1, ip - base);
+		head = find_range(rows, reader, 3, ip) ?:
+		       find_range(rows, reader, 2, ip) ?:
+		       find_range(rows, reader, 1, ip);
 	else
-		eh_rows_find_call(rows->entries, rows->capacity, reader, ip - base, &head);
+		eh_rows_find_call(rows->entries, rows->capacity, reader, ip, &head);
 	if (!head)
 		return false;
 
@@ -125,7 +128,7 @@ bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 base
 	row->mask = 0;
 	row->lost = 0;
 	if (unlikely(head->has_rules))
-		read_rules(rules_at(rows, head->slots), reader, base, row);
+		read_rules(rules_at(rows, head->slots), reader, row);
 	return true;
 }
 
@@ -194,10 +197,10 @@ static struct rules *new_rules(struct eh_rows *rows, u64 mask, struct eh_row_hea
 	return word < 0 ? NULL : rules_at(rows, word);
 }
 
-bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip, bool exact,
+bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
 		 const struct eh_row *row)
 {
-	u64 key = exact ? range_key(ip - base, ip - row->start, row->end - ip) : ip - base;
+	u64 key = exact ? range_key(ip, ip - row->start, row->end - ip) : ip;
 	struct eh_row_head head = row->head;
 
 	if (unlikely(row->mask || row->lost)) {
@@ -208,7 +211,7 @@ bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 i
 			return false;
 		rules->mask = row->mask;
 		rules->lost = row->lost;
-		rules->origin = row->origin - base;
+		rules->origin = row->origin;
 		eh_for_each_reg(reg, row->mask)
 			rules->rules[count++] = row->rules[reg];
 		eh_debit(reader, count * EH_COST_OP);
@@ -216,13 +219,16 @@ bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 i
 	return add(rows, reader, key, &head);
 }
 
-void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from,
-		  unsigned int first, unsigned int count)
+void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from)
 {
-	for (const struct eh_entry *entry = from->entries + first; count--; entry++) {
+	eh_debit(reader, (to->capacity / 4 + from->capacity) * EH_COST_OP);
+	for (unsigned int i = 0; i < from->capacity; i++) {
+		const struct eh_entry *entry = &from->entries[i];
 		u64 key = eh_entry_key(entry);
 		struct eh_row_head head;
 
+		if (!(i % 1024))
+			cond_resched();
 		if (key >= KEY_CLAIMED)
 			continue;
 		head = entry->head;
@@ -233,7 +239,7 @@ void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_
 			if (!new)
 				continue;
 			memcpy(new, old, words_of(old->mask) * sizeof(u64));
-			eh_debit(reader, EH_COST_RECORD);
+			eh_debit(reader, EH_COST_ENTRY);
 		}
 		add(to, reader, key, &head);
 	}

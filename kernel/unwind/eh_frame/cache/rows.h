@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The rows of one executable mapping, by their offset in it.
+ * The rows of one file, by the address that its code was linked at.
  *
  * This is a hash table that is only ever added to. So a reader needs no lock
  * and no copy, and a writer needs no lock either: both are safe in an NMI. A
@@ -13,10 +13,10 @@
 #include <linux/math.h>
 #include <asm/barrier.h>
 
-#include "../memory/pool.h"
+#include "../memory/reader.h"
 #include "../row.h"
 
-/* No offset is as large as this. The keys above it are for ranges and for free entries. */
+/* No such address is as large as this. The keys above it are for ranges and for free entries. */
 #define EH_KEY_LIMIT	BIT_ULL(48)
 #define EH_KEY_FREE	U64_MAX
 
@@ -25,7 +25,7 @@
 
 /**
  * struct eh_entry - one row
- * @key: the offset of a return address; or a range of them, for interrupted ones
+ * @key: a return address; or a range of interrupted addresses
  * @head: the row. If it has rules too, &eh_row_head.slots says where they are
  */
 struct eh_entry {
@@ -35,7 +35,8 @@ struct eh_entry {
 
 /**
  * struct eh_rows - the table
- * @block: its memory
+ * @rcu: for freeing it
+ * @size: its size in bytes
  * @capacity: how many @entries there are. At most half of them get used
  * @count: how many have been asked for
  * @rules_room: how many words follow @entries, for rules that do not fit a head
@@ -43,7 +44,8 @@ struct eh_entry {
  * @entries: a row is at most EH_CACHE_PROBES entries on from eh_rows_bucket()
  */
 struct eh_rows {
-	struct eh_block block;
+	struct rcu_head rcu;
+	u32 size;
 	u32 capacity;
 	atomic_t count;
 	u32 rules_room;
@@ -54,23 +56,25 @@ struct eh_rows {
 /* If all that @row says fits in its head, put it there. The step takes either form. */
 bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row);
 
-/* An empty table of @size bytes, or NULL. */
-struct eh_rows *eh_rows_new(struct eh_reader *reader, size_t size);
+/* An empty table of @size bytes, or NULL. This sleeps. */
+struct eh_rows *eh_rows_new(size_t size);
 
-/*
- * These take addresses, and @base is that of offset zero. They add what their
- * search has cost to @reader's account. The caller holds the RCU read lock.
- */
-bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip,
-		  bool exact, struct eh_row *row);
+/* These two add what their search has cost to @reader's account. */
+bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+		  struct eh_row *row);
 
 /* Returns false if the table is full. */
-bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 base, u64 ip, bool exact,
+bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
 		 const struct eh_row *row);
 
-/* Add what is in @count entries of @from, starting at @first, to @to, which is still private. */
-void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from,
-		  unsigned int first, unsigned int count);
+/* Add the rows of @from to @to, which is still private. This sleeps. */
+void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from);
+
+/* True if it is time for a larger table, so that no row is lost while the worker makes that. */
+static inline bool eh_rows_are_crowded(const struct eh_rows *rows)
+{
+	return rows->size < EH_CACHE_MAX_ROWS && atomic_read(&rows->count) > rows->capacity / 8 * 3;
+}
 
 static __always_inline unsigned int eh_rows_bucket(u32 capacity, u64 offset)
 {
@@ -83,7 +87,7 @@ static __always_inline u64 eh_entry_key(const struct eh_entry *entry)
 	return smp_load_acquire(&entry->key);
 }
 
-/* Find the row for the return address at @offset, among the @capacity @entries of a table. */
+/* Find the row for the return address @offset, among the @capacity @entries of a table. */
 static __always_inline bool eh_rows_find_call(const struct eh_entry *entries, u32 capacity,
 					      struct eh_reader *reader, u64 offset,
 					      const struct eh_row_head **row)

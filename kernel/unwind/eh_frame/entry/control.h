@@ -2,24 +2,17 @@
 #ifndef _EH_FRAME_CONTROL_H
 #define _EH_FRAME_CONTROL_H
 
-#include <linux/unwind_eh_frame.h>
+#include <linux/percpu.h>
+#include <linux/tracepoint-defs.h>
 
-#include "../row.h"
+#include "../walk/walk.h"
 
 extern int eh_enabled;
 extern int eh_immediate_enabled;
 extern int eh_analysis_enabled;
 extern bool eh_use_cache;
 
-/* The method that the core is trying. */
-static inline enum eh_method eh_method_of(const struct unwind_user_state *state)
-{
-	if (state->current_type == UNWIND_USER_TYPE_SFRAME)
-		return EH_BY_SFRAME;
-	if (state->current_type == UNWIND_USER_TYPE_ANALYSIS)
-		return EH_BY_ANALYSIS;
-	return state->current_type == UNWIND_USER_TYPE_FP ? EH_BY_FRAME_POINTER : EH_BY_EH_FRAME;
-}
+DECLARE_TRACEPOINT(unwind_user_step);
 
 /* Documentation/trace/unwind-eh-frame.rst says what each of these counts. */
 enum eh_immediate_counter {
@@ -38,17 +31,19 @@ enum eh_immediate_counter {
 	EH_NR_IMMEDIATE_COUNTERS
 };
 
-void eh_count_immediate(enum eh_immediate_counter counter);
+DECLARE_PER_CPU(unsigned long, eh_immediate_counters[EH_NR_IMMEDIATE_COUNTERS]);
 
-/* Count a walk that ends by frame pointers that it cannot check. */
-void eh_count_unchecked(void);
+static __always_inline void eh_count_immediate(enum eh_immediate_counter counter, bool happened)
+{
+	if (happened)
+		this_cpu_inc(eh_immediate_counters[counter]);
+}
 
-/* Count the steps that the fast loop took from the frame at @ip, to each of @ips. */
-void eh_report_fast_steps(enum eh_method method, unsigned long ip, const unsigned long *ips,
-			  unsigned int count);
+/* For &eh_walk.report. */
+void eh_report_step(const struct eh_walk *walk, enum eh_method method, u64 ip, u64 sp,
+		    enum eh_reason result);
 
 /* Count and trace a walk that has ended. */
-void eh_report_walk(const struct unwind_user_state *state, unsigned int frames,
-		    enum eh_reason reason);
+void eh_report_walk(const struct eh_walk *walk, unsigned int frames);
 
 #endif /* _EH_FRAME_CONTROL_H */

@@ -1,96 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A fetch is a deferred walk whose result is not needed. It brings in the pages and
- * caches the rows that a walk at the event lacked, so that the next one has them.
+ * The worker, which fetches what a walk lacked so that the next one has it.
  *
- * Some stacks lack something every time. So a task pays for its fetches with its own
- * run time, and makes none while it is too far in debt.
+ * A file always maps to the same request, so one worker at a time serves it, and storage
+ * that stalls holds up only the requests of its own filesystem. Some files lack something
+ * at every walk. So fetches run up a debt, and none is made while that is too large.
  */
-#include <linux/minmax.h>
-#include <linux/sched/signal.h>
-#include <linux/sched/task_stack.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/hash.h>
+#include <linux/init.h>
+#include <linux/irq_work.h>
 #include <linux/slab.h>
-#include <linux/task_work.h>
-#include <linux/unwind_immediate.h>
-#include <linux/unwind_user.h>
+#include <linux/timekeeping.h>
+#include <linux/workqueue.h>
 
-#include "../walk/walk.h"
 #include "control.h"
 #include "task.h"
 
-static u64 run_time(void)
+/**
+ * struct request - a fetch
+ * @busy: bit 0 is set from when it is asked for until it is done
+ * @file: the file, which is held meanwhile
+ * @pos: the offset of the address that wants a row
+ * @exact: that address was interrupted
+ * @methods: as in the walk
+ * @abi: likewise
+ * @paid_at: when the fetches that came this way will have been paid for
+ * @irq_work: queues @work, which a walk at the event may not do itself
+ * @work: makes the fetch
+ */
+static struct request {
+	unsigned long busy;
+	struct file *file;
+	u64 pos;
+	bool exact;
+	u8 methods;
+	const struct eh_abi *abi;
+	u64 paid_at;
+	struct irq_work irq_work;
+	struct work_struct work;
+} requests[EH_MAX_FETCHES];
+
+/* The same for all of them. Two workers can race for this, which only forgives one a debt. */
+static u64 all_paid_at;
+
+static bool is_in_debt(const u64 *paid_at)
 {
-	return READ_ONCE(current->se.sum_exec_runtime);
+	return (s64)(READ_ONCE(*paid_at) - ktime_get_mono_fast_ns()) > EH_FETCH_CREDIT_NS;
 }
 
-/* How many units of budget the task may spend now. */
-static s64 credit(const struct unwind_fetch *fetch)
+static void add_debt(u64 *paid_at, u64 ns)
 {
-	const s64 owed = READ_ONCE(fetch->paid_at) - run_time();
-
-	return EH_FETCH_CREDIT - max(owed, 0) / EH_FETCH_NS_A_UNIT;
+	WRITE_ONCE(*paid_at, max(READ_ONCE(*paid_at), ktime_get_mono_fast_ns()) + ns);
 }
 
-/* An index takes many walks' worth of budget, but only once, so it goes on easier terms. */
-static int cost_of(const struct eh_reader *reader)
+static struct request *request_for(const struct eh_mapping *map)
 {
-	return EH_BUDGET - reader->budget - reader->invested / 8 * 7;
+	return &requests[(reciprocal_scale(hash_32(map->device, 32), EH_MAX_FETCHES) +
+			  reciprocal_scale(hash_64(map->file, 32), EH_MAX_FS_FETCHES)) %
+			 EH_MAX_FETCHES];
 }
 
-/* Returns what the walk has spent. The frame that passes @allowed is its last. */
-static int walk_stack(struct eh_walk *walk, unsigned int depth, int allowed)
+/* The walk may have lost a race, and got some other file, or one that is still being opened. */
+static bool is_valid(const struct request *request)
 {
-	struct unwind_user_state state = {
-		.ip = instruction_pointer(task_pt_regs(current)),
-		.available_types = UNWIND_USER_TYPE_FP,
-		.topmost = true,
-	};
-	unsigned int frames = 1;
-	unsigned long ips[2];
+	const fmode_t readable = FMODE_OPENED | FMODE_READ;
+	struct eh_mapping map;
 
-	unwind_eh_frame_start(&state, walk);
-	if (!state.eh_frame)
-		return 0;
-	while (!state.done && frames < depth && cost_of(&walk->reader) < allowed)
-		frames += unwind_user_frames(&state, ips, ARRAY_SIZE(ips)) - 1;
-	unwind_eh_frame_finish(&state, frames, state.done ? state.reason :
-					       frames < depth ? -EH_OVER_BUDGET : -EH_FULL);
-	return cost_of(&walk->reader) + frames * EH_COST_STEP;
+	if ((request->file->f_mode & readable) != readable)
+		return false;
+	eh_file_describe(request->file, &map);
+	return request_for(&map) == request;
 }
 
-static void run_fetch(struct callback_head *work)
+static void run_fetch(struct work_struct *work)
 {
-	struct unwind_fetch *fetch = container_of(work, struct unwind_fetch, work);
-	struct eh_walk *walk __free(kfree) = NULL;
-	u64 spent = EH_COST_FETCH;
+	struct request *request = container_of(work, struct request, work);
+	struct eh_walk *walk = kvmalloc_obj(*walk, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	struct file *file = request->file;
+	bool helped = false;
+	u64 cost = 0;
 
-	/* The task may have begun to exit since, or have run a program of another ABI. */
-	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current) &&
-	    unwind_user_word_size(task_pt_regs(current)))
-		walk = kmalloc_obj(*walk, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
-	if (walk)
-		spent += walk_stack(walk, fetch->depth, credit(fetch));
-
-	WRITE_ONCE(fetch->paid_at, max(fetch->paid_at, run_time()) + spent * EH_FETCH_NS_A_UNIT);
-	/* An interrupt that sees the work as free must see the debt. */
-	barrier();
-	WRITE_ONCE(work->func, NULL);
-}
-
-void eh_request_fetch(unsigned int depth)
-{
-	struct unwind_fetch *fetch = &current->unwind_info.fetch;
-
-	if (current->flags & PF_EXITING)
-		return;
-	if (credit(fetch) < EH_FETCH_CREDIT / 4) {
-		eh_count_immediate(EH_IMMEDIATE_BACKED_OFF);
-		return;
+	if (walk && is_valid(request)) {
+		eh_reader_open(&walk->reader, EH_MAY_FAULT);
+		walk->reader.file = file;
+		eh_lookup_open(&walk->lookup, request->abi, &walk->reader, request->methods);
+		helped = eh_fetch(&walk->lookup, request->pos, request->exact, &cost);
+		eh_lookup_close(&walk->lookup);
+		eh_reader_close(&walk->reader);
 	}
-	if (cmpxchg(&fetch->work.func, NULL, run_fetch))
-		return;
+	kvfree(walk);
+	/* fput() would keep the mount busy for another tick. */
+	__fput_sync(file);
 
-	fetch->depth = depth;
-	if (!task_work_add(current, &fetch->work, in_nmi() ? TWA_NMI_CURRENT : TWA_RESUME))
-		eh_count_immediate(EH_IMMEDIATE_FETCHES);
+	add_debt(&request->paid_at, cost * EH_FETCH_FILE_NS + (helped ? 0 : EH_FETCH_FAILURE_NS));
+	add_debt(&all_paid_at, cost * EH_FETCH_CPU_NS / num_online_cpus());
+	clear_bit_unlock(0, &request->busy);
 }
+
+static void queue_fetch(struct irq_work *work)
+{
+	queue_work(system_dfl_wq, &container_of(work, struct request, irq_work)->work);
+}
+
+/* Returns whether a request was made. */
+static bool request_fetch(const struct eh_walk *walk, const struct eh_slot *slot)
+{
+	const struct eh_mapping *map = &slot->object.image.text;
+	struct request *request = request_for(map);
+	const bool immediate = eh_is_immediate(&walk->reader);
+
+	if (is_in_debt(&request->paid_at) || is_in_debt(&all_paid_at)) {
+		eh_count_immediate(EH_IMMEDIATE_BACKED_OFF, immediate);
+		return false;
+	}
+	if (test_and_set_bit_lock(0, &request->busy))
+		return false;
+
+	request->file = eh_mapping_get_file(slot->wanted);
+	if (!request->file) {
+		clear_bit_unlock(0, &request->busy);
+		return false;
+	}
+	request->pos = slot->wanted - map->start + map->offset;
+	request->exact = slot->wanted_exact;
+	request->methods = walk->methods;
+	request->abi = walk->abi;
+	irq_work_queue(&request->irq_work);
+	eh_count_immediate(EH_IMMEDIATE_FETCHES, immediate);
+	return true;
+}
+
+void eh_request_fetches(const struct eh_walk *walk)
+{
+	const struct eh_view *view = &walk->lookup.view;
+	unsigned int left = EH_MAX_WALK_FETCHES;
+
+	for (unsigned int i = 0; i < view->count && left; i++) {
+		if (view->slots[i].walk == view->walk && view->slots[i].wanted)
+			left -= request_fetch(walk, &view->slots[i]);
+	}
+}
+
+unsigned int eh_fetches_pending(void)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < EH_MAX_FETCHES; i++)
+		count += test_bit(0, &requests[i].busy);
+	return count;
+}
+
+static int __init eh_fetch_init(void)
+{
+	for (unsigned int i = 0; i < EH_MAX_FETCHES; i++) {
+		init_irq_work(&requests[i].irq_work, queue_fetch);
+		INIT_WORK(&requests[i].work, run_fetch);
+	}
+	return 0;
+}
+early_initcall(eh_fetch_init);

@@ -1,35 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Starting and ending a walk at the event, in whatever context that is.
+ * A walk at the event, in whatever context that is.
  */
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_immediate.h>
+#include <linux/unwind_user.h>
 
-#include "../walk/immediate.h"
-#include "../walk/unchecked.h"
 #include "control.h"
 #include "task.h"
 
 /* A walk can be interrupted by another, and a tracepoint in one can start another. */
-struct rooms {
-	struct eh_immediate room[EH_MAX_NESTING];
-	bool in_leaf[EH_MAX_NESTING];
-	bool by_table[EH_MAX_NESTING];
-};
-
-static DEFINE_PER_CPU(struct rooms, rooms);
+static DEFINE_PER_CPU(struct eh_walk, nested[EH_MAX_NESTING]);
 static DEFINE_PER_CPU(unsigned int, depth);
+
+/* Only the outermost of them keeps recent rows. */
+static DEFINE_PER_CPU(struct eh_recent, recent);
 
 /*
  * Registers that are a copy can be older than the stack, as PEBS records are.
  * Only those that the task will return with are known to match it.
  */
-static bool can_walk(struct pt_regs *event)
+static bool can_walk(struct pt_regs *user, struct pt_regs *event)
 {
-	struct pt_regs *user = task_pt_regs(current);
-
 	if (event && user_mode(event) && event != user)
 		return false;
 	return rcu_is_watching() && eh_arch_can_walk(user, event);
@@ -40,98 +34,55 @@ bool unwind_user_immediate_enabled(void)
 	return READ_ONCE(eh_enabled) && READ_ONCE(eh_immediate_enabled);
 }
 
-bool unwind_eh_frame_start_immediate(struct unwind_user_state *state, struct pt_regs *event)
+static void count(const struct eh_walk *walk, unsigned int level)
 {
-	struct eh_immediate *room;
-	unsigned int level;
+	const unsigned int lacked = walk->reader.lacked;
 
-	if (!unwind_user_immediate_enabled())
-		return false;
-
-	preempt_disable();
-	level = this_cpu_inc_return(depth) - 1;
-	if (unlikely(level >= EH_MAX_NESTING || !can_walk(event))) {
-		eh_count_immediate(EH_IMMEDIATE_DECLINED);
-		this_cpu_dec(depth);
-		preempt_enable();
-		return false;
-	}
-	/* An interrupt that comes after this point must see the room as taken. */
-	barrier();
-	rcu_read_lock();
-
-	if (in_nmi())
-		eh_count_immediate(EH_IMMEDIATE_IN_NMI);
-	if (level)
-		eh_count_immediate(EH_IMMEDIATE_NESTED);
-
-	room = this_cpu_ptr(&rooms.room[level]);
-	room->walk.abi = eh_arch_start(task_pt_regs(current), &room->walk.frame.regs);
-	eh_immediate_open(room, eh_task_cache(&room->walk, false), eh_task_shares());
-	eh_task_start(state, &room->walk);
-	__this_cpu_write(rooms.in_leaf[level], eh_walk_in_leaf(&room->walk));
-	__this_cpu_write(rooms.by_table[level], room->walk.row.head.kind == EH_ROW_CALL);
-	return true;
-}
-
-/* Was the caller found where perf would look for it? It does so only for code in a file. */
-static bool found_in_link_register(struct eh_walk *walk, const struct unwind_immediate *stack)
-{
-	struct eh_regs *regs = &walk->frame.regs;
-
-	if (!__this_cpu_read(rooms.in_leaf[__this_cpu_read(depth) - 1]) || stack->nr < 2)
-		return false;
-	eh_arch_start(task_pt_regs(current), regs);
-	return stack->entries[1] == regs->val[walk->abi->lr] &&
-	       !eh_lookup_object(&walk->lookup, stack->entries[0]) &&
-	       walk->lookup.source.object.image.text.file.mount;
-}
-
-static void count_and_fetch(const struct eh_walk *walk, unsigned int max_entries)
-{
-	unsigned int lacked = walk->reader.lacked;
-	bool no_cache = (walk->reader.wanted_memory && walk->lookup.view.cache) ||
-			(READ_ONCE(eh_use_cache) && !READ_ONCE(current->mm->eh_frame_cache));
-
-	eh_count_immediate(EH_IMMEDIATE_WALKS);
-	if (walk->reader.peek->in_use)
-		eh_count_immediate(EH_IMMEDIATE_UNMAPPED);
-	if (likely(!lacked && !no_cache))
+	eh_count_immediate(EH_IMMEDIATE_WALKS, true);
+	eh_count_immediate(EH_IMMEDIATE_IN_NMI, in_nmi());
+	if (likely(!level && !lacked && !walk->reader.pages.unmapped))
 		return;
-
-	if (no_cache)
-		eh_count_immediate(EH_IMMEDIATE_NO_CACHE);
-	if (lacked & EH_LACKED_PAGE)
-		eh_count_immediate(EH_IMMEDIATE_NO_PAGE);
-	if (lacked & (EH_LACKED_BUDGET | EH_LACKED_RESERVE))
-		eh_count_immediate(EH_IMMEDIATE_TOO_COSTLY);
-	if (lacked & EH_LACKED_MAPPINGS)
-		eh_count_immediate(EH_IMMEDIATE_BUSY);
-	/* Work that would have to be done again at the next event is no use to it. */
-	if (no_cache || lacked & EH_LACKED_PAGE ||
-	    (lacked & EH_LACKED_ROW && READ_ONCE(eh_use_cache)))
-		eh_request_fetch(max_entries);
+	eh_count_immediate(EH_IMMEDIATE_NESTED, level);
+	eh_count_immediate(EH_IMMEDIATE_UNMAPPED, walk->reader.pages.unmapped);
+	eh_count_immediate(EH_IMMEDIATE_NO_CACHE, lacked & (EH_LACKED_CACHE | EH_LACKED_INDEX));
+	eh_count_immediate(EH_IMMEDIATE_NO_PAGE, lacked & EH_LACKED_PAGE);
+	eh_count_immediate(EH_IMMEDIATE_TOO_COSTLY, lacked & EH_LACKED_BUDGET);
+	eh_count_immediate(EH_IMMEDIATE_BUSY, lacked & EH_LACKED_MAPPINGS);
+	eh_count_immediate(EH_IMMEDIATE_UNCHECKED, walk->stopped);
 }
 
-void unwind_eh_frame_finish_immediate(struct unwind_user_state *state,
-				      struct unwind_immediate *stack)
+static void walk_at(unsigned int level, struct unwind_immediate *stack)
 {
-	struct eh_walk *walk = state->eh_frame;
-	int reason = state->done ? state->reason : -EH_FULL;
+	struct eh_walk *walk = this_cpu_ptr(&nested[level]);
 
-	if (unlikely(eh_walk_was_stopped(walk)))
-		eh_count_immediate(EH_IMMEDIATE_UNCHECKED);
-	stack->nr -= state->unconfirmed;
+	guard(rcu)();
+	walk->lookup.view.recent = level ? NULL : this_cpu_ptr(&recent);
+	stack->nr = eh_walk_current(walk, EH_IMMEDIATE, stack->entries, stack->max_entries);
+	stack->from_link_register = stack->ask_leaf && stack->nr > 1 &&
+				    stack->entries[1] == walk->leaf_caller;
+	stack->by_table = walk->leaf_has_table;
+	count(walk, level);
+}
 
-	stack->from_link_register = stack->ask_leaf && found_in_link_register(walk, stack);
-	stack->by_table = __this_cpu_read(rooms.by_table[__this_cpu_read(depth) - 1]);
-	count_and_fetch(walk, stack->max_entries);
-	eh_peek_close(walk->reader.peek);
-	unwind_eh_frame_finish(state, stack->nr, reason);
+bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event)
+{
+	struct pt_regs *user = task_pt_regs(current);
+	unsigned int level;
+	bool walks;
 
-	rcu_read_unlock();
-	/* The room must not be given up before its last use. */
+	if (!unwind_user_immediate_enabled() || !stack->max_entries || !is_user_task(current) ||
+	    !user_mode(user) || !unwind_user_word_size(user))
+		return false;
+
+	guard(preempt)();
+	level = this_cpu_inc_return(depth) - 1;
+	walks = likely(level < EH_MAX_NESTING && can_walk(user, event));
+	/* An interrupt must see this level as taken for as long as it is in use. */
+	barrier();
+	if (walks)
+		walk_at(level, stack);
 	barrier();
 	this_cpu_dec(depth);
-	preempt_enable();
+	eh_count_immediate(EH_IMMEDIATE_DECLINED, !walks);
+	return walks;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where generated code registers its tables, and where fork() hands them on.
+ * Where generated code registers its tables.
  */
 #include <linux/overflow.h>
 #include <linux/prctl.h>
@@ -48,9 +48,4 @@ int unwind_eh_frame_prctl(unsigned long op, const void __user *arg)
 	if (!is_user_range(table.table_start, table.table_size) || table.table_size > U32_MAX)
 		return -EINVAL;
 	return is_known_format(table.format) ? eh_registry_add(&table) : -EOPNOTSUPP;
-}
-
-int unwind_eh_frame_dup_mm(struct mm_struct *mm, struct mm_struct *old)
-{
-	return eh_registry_copy(mm, old);
 }

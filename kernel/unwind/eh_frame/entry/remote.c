@@ -7,19 +7,16 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/unwind_immediate.h>
 #include <linux/unwind_user.h>
 #include <linux/wait.h>
 
 #include "../walk/remote.h"
-#include "../walk/walk.h"
-#include "control.h"
 #include "task.h"
 
 struct request {
 	struct mm_struct *mm;
 	struct eh_remote remote;
-	struct eh_walk walk;
+	struct eh_walk *walk;
 };
 
 void __weak eh_arch_start_remote(struct task_struct *task, struct eh_regs *regs)
@@ -40,7 +37,7 @@ static int copy_task(struct task_struct *task, void *data)
 {
 	struct request *request = data;
 	struct eh_remote *remote = &request->remote;
-	struct eh_walk *walk = &request->walk;
+	struct eh_walk *walk = request->walk;
 	int err = check_task(task, request->mm);
 
 	if (err)
@@ -52,7 +49,7 @@ static int copy_task(struct task_struct *task, void *data)
 
 	walk->abi = eh_arch_start(&remote->user, &walk->frame.regs);
 	eh_arch_start_remote(task, &walk->frame.regs);
-#ifdef CONFIG_UPROBES
+#ifdef CONFIG_UNWIND_USER_UPROBES
 	uprobe_copy_returns(task, &remote->returns);
 	if (task->utask && task->utask->active_uprobe)
 		instruction_pointer_set(&remote->user, task->utask->vaddr);
@@ -68,28 +65,17 @@ static int check_unchanged(struct task_struct *task, void *data)
 	       task->nvcsw + task->nivcsw == request->remote.switches ? 0 : -EBUSY;
 }
 
-/* The caches belong to the target and are charged to it, so this walk does without. */
 static int walk_copy(struct request *request, struct unwind_stacktrace *trace,
 		     unsigned int max_entries)
 {
-	struct eh_walk *walk = &request->walk;
-	struct unwind_user_state state = {
-		.ip = instruction_pointer(&request->remote.user),
-		.ws = walk->abi->word_size,
-		.available_types = UNWIND_USER_TYPE_FP,
-	};
+	struct eh_walk *walk = request->walk;
 
 	eh_reader_open(&walk->reader, EH_MAY_FAULT);
 	walk->reader.mm = request->mm;
 	walk->reader.remote = &request->remote;
-	eh_lookup_open(&walk->lookup, walk->abi, &walk->reader);
-	eh_lookup_use_cache(&walk->lookup, NULL);
-	walk->lookup.source.records_only = !READ_ONCE(eh_enabled);
-	eh_task_offer(&state, walk);
-
-	trace->nr = unwind_user_frames(&state, trace->entries, max_entries);
-	trace->nr -= state.unconfirmed;
-	unwind_eh_frame_finish(&state, trace->nr, state.done ? state.reason : -EH_FULL);
+	walk->at_function_start = false;
+	trace->nr = eh_walk_task(walk, instruction_pointer(&request->remote.user), trace->entries,
+				 max_entries);
 	return walk->reader.lacked & EH_LACKED_MAPPINGS ? -EAGAIN : 0;
 }
 
@@ -110,6 +96,9 @@ int unwind_user_remote(struct task_struct *task, struct mm_struct *mm,
 		return 0;
 
 	request->mm = mm;
+	request->walk = eh_walk_get(EH_MAY_FAULT);
+	if (!request->walk)
+		return -ENOMEM;
 	for (;;) {
 		err = task_call_func(task, copy_task, request);
 		if (err)
@@ -122,6 +111,7 @@ int unwind_user_remote(struct task_struct *task, struct mm_struct *mm,
 			break;
 		schedule_timeout_killable(1);
 	}
+	eh_walk_put(request->walk);
 	if (err)
 		trace->nr = 0;
 	return err;

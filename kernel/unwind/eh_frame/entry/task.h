@@ -1,25 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What each kind of walk does to get started.
+ * What all kinds of walk do to get started, and when they are done.
  */
 #ifndef _EH_FRAME_TASK_H
 #define _EH_FRAME_TASK_H
 
-#include <linux/unwind_eh_frame.h>
+#include "../walk/walk.h"
 
-/* The process's cache for @walk's ABI, or NULL. If it has none, @create makes one. */
-struct eh_cache *eh_task_cache(struct eh_walk *walk, bool create);
+/**
+ * struct eh_room - a walk, which is too large for a kernel stack
+ * @walk: the walk
+ * @recent: for its view
+ * @busy: bit 0 is set while a walk that may sleep has this CPU's room
+ */
+struct eh_room {
+	struct eh_walk walk;
+	struct eh_recent recent;
+	unsigned long busy;
+};
 
-/* May walks use the rows that processes share? */
-bool eh_task_shares(void);
+/* For a walk that may sleep: this CPU's room, or a new one if that is in use; or NULL. */
+struct eh_walk *eh_walk_get(enum eh_mode mode);
+void eh_walk_put(struct eh_walk *walk);
 
-/* Put @walk, whose reader and lookup are open, at the first frame and offer it to the core. */
-void eh_task_offer(struct unwind_user_state *state, struct eh_walk *walk);
+/* eh_walk(), as the sysctls say, and counted. The ABI, the registers and the reader are set. */
+unsigned int eh_walk_task(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned int room);
 
-/* The same for the current task, which may be in the middle of a probe. */
-void eh_task_start(struct unwind_user_state *state, struct eh_walk *walk);
+/* The same for the current task, from its saved registers. */
+unsigned int eh_walk_current(struct eh_walk *walk, enum eh_mode mode, unsigned long *ips,
+			     unsigned int room);
 
-/* Have the current task fetch what the first @depth frames lack. This is safe in any context. */
-void eh_request_fetch(unsigned int depth);
+/* Have the worker fetch what @walk lacked. This is safe in any context. */
+void eh_request_fetches(const struct eh_walk *walk);
+
+/* How many fetches are under way. */
+unsigned int eh_fetches_pending(void);
 
 #endif /* _EH_FRAME_TASK_H */

@@ -4,6 +4,7 @@
  * width of a word and in where p_flags is, so one parser serves both.
  */
 #include <linux/elf.h>
+#include <linux/math.h>
 
 #include "../memory/cursor.h"
 #include "image.h"
@@ -32,7 +33,8 @@ static enum eh_reason read_header(struct eh_elf *elf)
 	unsigned int word = elf->abi->word_size;
 	struct eh_cursor c __uninitialized;
 
-	eh_cursor_init(&c, elf->reader, &elf->image->tables, elf->header.start);
+	eh_cursor_init(&c, elf->reader, elf->layout ? &elf->file : &elf->image->tables,
+		       elf->header.start);
 	if (field(&c, SELFMAG) != get_unaligned_le32(ELFMAG) ||
 	    eh_u8(&c) != (word == 8 ? ELFCLASS64 : ELFCLASS32) || eh_u8(&c) != ELFDATA2LSB)
 		return c.failed ?: EH_NO_TABLE;
@@ -60,11 +62,11 @@ static enum eh_reason read_header(struct eh_elf *elf)
 static void open_segments(struct eh_cursor *c, struct eh_elf *elf)
 {
 	u64 size = elf->phnum * phdr_size(elf->abi);
-	enum eh_reason reason = eh_charge(elf->reader, EH_COST_RECORD + EH_COST_OP * elf->phnum);
+	enum eh_reason reason = eh_charge(elf->reader, EH_COST_ENTRY + EH_COST_OP * elf->phnum);
 
 	eh_cursor_init(c, elf->reader, &elf->image->tables, elf->header.start + elf->phoff);
 	/* Tools that add segments move these headers, and the loader reads them from the file. */
-	if (elf->phoff >= elf->header.end - elf->header.start && elf->file.file.mount)
+	if (elf->layout || (elf->phoff >= elf->header.end - elf->header.start && elf->file.file))
 		eh_cursor_init(c, elf->reader, &elf->file, elf->header.offset + elf->phoff);
 	eh_narrow(c, size, size);
 	if (reason)
@@ -107,14 +109,32 @@ static bool segment_is_text(const struct eh_elf *elf, const struct segment *seg)
 
 	if (!(seg->flags & PF_X) || start >= text->end || start + seg->size <= text->start)
 		return false;
-	if (!text->file.mount || !eh_same_file(&text->file, &elf->header.file))
+	if (!text->file || text->file != elf->header.file)
 		return true;
 	return text->start - text->offset == start - (elf->header.offset + seg->offset);
 }
 
+/* The loader may relocate a writable segment, so the file does not show what is in it. */
+static bool add_to_layout(struct eh_elf *elf, const struct segment *seg)
+{
+	const u64 start = seg->vaddr & PAGE_MASK, offset = seg->offset & PAGE_MASK;
+	struct eh_layout *layout = elf->layout;
+
+	if (seg->flags & PF_W || !seg->size)
+		return true;
+	if (layout->count == EH_MAX_SEGMENTS || (seg->vaddr - seg->offset) % PAGE_SIZE ||
+	    seg->offset > elf->header.size || seg->size > elf->header.size - seg->offset ||
+	    seg->vaddr >= EH_MAX_LINKED || seg->size >= EH_MAX_LINKED - seg->vaddr)
+		return false;
+	layout->segments[layout->count++] = (struct eh_segment){
+		start, round_up(seg->vaddr + seg->size, PAGE_SIZE), offset, seg->flags & PF_X,
+	};
+	return true;
+}
+
 enum eh_reason eh_elf_open(struct eh_elf *elf)
 {
-	bool has_bias = false, has_text = false, has_hdr = false;
+	bool has_bias = elf->layout, has_text = elf->layout, has_hdr = false;
 	struct eh_cursor c __uninitialized;
 	enum eh_reason reason;
 	struct segment seg;
@@ -146,7 +166,9 @@ enum eh_reason eh_elf_open(struct eh_elf *elf)
 		}
 		if (seg.type == PT_LOAD)
 			elf->end = elf->bias + seg.vaddr + seg.size;
-		if (seg.type == PT_LOAD && has_bias && segment_is_text(elf, &seg))
+		if (seg.type == PT_LOAD && elf->layout && !add_to_layout(elf, &seg))
+			return EH_NO_TABLE;
+		if (seg.type == PT_LOAD && has_bias && !has_text && segment_is_text(elf, &seg))
 			has_text = true;
 	}
 	if (c.failed || !has_text)

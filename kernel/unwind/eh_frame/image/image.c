@@ -10,8 +10,7 @@
 
 static bool is_own(const struct eh_mapping *text, const struct eh_mapping *header)
 {
-	return text->file.mount && eh_same_file(&text->file, &header->file) &&
-	       header->offset <= text->offset;
+	return text->file && text->file == header->file && header->offset <= text->offset;
 }
 
 /*
@@ -24,7 +23,7 @@ static bool may_be_copied_from(struct eh_elf *elf)
 	const struct eh_mapping *header = &elf->header;
 	u32 magic;
 
-	if (!(elf->image->text.flags & EH_MAP_MEMORY) && header->file.mount)
+	if (!(elf->image->text.flags & EH_MAP_MEMORY) && header->file)
 		return false;
 	if (header->flags & EH_MAP_PROGRAM)
 		return !header->offset;
@@ -40,12 +39,7 @@ static enum eh_reason try_header(struct eh_elf *elf)
 	if (!(elf->header.flags & EH_MAP_READ))
 		return EH_NO_TABLE;
 
-	image->tables = (struct eh_region){ .file = image->text.file, .kind = EH_REGION_TABLES };
-	if (elf->header.file.mount)
-		image->tables.file = elf->header.file;
-	image->tables.flags = elf->header.flags & EH_MAP_UNSTABLE;
-	if (!eh_same_file(&elf->header.file, &image->text.file))
-		image->tables.flags |= EH_MAP_VOLATILE;
+	image->tables.file = elf->header.file ?: image->text.file;
 	eh_region_enter(elf->reader, &image->tables, &elf->header);
 
 	reason = eh_elf_open(elf);
@@ -74,7 +68,7 @@ static enum eh_reason search_at_file_start(struct eh_elf *elf, bool *loaded)
 	u64 addr = text->start - text->offset;
 	enum eh_reason reason;
 
-	if (!text->file.mount || text->offset > text->start)
+	if (!text->file || text->offset > text->start)
 		return EH_NO_TABLE;
 	reason = eh_find_mapping(elf->reader, addr, EH_AT, &elf->header);
 
@@ -113,27 +107,25 @@ static enum eh_reason search_neighbours(struct eh_elf *elf, bool loaded)
 	return reason;
 }
 
+static enum eh_reason search(struct eh_elf *elf)
+{
+	struct eh_image *image = elf->image;
+	bool loaded = image->text.file && !(image->text.flags & EH_MAP_SHARED);
+	enum eh_reason reason = search_at_file_start(elf, &loaded);
+
+	return reason == EH_NO_TABLE ? search_neighbours(elf, loaded) : reason;
+}
+
 enum eh_reason eh_image_open(struct eh_elf *elf)
 {
 	struct eh_image *image = elf->image;
-	bool loaded = image->text.file.mount && !(image->text.flags & EH_MAP_SHARED);
-	enum eh_reason reason = search_at_file_start(elf, &loaded);
+	enum eh_reason reason;
 
-	if (reason == EH_NO_TABLE)
-		reason = search_neighbours(elf, loaded);
-	image->header = reason ? 0 : elf->header.start;
+	elf->header = image->text;
+	reason = elf->layout ? eh_elf_open(elf) : search(elf);
+	image->has_header = !reason;
+	image->entry = reason ? 0 : elf->bias + elf->entry;
 	if (reason)
-		image->tables = (struct eh_region){
-			.file = image->text.file,
-			.kind = EH_REGION_TABLES,
-			.flags = EH_MAP_VOLATILE,
-		};
-	/* A header that is not there now may be after the next mmap() or mprotect(). */
-	if (reason && loaded)
-		image->tables.flags |= EH_REGION_LOCAL;
-
-	image->entry = U32_MAX;
-	if (!reason && elf->bias + elf->entry - image->text.start < U32_MAX)
-		image->entry = elf->bias + elf->entry - image->text.start;
+		image->tables = (struct eh_region){ .file = image->text.file, .kind = EH_REGION_TABLES };
 	return reason;
 }

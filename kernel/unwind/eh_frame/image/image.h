@@ -14,18 +14,14 @@
  * @text: the mapping
  * @tables: the object's other mappings. They are of another file than @text if
  *          the program has copied its code, as to huge pages
- * @header: where its ELF header is, or 0
- * @home: once it is cached, the mapping that its tables are in; or empty
- * @entry: the object's entry point, from the start of @text; or U32_MAX
- * @id: tells it from any other that was mapped at the same address; or 0
+ * @has_header: an ELF header for @text was found
+ * @entry: the object's entry point, or 0
  */
 struct eh_image {
 	struct eh_mapping text;
 	struct eh_region tables;
-	u64 header;
-	struct eh_mapping home;
-	u32 entry;
-	u64 id;
+	bool has_header;
+	u64 entry;
 };
 
 /**
@@ -33,6 +29,8 @@ struct eh_image {
  * @abi: the task's ABI, which the object must be for
  * @reader: the reader
  * @image: the code that the object should hold
+ * @layout: set only for a file that is read with no process. It gets the segments, and
+ *          all addresses are then as they were linked
  * @header: the mapping that starts with the ELF header
  * @file: the object's file, for headers that are not mapped
  * @bias: what loading added to the object's addresses
@@ -51,6 +49,7 @@ struct eh_elf {
 	const struct eh_abi *abi;
 	struct eh_reader *reader;
 	struct eh_image *image;
+	struct eh_layout *layout;
 	struct eh_mapping header;
 	struct eh_region file;
 	u64 bias;
@@ -71,7 +70,7 @@ struct eh_elf {
  * reason that may pass.
  */
 
-/* Find the headers for @elf->image->text. The caller sets the first three members. */
+/* Find the headers for @elf->image->text. The caller sets the first four members. */
 enum eh_reason eh_image_open(struct eh_elf *elf);
 
 /* Does @elf->header start the object? If so, fill in the rest of @elf. */

@@ -40,7 +40,7 @@ static enum eh_reason match_name(struct eh_elf *elf, u64 offset)
 	eh_cursor_init(&c, elf->reader, &elf->file, elf->header.offset + offset);
 	for (size_t i = 0; i < sizeof(wanted); i++) {
 		if (eh_u8(&c) != wanted[i])
-			return eh_may_pass(c.failed) ? c.failed : EH_NO_TABLE;
+			return eh_is_transient(c.failed) ? c.failed : EH_NO_TABLE;
 	}
 	return c.failed;
 }
@@ -50,7 +50,7 @@ enum eh_reason eh_elf_find_section(struct eh_elf *elf, u64 *addr, u64 *size)
 	struct section names, sec;
 	enum eh_reason reason;
 
-	if (!elf->shnum || elf->shstrndx >= elf->shnum || !elf->file.file.mount)
+	if (!elf->shnum || elf->shstrndx >= elf->shnum || !elf->file.file)
 		return EH_NO_TABLE;
 	if (elf->shnum > EH_MAX_SECTIONS)
 		return EH_LIMIT;

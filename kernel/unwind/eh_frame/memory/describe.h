@@ -11,26 +11,11 @@
 #include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
 #include <linux/mm_inspect.h>
-#include <linux/mnt_namespace.h>
 #include <linux/shmem_fs.h>
-#include <linux/timekeeping.h>
+#include <linux/userfaultfd_k.h>
 
 #include "mapping.h"
 #include "registry.h"
-
-/**
- * struct eh_file_links - what a file points to
- * @inode: its inode
- * @pages: its page cache
- * @mount: its mount
- * @opened: on overlayfs, the dentry that the user opened in its place; or NULL
- */
-struct eh_file_links {
-	struct inode *inode;
-	struct address_space *pages;
-	struct vfsmount *mount;
-	struct dentry *opened;
-};
 
 static inline bool eh_vma_is_readable(const struct vm_area_struct *vma)
 {
@@ -49,98 +34,78 @@ static inline struct file *eh_describe_vma(struct mm_struct *mm, struct vm_area_
 		.offset = (u64)vma_start_pgoff(vma) << PAGE_SHIFT,
 		.flags = eh_vma_is_readable(vma) ? EH_MAP_READ : 0,
 	};
-	/* The vDSO has no file, but its vm_special_mapping names it as well. */
 	if (!file && !vma_is_anonymous(vma))
-		map->file.mount = (unsigned long)vma->vm_private_data;
+		map->file = (unsigned long)vma->vm_private_data;
 
 	if (vma->vm_flags & VM_EXEC)
 		map->flags |= EH_MAP_EXEC;
 	if ((!file && vma_is_anonymous(vma)) || is_vm_hugetlb_page(vma))
 		map->flags |= EH_MAP_MEMORY;
-	/* A guard region must not be read round, by way of the page cache. */
-	if (READ_ONCE(vma->anon_vma) || vma->vm_flags & VM_MAYBE_GUARD)
+	/* The page cache must not be a way round a guard region, or a userfaultfd handler. */
+	if (READ_ONCE(vma->anon_vma) || vma->vm_flags & VM_MAYBE_GUARD || userfaultfd_armed(vma))
 		map->flags |= EH_MAP_EDITED;
+	if (mm_flags_test(MMF_HAS_UPROBES, mm))
+		map->flags |= EH_MAP_PROBED;
 	if (vma->vm_flags & VM_MAYSHARE)
 		map->flags |= EH_MAP_SHARED;
 	if (vma->vm_flags & VM_WRITE || vma_is_anonymous(vma))
 		map->flags |= EH_MAP_VOLATILE;
 	if (file && file == rcu_access_pointer(mm->exe_file))
 		map->flags |= EH_MAP_PROGRAM;
-	/* With tables of the process's own, a file's code is like any that was generated. */
+	/* A file's code that has registered tables is treated as generated code. */
 	if (file && map->flags & EH_MAP_EXEC &&
 	    eh_registry_find(mm, map->start, map->end, NULL) != EH_NO_TABLE)
 		map->flags |= EH_MAP_VOLATILE;
 	return file;
 }
 
-static inline void eh_describe_file(const struct file *file, struct eh_file_links *links)
+/* On overlayfs this returns the dentry that the user opened in place of @file, or else NULL. */
+static inline struct dentry *eh_describe_file(const struct file *file, struct eh_mapping *map)
 {
-	links->inode = READ_ONCE(file->f_inode);
-	links->pages = READ_ONCE(file->f_mapping);
-	links->mount = READ_ONCE(file->f_path.mnt);
-	links->opened = NULL;
+	map->file = (unsigned long)READ_ONCE(file->f_mapping);
 	if (unlikely(file->f_mode & FMODE_BACKING))
-		links->opened = READ_ONCE(backing_file_user_path(file)->dentry);
+		return READ_ONCE(backing_file_user_path(file)->dentry);
+	return NULL;
 }
 
-/* A write through a mapping, or in the same clock tick, leaves ctime as it is. */
-static inline bool eh_may_change_unseen(struct inode *inode, const struct timespec64 *ctime,
-					bool may_spin)
+static inline struct inode *eh_inode_of(const struct eh_mapping *map)
 {
-	struct timespec64 now;
+	return ((struct address_space *)(unsigned long)map->file)->host;
+}
 
-	if (mapping_writably_mapped(inode->i_mapping))
-		return true;
-	/* No filesystem's tick is longer than FAT's two seconds. */
-	if (likely(ctime->tv_sec < ktime_get_real_seconds() - 2))
+static inline u64 eh_ctime_of(const struct inode *inode)
+{
+	return (u64)inode_get_ctime_sec(inode) * NSEC_PER_SEC + inode_get_ctime_nsec(inode);
+}
+
+/* A memfd can be written without having been opened for that, and raises no event. */
+static inline bool eh_is_watchable(struct inode *inode)
+{
+	if (!S_ISREG(inode->i_mode) || inode_is_open_for_write(inode))
 		return false;
-	/* current_time() waits for the clock's writer, which an NMI may have interrupted. */
-	if (!may_spin)
-		return true;
-	now = current_time(inode);
-	return timespec64_equal(&now, ctime);
+	return !(inode->i_sb->s_flags & SB_KERNMOUNT) ||
+	       (shmem_mapping(inode->i_mapping) && SHMEM_I(inode)->seals & F_SEAL_WRITE);
 }
 
-/* A memfd can be written without having been opened for that, but it has no links. */
-static inline bool eh_is_settled(struct inode *inode, struct address_space *pages)
+static inline void eh_describe_inode(struct mm_struct *mm, const struct dentry *opened,
+				     struct eh_mapping *map)
 {
-	return S_ISREG(inode->i_mode) && pages == &inode->i_data && inode->i_nlink &&
-	       !inode_is_open_for_write(inode) &&
-	       (inspect_reads_into_cache(pages) || shmem_mapping(pages));
-}
+	struct inode *inode = eh_inode_of(map);
 
-static inline bool eh_is_program(struct mm_struct *mm, const struct dentry *opened)
-{
-	struct file *exe;
-
-	guard(rcu)();
-	exe = rcu_dereference(mm->exe_file);
-	return exe && READ_ONCE(exe->f_inode) == d_inode_rcu(opened);
-}
-
-static inline void eh_describe_inode(struct mm_struct *mm, const struct eh_file_links *links,
-				     bool may_spin, struct eh_mapping *map)
-{
-	struct inode *inode = links->inode;
-	struct timespec64 ctime = inode_get_ctime(inode);
-
-	map->file = (struct eh_file){
-		mnt_unique_id(links->mount), inode->i_ino, inode->i_generation,
-		(unsigned long)inode,
-	};
-	map->ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
+	map->ctime = eh_ctime_of(inode);
 	map->size = i_size_read(inode);
-
+	map->device = inode->i_sb->s_dev;
+	map->flags |= eh_is_watchable(inode) ? EH_MAP_WATCHABLE : EH_MAP_VOLATILE;
 	/* vma_is_shmem() would miss System V segments, which wrap its operations. */
-	if (S_ISREG(inode->i_mode) && shmem_mapping(links->pages))
+	if (S_ISREG(inode->i_mode) && shmem_mapping(inode->i_mapping))
 		map->flags |= EH_MAP_MEMORY;
-	if (eh_is_settled(inode, links->pages))
-		map->flags |= EH_MAP_SETTLED;
-	if (unlikely(links->opened) && eh_is_program(mm, links->opened))
-		map->flags |= EH_MAP_PROGRAM;
-	if (map->flags & EH_MAP_EXEC && S_ISREG(inode->i_mode) &&
-	    eh_may_change_unseen(inode, &ctime, may_spin))
-		map->flags |= EH_MAP_VOLATILE;
+	if (unlikely(opened)) {
+		guard(rcu)();
+		const struct file *exe = rcu_dereference(mm->exe_file);
+
+		if (exe && READ_ONCE(exe->f_inode) == d_inode_rcu(opened))
+			map->flags |= EH_MAP_PROGRAM;
+	}
 }
 
 #endif /* _EH_FRAME_DESCRIBE_H */

@@ -7,6 +7,7 @@
 #include <linux/mmu_context.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
+#include <linux/unwind_eh_frame_arch.h>
 #include <linux/uprobes.h>
 
 #include "describe.h"
@@ -14,12 +15,9 @@
 static void describe(struct vm_area_struct *vma, struct eh_mapping *map)
 {
 	struct file *file = eh_describe_vma(vma->vm_mm, vma, map);
-	struct eh_file_links links;
 
-	if (file) {
-		eh_describe_file(file, &links);
-		eh_describe_inode(vma->vm_mm, &links, true, map);
-	}
+	if (file)
+		eh_describe_inode(vma->vm_mm, eh_describe_file(file, map), map);
 }
 
 bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_side side,
@@ -28,7 +26,7 @@ bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_
 	struct vm_area_struct *vma;
 
 	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && mm == current->mm &&
-	    eh_mapping_find_nowait(addr, side, mode != EH_IMMEDIATE, map))
+	    eh_mapping_find_nowait(addr, side, map))
 		return true;
 	if (mode == EH_IMMEDIATE)
 		return false;
@@ -67,12 +65,12 @@ static bool may_fault(struct vm_area_struct *vma, const void *own)
 	describe(vma, &map);
 	if (map.flags & EH_MAP_MEMORY && !is_vm_hugetlb_page(vma))
 		return true;
-	return map.file.mount && eh_same_file(&map.file, own);
+	return map.file && map.file == *(const u64 *)own;
 }
 
-int eh_mapping_fault(struct mm_struct *mm, u64 addr, const struct eh_file *own)
+int eh_mapping_fault(struct mm_struct *mm, u64 addr, u64 own)
 {
-	return inspect_fault_in(mm, addr, may_fault, own);
+	return inspect_fault_in(mm, addr, may_fault, &own);
 }
 
 int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t size)
@@ -80,12 +78,11 @@ int eh_mapping_read_remote(struct mm_struct *mm, u64 addr, void *buf, size_t siz
 	return inspect_read_remote(mm, addr, buf, size);
 }
 
-int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
-			 const struct eh_file *file, u64 pos, void *buf, size_t size)
+int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr, u64 file, u64 pos,
+			 void *buf, size_t size)
 {
 	struct vm_area_struct *vma;
 	struct file *held = NULL;
-	struct eh_mapping map;
 	int ret = -EFAULT;
 
 	if (IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && mm == current->mm &&
@@ -95,10 +92,9 @@ int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
 		return ret;
 	vma = vma_lookup(mm, addr);
 	/* The page cache must not be a way round a protection key. */
-	if (vma && vma->vm_file && arch_vma_access_permitted(vma, false, false, false)) {
-		describe(vma, &map);
-		held = eh_same_file(&map.file, file) ? get_file(vma->vm_file) : NULL;
-	}
+	if (vma && vma->vm_file && (unsigned long)vma->vm_file->f_mapping == file &&
+	    arch_vma_access_permitted(vma, false, false, false))
+		held = get_file(vma->vm_file);
 	mmap_read_unlock(mm);
 
 	if (held) {
@@ -108,17 +104,34 @@ int eh_mapping_read_file(struct mm_struct *mm, enum eh_mode mode, u64 addr,
 	return ret;
 }
 
-u32 eh_mapping_seq(void)
+int eh_file_read(struct file *file, u64 pos, void *buf, size_t size)
 {
-	unsigned int seq = 0;
-
-	mmap_lock_speculate_try_begin(current->mm, &seq);
-	return IS_ENABLED(CONFIG_PER_VMA_LOCK) ? seq & ~1 : EH_NO_SEQ;
+	return inspect_read_file(file, pos, buf, size, true);
 }
 
-bool eh_mapping_seq_is(u32 seq)
+void eh_file_describe(struct file *file, struct eh_mapping *map)
 {
-	return !mmap_lock_speculate_retry(current->mm, seq);
+	*map = (struct eh_mapping){ .flags = EH_MAP_READ };
+	eh_describe_file(file, map);
+	eh_describe_inode(NULL, NULL, map);
+	map->end = map->size;
+}
+
+bool eh_file_is_unchanged(const struct eh_mapping *map)
+{
+	const struct inode *inode = eh_inode_of(map);
+
+	return !inode_is_open_for_write(inode) && eh_ctime_of(inode) == map->ctime &&
+	       i_size_read(inode) == map->size;
+}
+
+u64 eh_mapping_version(u32 *seq)
+{
+	unsigned int count = 0;
+
+	mmap_lock_speculate_try_begin(current->mm, &count);
+	*seq = count & ~1;
+	return IS_ENABLED(CONFIG_PER_VMA_LOCK) ? eh_arch_mm_id(current->mm) : 0;
 }
 
 u64 eh_mapping_initial_sp(struct mm_struct *mm)

@@ -7,26 +7,16 @@
 #include <linux/mm_inspect.h>
 #include <linux/mmu_context.h>
 #include <linux/unwind_eh_frame_arch.h>
-#include <linux/userfaultfd_k.h>
 
 #include "describe.h"
-#include "peek.h"
+#include "pages.h"
 
 static_assert(EH_MAX_NESTING * (EH_PEEK_PAGES + 1) + 1 <= INSPECT_MAX_FOLIOS);
 
-/* A VMA that is locked for writing can change further, and keep its number. */
-static u32 version_of(const struct inspect_vma *found)
+static bool find(u64 addr, enum eh_side side, struct eh_mapping *map, struct eh_backing *backing)
 {
-	u32 version = READ_ONCE(found->vma->vm_lock_seq);
-
-	return version == found->seq ? EH_NO_VERSION : version;
-}
-
-static bool find(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *map,
-		 struct eh_backing *backing)
-{
-	struct eh_file_links links = {};
 	struct inspect_vma found __uninitialized;
+	struct dentry *opened;
 	struct file *file;
 	bool permitted;
 
@@ -37,126 +27,102 @@ static bool find(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *
 		return true;
 	}
 
-	/*
-	 * The page cache must not be a way round a protection key. And under
-	 * userfaultfd a handler may still change a page before the task gets it.
-	 */
-	permitted = backing && !userfaultfd_armed(found.vma) &&
-		    arch_vma_access_permitted(found.vma, false, false, false);
+	/* The page cache must not be a way round a protection key. */
+	permitted = backing && arch_vma_access_permitted(found.vma, false, false, false);
 	file = eh_describe_vma(current->mm, found.vma, map);
-	map->version = version_of(&found);
-	if (!inspect_vma_unchanged(&found)) {
-		/* Stacks and generated code are often being merged, or getting new protections. */
-		map->version = EH_NO_VERSION;
+	/* Stacks and generated code are often being merged, or getting new protections. */
+	if (!inspect_vma_unchanged(&found))
 		return !file && map->flags & EH_MAP_MEMORY && inspect_vma_is_present(&found) &&
 		       eh_mapping_holds(map, side == EH_AT ? addr : found.mas.index);
-	}
 	if (!file)
 		return true;
 
-	eh_describe_file(file, &links);
+	opened = eh_describe_file(file, map);
 	if (!inspect_vma_unchanged(&found))
 		return false;
-	eh_describe_inode(current->mm, &links, may_spin, map);
+	eh_describe_inode(current->mm, opened, map);
 
 	/* A wrong description gives only a short stack, but a wrong file would leak. */
-	if (permitted && found.certain && S_ISREG(links.inode->i_mode)) {
-		backing->pages = links.pages;
+	if (permitted && found.certain && S_ISREG(eh_inode_of(map)->i_mode)) {
+		backing->has_pages = true;
 		backing->seq = found.seq;
 	}
 	return inspect_vma_unchanged(&found);
 }
 
-bool eh_mapping_find_nowait(u64 addr, enum eh_side side, bool may_spin, struct eh_mapping *map)
+bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map)
 {
 	guard(rcu)();
-	return find(addr, side, may_spin, map, NULL);
+	return find(addr, side, map, NULL);
 }
 
-/* The number alone would do, but a process can make it wrap. */
-static bool is_unchanged(const struct inspect_vma *found, const struct eh_mapping *was)
-{
-	struct vm_area_struct *vma = found->vma;
-	u32 version = READ_ONCE(was->version);
-	struct file *file;
-	u64 inode;
-
-	if (!vma || version == EH_NO_VERSION || version != version_of(found) ||
-	    vma->vm_start != was->start || vma->vm_end != was->end ||
-	    (READ_ONCE(vma->anon_vma) && !(was->flags & EH_MAP_EDITED)))
-		return false;
-
-	file = READ_ONCE(vma->vm_file);
-	if (file && ((u64)vma_start_pgoff(vma) << PAGE_SHIFT != was->offset ||
-		     !inspect_vma_unchanged(found)))
-		return false;
-	inode = file ? (unsigned long)READ_ONCE(file->f_inode) : 0;
-	return inode == was->file.inode && inspect_vma_unchanged(found);
-}
-
-bool eh_mappings_unchanged(const struct eh_mapping *first, const struct eh_mapping *second)
+struct file *eh_mapping_get_file(u64 addr)
 {
 	struct inspect_vma found __uninitialized;
+	struct file *file;
 
 	guard(rcu)();
-	if (!inspect_vma_find(&found, first->start, false) || !is_unchanged(&found, first))
-		return false;
-	return !second->end || second->start == first->start ||
-	       (inspect_vma_find_near(&found, second->start) && is_unchanged(&found, second));
+	if (!inspect_vma_find(&found, addr, false) || !found.vma)
+		return NULL;
+	file = READ_ONCE(found.vma->vm_file);
+	/* get_file_active() would call fput() if it lost a race. */
+	return file && inspect_vma_unchanged(&found) && file_ref_get(&file->f_ref) ? file : NULL;
 }
 
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
-	backing->pages = NULL;
-	return find(addr, EH_AT, false, &backing->map, backing);
+	backing->has_pages = false;
+	return find(addr, EH_AT, &backing->map, backing);
 }
 
-void eh_page_put(struct eh_page *page)
+bool eh_page_get(struct eh_page *page, u64 file, u64 pos)
 {
-	if (page->folio)
-		inspect_folio_put(page->folio);
-}
-
-bool eh_page_at_offset(struct eh_page *page, const struct eh_backing *backing, u64 pos)
-{
-	pos &= PAGE_MASK;
-	if (!backing->pages || pos >= backing->map.size)
-		return false;
-	page->folio = inspect_folio_get(backing->pages, pos >> PAGE_SHIFT, backing->seq);
+	page->folio = inspect_folio_get((void *)(unsigned long)file, pos >> PAGE_SHIFT);
 	if (page->folio)
 		page->bytes = folio_address(page->folio) + (pos - folio_pos(page->folio));
 	return page->folio;
 }
 
-bool eh_page_at_address(struct eh_page *page, const struct eh_backing *backing, u64 addr)
+void eh_page_put(struct eh_page *page, enum eh_mode mode)
+{
+	if (page->folio && mode == EH_IMMEDIATE)
+		inspect_folio_put(page->folio);
+	else if (page->folio)
+		folio_put(page->folio);
+}
+
+bool eh_backing_get_page(struct eh_page *page, const struct eh_backing *backing, u64 pos)
 {
 	const struct eh_mapping *map = &backing->map;
-	u64 pos = (addr & PAGE_MASK) - map->start + map->offset, size;
 	const u8 *vdso;
+	u64 size;
 
-	if (unlikely(map->flags & EH_MAP_EDITED) && inspect_page_is_private(addr))
+	if (!IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) || likely(backing->has_pages)) {
+		if (!backing->has_pages || pos >= map->size || !eh_page_get(page, map->file, pos))
+			return false;
+		/* While the address space is unchanged, the inode cannot have been reused. */
+		if (!mmap_lock_speculate_retry(current->mm, backing->seq))
+			return true;
+		eh_page_put(page, EH_IMMEDIATE);
 		return false;
-	if (likely(map->file.ino) || map->flags & EH_MAP_MEMORY)
-		return eh_page_at_offset(page, backing, pos);
+	}
 
-	if (!IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE))
-		return false;
 	vdso = eh_arch_vdso(map->start - map->offset, &size);
 	*page = (struct eh_page){ .bytes = vdso + pos };
 	return pos < size;
 }
 
-bool eh_mapping_read_nowait(u64 addr, const struct eh_file *file, u64 pos, void *buf, size_t size)
+bool eh_mapping_read_nowait(u64 addr, u64 file, u64 pos, void *buf, size_t size)
 {
 	struct eh_backing backing __uninitialized;
 	struct eh_page page __uninitialized;
 
 	guard(preempt)();
 	guard(rcu)();
-	if (!eh_backing_find(addr, &backing) || !eh_same_file(&backing.map.file, file) ||
-	    !eh_page_at_offset(&page, &backing, pos))
+	if (!eh_backing_find(addr, &backing) || backing.map.file != file ||
+	    !eh_backing_get_page(&page, &backing, pos & PAGE_MASK))
 		return false;
 	memcpy(buf, page.bytes + offset_in_page(pos), size);
-	eh_page_put(&page);
+	eh_page_put(&page, EH_IMMEDIATE);
 	return true;
 }

@@ -19,7 +19,7 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 	if (eh_is_immediate(r))
 		killed = false;
 	if (killed || r->budget < floor) {
-		r->lacked |= floor ? EH_LACKED_BUDGET : EH_LACKED_RESERVE;
+		r->lacked |= EH_LACKED_BUDGET;
 		/* A deferred walk has enough in reserve for any chain of frame records. */
 		r->blind |= !floor && eh_is_immediate(r);
 		/* Work that is refused must not use up the reserve. */
@@ -34,16 +34,9 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 	return EH_OK;
 }
 
-static enum eh_reason pay(struct eh_reader *r, const struct eh_region *region, int cost)
+enum eh_reason eh_pay(struct eh_reader *r, const struct eh_region *region, int cost)
 {
 	return eh_spend(r, cost, region->kind >= EH_REGION_TABLES ? r->reserve : 0);
-}
-
-static enum eh_reason lack(struct eh_reader *r, enum eh_lacked what)
-{
-	r->lacked |= what;
-	r->blind |= what == EH_LACKED_MAPPINGS && !r->remote;
-	return EH_UNREADABLE;
 }
 
 static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
@@ -55,7 +48,7 @@ static enum eh_reason find_mapping(struct eh_reader *r, u64 addr, enum eh_side s
 		return EH_OK;
 	/* Callers keep @map to save a lookup, and it may describe a VMA that was changing. */
 	*map = (struct eh_mapping){};
-	return lack(r, EH_LACKED_MAPPINGS);
+	return eh_lack(r, EH_LACKED_MAPPINGS);
 }
 
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
@@ -65,7 +58,7 @@ enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 }
 
 /* Count the result of a call that may have waited for storage. */
-static enum eh_reason count_wait(struct eh_reader *r, int ret)
+enum eh_reason eh_count_wait(struct eh_reader *r, int ret)
 {
 	if (ret > 0 && !--r->waits)
 		r->mode = EH_MAY_SLEEP;
@@ -76,144 +69,25 @@ static enum eh_reason count_wait(struct eh_reader *r, int ret)
 	return ret == -EINTR ? EH_KILLED : r->waits ? EH_UNREADABLE : EH_OVER_BUDGET;
 }
 
-static bool may_read(const struct eh_region *region, const struct eh_mapping *map)
-{
-	/* A program that copies its text to huge pages can leave its tables behind. */
-	if (!region->file.mount && map->flags & EH_MAP_PROGRAM)
-		return true;
-	return region->kind == EH_REGION_STACK || map->flags & EH_MAP_MEMORY ||
-	       eh_same_file(&map->file, &region->file);
-}
-
 /* Let @region read from @map, if it may. */
-static enum eh_reason admit(const struct eh_reader *r, struct eh_region *region,
-			    const struct eh_mapping *map)
+enum eh_reason eh_admit(const struct eh_reader *r, struct eh_region *region,
+			const struct eh_mapping *map)
 {
 	if (!(map->flags & EH_MAP_READ))
 		return EH_UNREADABLE;
-	if (map->start != region->start)
-		region->flags |= region->flags & EH_REGION_MOVED ? EH_REGION_LOCAL :
-								   EH_REGION_MOVED;
-	if (!may_read(region, map))
+	/* A program that copies its text to huge pages can leave its tables behind. */
+	if (region->kind != EH_REGION_STACK && map->file != region->file &&
+	    !(map->flags & EH_MAP_MEMORY) && (region->file || !(map->flags & EH_MAP_PROGRAM)))
 		return EH_BAD_TABLE;
-
-	region->flags |= eh_same_file(&map->file, &region->file) ? map->flags & EH_MAP_UNSTABLE :
-								   EH_MAP_VOLATILE;
 	eh_region_enter(r, region, map);
 	return EH_OK;
-}
-
-bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct eh_mapping *map)
-{
-	region->start = map->start;
-	eh_region_leave(region);
-	if (admit(r, region, map))
-		return false;
-	eh_region_enter_file(r, region, map);
-	return true;
 }
 
 static enum eh_reason enter(struct eh_reader *r, struct eh_region *region, u64 addr,
 			    struct eh_mapping *map)
 {
-	return pay(r, region, EH_COST_MAPPING) ?: find_mapping(r, addr, EH_AT, map) ?:
-	       admit(r, region, map);
-}
-
-/* The caller has seen to it that the bytes are all in one page. */
-static __always_inline void copy_from_page(const struct eh_page *page, u64 addr, void *buf,
-					   unsigned int size)
-{
-	if (size == 4)
-		memcpy(buf, page->bytes + addr % PAGE_SIZE, 4);
-	else if (size == 8)
-		memcpy(buf, page->bytes + addr % PAGE_SIZE, 8);
-	else if (size == EH_BLOCK_SIZE)
-		memcpy(buf, page->bytes + addr % PAGE_SIZE, EH_BLOCK_SIZE);
-	else
-		memcpy(buf, page->bytes + addr % PAGE_SIZE, size);
-}
-
-void eh_peek_close(struct eh_peek *peek)
-{
-	for (; IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && peek->held; peek->held &= peek->held - 1)
-		eh_page_put(&peek->pages[__ffs64(peek->held)]);
-}
-
-static enum eh_reason find_backing(struct eh_reader *r, struct eh_region *region, u64 addr,
-				   struct eh_backing *backing)
-{
-	enum eh_reason reason;
-
-	if (eh_mapping_holds(&backing->map, addr))
-		return EH_OK;
-	reason = pay(r, region, EH_COST_MAPPING);
-	if (reason || eh_backing_find(addr, backing))
-		return reason;
-	backing->map.end = 0;
-	return lack(r, EH_LACKED_MAPPINGS);
-}
-
-/* Read from the page cache, with no wait, and hold on to the page. */
-static bool peek_at(struct eh_reader *r, struct eh_region *region, u64 addr, void *buf,
-		    unsigned int size)
-{
-	struct eh_peek *peek = r->peek;
-	struct eh_backing *backing = &peek->backing[region->kind == EH_REGION_CODE];
-	unsigned int place = eh_peek_place(addr);
-	struct eh_page page __uninitialized;
-
-	if (region->kind == EH_REGION_STACK || pay(r, region, EH_COST_PEEK) ||
-	    find_backing(r, region, addr, backing) || admit(r, region, &backing->map))
-		return false;
-
-	/* An inline read would fault, so the next one must come this way too. */
-	eh_region_leave(region);
-	if (!eh_page_at_address(&page, backing, addr))
-		return false;
-
-	if (peek->held & BIT(place))
-		eh_page_put(&peek->pages[place]);
-	peek->held |= BIT(place);
-	page.addr = addr & PAGE_MASK;
-	page.mapping = region->start;
-	peek->pages[place] = page;
-	copy_from_page(&page, addr, buf, size);
-	return true;
-}
-
-static enum eh_reason peek_after_fault(struct eh_reader *r, struct eh_region *region, u64 addr,
-				       void *buf, unsigned int size)
-{
-	enum eh_reason reason = pay(r, region, EH_COST_TRAP);
-
-	if (reason)
-		return reason;
-	if (!r->peek->in_use && peek_at(r, region, addr, buf, size)) {
-		r->peek->in_use = true;
-		return EH_OK;
-	}
-	return pay(r, region, 0) ?: lack(r, EH_LACKED_PAGE);
-}
-
-static enum eh_reason peek_at_file(struct eh_reader *r, struct eh_region *region, u64 pos,
-				   void *buf, unsigned int size)
-{
-	struct eh_backing *backing = &r->peek->backing[0];
-	enum eh_reason reason = eh_charge(r, 2 * EH_COST_PEEK) ?:
-				find_backing(r, region, region->start, backing);
-	struct eh_page page __uninitialized;
-
-	if (reason || !eh_same_file(&backing->map.file, &region->file))
-		return reason ?: EH_UNREADABLE;
-	if (pos >= backing->map.size)
-		return EH_BAD_TABLE;
-	if (!eh_page_at_offset(&page, backing, pos))
-		return lack(r, EH_LACKED_PAGE);
-
-	copy_from_page(&page, pos, buf, size);
-	eh_page_put(&page);
-	return EH_OK;
+	return eh_pay(r, region, EH_COST_MAPPING) ?: find_mapping(r, addr, EH_AT, map) ?:
+	       eh_admit(r, region, map);
 }
 
 /* A walk that may not fault can still use a page that the page cache has. */
@@ -221,16 +95,16 @@ static enum eh_reason read_unmapped(struct eh_reader *r, struct eh_region *regio
 				    void *buf, unsigned int size)
 {
 	struct eh_mapping map __uninitialized;
-	enum eh_reason reason = enter(r, region, addr, &map) ?: pay(r, region, EH_COST_FILE_READ);
+	enum eh_reason reason = enter(r, region, addr, &map) ?: eh_pay(r, region, EH_COST_FILE_READ);
 
 	if (reason)
 		return reason;
 	/* The process's own copy of the page may be in swap. */
 	if (map.flags & EH_MAP_EDITED ||
-	    !(map.flags & EH_MAP_MEMORY || eh_same_file(&map.file, &region->file)) ||
-	    eh_mapping_read_file(r->mm, r->mode, addr, &map.file, addr - map.start + map.offset,
+	    !(map.flags & EH_MAP_MEMORY || map.file == region->file) ||
+	    eh_mapping_read_file(r->mm, r->mode, addr, map.file, addr - map.start + map.offset,
 				 buf, size))
-		return count_wait(r, -EFAULT);
+		return eh_count_wait(r, -EFAULT);
 	return EH_OK;
 }
 
@@ -242,8 +116,9 @@ static enum eh_reason read_file(struct eh_reader *r, struct eh_region *region, u
 
 	if (reason)
 		return reason;
-	ret = eh_mapping_read_file(r->mm, r->mode, region->start, &region->file, pos, buf, size);
-	return count_wait(r, ret) ?: eh_charge(r, ret * EH_COST_FAULT);
+	ret = r->file ? eh_file_read(r->file, pos, buf, size) :
+	      eh_mapping_read_file(r->mm, r->mode, region->start, region->file, pos, buf, size);
+	return eh_count_wait(r, ret) ?: eh_charge(r, ret * EH_COST_FAULT);
 }
 
 static bool copy_remote(struct eh_reader *r, u64 addr, void *buf, unsigned int size)
@@ -251,7 +126,7 @@ static bool copy_remote(struct eh_reader *r, u64 addr, void *buf, unsigned int s
 	int err = eh_mapping_read_remote(r->mm, addr, buf, size);
 
 	if (err == -EAGAIN)
-		lack(r, EH_LACKED_MAPPINGS);
+		eh_lack(r, EH_LACKED_MAPPINGS);
 	return !err;
 }
 
@@ -267,21 +142,38 @@ bool eh_read_magic(struct eh_reader *r, const struct eh_mapping *map, u32 *magic
 	return map->flags & EH_MAP_READ && copy(r, map->start, magic, sizeof(*magic));
 }
 
+static enum eh_reason peek_after_fault(struct eh_reader *r, struct eh_region *region, u64 addr,
+				       void *buf, unsigned int size)
+{
+	enum eh_reason reason = eh_pay(r, region, EH_COST_TRAP);
+
+	if (reason)
+		return reason;
+	if (!r->pages.unmapped && !eh_peek(r, region, addr, buf, size)) {
+		r->pages.unmapped = true;
+		return EH_OK;
+	}
+	return eh_pay(r, region, 0) ?: eh_lack(r, EH_LACKED_PAGE);
+}
+
 static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region, u64 tagged,
 				   void *buf, unsigned int size)
 {
-	enum eh_reason reason = pay(r, region, EH_COST_LOAD);
+	enum eh_reason reason = eh_pay(r, region, EH_COST_LOAD);
 	struct eh_mapping map __uninitialized;
 	u64 addr = untagged_addr(tagged);
 	int ret;
 
-	if (!reason && eh_is_immediate(r) && region->kind == EH_REGION_FILE)
-		return peek_at_file(r, region, tagged, buf, size);
-	if (!reason && eh_is_immediate(r) && r->peek->in_use && peek_at(r, region, addr, buf, size))
+	if (reason)
+		return reason;
+	if (region->kind == EH_REGION_FILE)
+		return eh_is_immediate(r) ? eh_peek(r, region, tagged, buf, size) :
+					    read_file(r, region, tagged, buf, size);
+	if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && r->layout)
+		return eh_peek(r, region, tagged, buf, size);
+	if (eh_is_immediate(r) && r->pages.unmapped && !eh_peek(r, region, addr, buf, size))
 		return EH_OK;
-	if (!reason && region->kind == EH_REGION_FILE)
-		return read_file(r, region, tagged, buf, size);
-	if (!reason && !eh_region_holds(region, addr & PAGE_MASK))
+	if (!eh_region_holds(region, addr & PAGE_MASK))
 		reason = enter(r, region, addr, &map);
 
 	for (int tries = 0; !reason; tries++) {
@@ -293,18 +185,18 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 		if (r->mode != EH_MAY_FAULT)
 			return read_unmapped(r, region, addr, buf, size);
 
-		reason = tries < EH_MAX_FAULT_TRIES ? pay(r, region, EH_COST_FAULT) : EH_UNREADABLE;
+		reason = tries < EH_MAX_FAULT_TRIES ? eh_pay(r, region, EH_COST_FAULT) : EH_UNREADABLE;
 		if (reason)
 			break;
 		pagefault_enable();
-		ret = eh_mapping_fault(r->mm, addr, &region->file);
+		ret = eh_mapping_fault(r->mm, addr, region->file);
 		pagefault_disable();
 		/* Another thread holds the lock, so no fault was taken. */
 		if (ret == -EAGAIN) {
 			r->budget += EH_COST_FAULT - EH_COST_TRAP;
 			return read_unmapped(r, region, addr, buf, size);
 		}
-		reason = count_wait(r, ret);
+		reason = eh_count_wait(r, ret);
 	}
 	return reason;
 }
@@ -318,26 +210,18 @@ static noinline enum eh_reason read_pages(struct eh_reader *r, struct eh_region 
 
 	if (!reason && first != size)
 		reason = read_in_page(r, region, addr + first, (u8 *)val + first, size - first);
-	r->failed_reads += eh_may_pass(reason);
+	r->failed_reads += eh_is_transient(reason);
 	return reason;
-}
-
-static __always_inline bool read_held_page(struct eh_peek *peek, const struct eh_region *region,
-					   u64 addr, u64 *val, unsigned int size)
-{
-	const struct eh_page *page = eh_peek_find(peek, region->start, addr, size);
-
-	if (!page || region->kind == EH_REGION_FILE)
-		return false;
-	copy_from_page(page, addr, val, size);
-	return true;
 }
 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
 			    unsigned int size)
 {
+	const u8 *bytes = eh_held_bytes(&r->pages, region->start, addr, size);
+
 	*val = 0;
-	if (eh_is_immediate(r) && read_held_page(r->peek, region, addr, val, size))
-		return EH_OK;
-	return read_pages(r, region, addr, val, size);
+	if (!bytes || region->kind == EH_REGION_FILE)
+		return read_pages(r, region, addr, val, size);
+	eh_copy(val, bytes, size);
+	return EH_OK;
 }

@@ -9,6 +9,7 @@
 #ifndef _EH_FRAME_READER_H
 #define _EH_FRAME_READER_H
 
+#include <linux/minmax.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 #include <linux/unaligned.h>
@@ -16,9 +17,7 @@
 
 #include "../limits.h"
 #include "mapping.h"
-#include "peek.h"
-
-#define EH_BLOCK_SIZE	64
+#include "pages.h"
 
 struct eh_remote;
 
@@ -32,36 +31,28 @@ enum eh_region_kind {
 /**
  * struct eh_region - what a series of reads may touch
  * @start: the start of the mapping that was last read, which was found fit. For
- *         EH_REGION_FILE it is any address at which @file is mapped
+ *         EH_REGION_FILE it is any address at which @file is mapped, and while
+ *         &eh_reader.layout is set it is that
  * @size: a word can be read at any offset from @start below this; may be 0
  * @span: the same, if a plain load can reach it; or 0
  * @file: the only file that may be read from storage
  * @kind: an &enum eh_region_kind
- * @flags: those of EH_MAP_UNSTABLE that any mapping that was read has had, and
- *         the two below
  */
 struct eh_region {
 	u64 start;
 	u64 size;
 	u64 span;
-	struct eh_file file;
+	u64 file;
 	u32 kind;
-	u32 flags;
 };
-
-/* It has gone on from one mapping to another, as from an ELF header to the tables. */
-#define EH_REGION_MOVED	BIT(16)
-
-/* It has gone on to a third, or what was read would mean something else at another address. */
-#define EH_REGION_LOCAL	BIT(17)
 
 /* What a walk had to go without. */
 enum eh_lacked {
-	EH_LACKED_PAGE		= BIT(1),	/* a page that is not in memory */
-	EH_LACKED_BUDGET	= BIT(2),	/* for work on tables */
-	EH_LACKED_RESERVE	= BIT(3),	/* for any work at all */
-	EH_LACKED_MAPPINGS	= BIT(4),	/* they were being changed */
-	EH_LACKED_ROW		= BIT(5),	/* budget, for a row that could be cached */
+	EH_LACKED_PAGE		= BIT(0),	/* a page that is not in memory */
+	EH_LACKED_BUDGET	= BIT(1),
+	EH_LACKED_MAPPINGS	= BIT(2),	/* they were being changed */
+	EH_LACKED_CACHE		= BIT(3),	/* room in the cache for a file or a row */
+	EH_LACKED_INDEX		= BIT(4),	/* the index of a cached file */
 };
 
 /**
@@ -69,72 +60,72 @@ enum eh_lacked {
  * @stack: the stack, and whatever else rules point at
  * @mm: the task's address space
  * @remote: set only if the task is not the current one
+ * @file: set only in a fetch, which has this one file and no address space
+ * @layout: if not 0, code and tables are read from the cached file that has this id, by
+ *          the addresses that it was linked at. No read then depends on the process
+ * @find_layout: finds that file, under RCU. It returns NULL once the file has gone
  * @mode: what it may do
  * @budget: what is left of EH_BUDGET
  * @reserve: the part of it that work on tables may not use
  * @slice_end: the value of @budget at which to pause and check the limits
- * @invested: how much of what it has spent went into an index that was kept
  * @waits: what is left of EH_MAX_WAITS
- * @failed_reads: how many reads have failed, for a reason that may pass
- * @wanted_memory: it has asked for memory for a cache, whether or not it got any
+ * @failed_reads: how many reads have failed, for a transient reason
  * @blind: since this was cleared, it has been unable to look up a mapping or to pay for
  *         any work. It stays clear in a remote walk, which can start again instead
  * @lacked: a set of &enum eh_lacked
- * @peek: set only for EH_IMMEDIATE
+ * @pages: what it holds of the page cache
  */
 struct eh_reader {
 	struct eh_region stack;
 	struct mm_struct *mm;
 	const struct eh_remote *remote;
+	struct file *file;
+	u64 layout;
+	const struct eh_layout *(*find_layout)(u64 id);
 	enum eh_mode mode;
 	int budget;
 	int reserve;
 	int slice_end;
-	int invested;
 	int waits;
 	unsigned int failed_reads;
-	bool wanted_memory;
 	bool blind;
 	u8 lacked;
-	struct eh_peek *peek;
+	struct eh_pages pages;
 };
-
-static inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
-{
-	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
-	r->mm = current->mm;
-	r->remote = NULL;
-	r->mode = mode;
-	r->budget = EH_BUDGET;
-	r->reserve = EH_BUDGET_RESERVE;
-	r->slice_end = EH_BUDGET - EH_BUDGET_SLICE;
-	r->invested = 0;
-	r->waits = EH_MAX_WAITS;
-	r->failed_reads = 0;
-	r->wanted_memory = false;
-	r->blind = false;
-	r->lacked = 0;
-	pagefault_disable();
-}
-
-/* The caller ends this walk with eh_peek_close(), as well as eh_reader_close(). */
-static inline void eh_reader_open_immediate(struct eh_reader *r, struct eh_peek *peek)
-{
-	eh_reader_open(r, EH_IMMEDIATE);
-	r->budget = EH_IMMEDIATE_BUDGET;
-	r->reserve = EH_IMMEDIATE_RESERVE;
-	r->slice_end = EH_IMMEDIATE_RESERVE;
-	r->peek = peek;
-	eh_peek_open(peek);
-}
 
 static inline bool eh_is_immediate(const struct eh_reader *r)
 {
 	return IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && r->mode == EH_IMMEDIATE;
 }
 
+static __always_inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
+{
+	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
+	r->mm = current->mm;
+	r->remote = NULL;
+	r->file = NULL;
+	r->layout = 0;
+	r->mode = mode;
+	r->budget = mode == EH_IMMEDIATE ? EH_IMMEDIATE_BUDGET : EH_BUDGET;
+	r->reserve = mode == EH_IMMEDIATE ? EH_IMMEDIATE_RESERVE : EH_BUDGET_RESERVE;
+	r->slice_end = max(r->budget - EH_BUDGET_SLICE, r->reserve);
+	r->waits = EH_MAX_WAITS;
+	r->failed_reads = 0;
+	r->blind = false;
+	r->lacked = 0;
+	r->pages.unmapped = false;
+	r->pages.held = 0;
+	r->pages.backing[0].map.end = 0;
+	r->pages.backing[1].map.end = 0;
+	pagefault_disable();
+}
+
 static inline void eh_reader_close(struct eh_reader *r)
 {
+	struct eh_pages *pages = &r->pages;
+
+	for (; IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) && pages->held; pages->held &= pages->held - 1)
+		eh_page_put(&pages->pages[__ffs64(pages->held)], r->mode);
 	pagefault_enable();
 }
 
@@ -159,26 +150,17 @@ static inline enum eh_reason eh_charge(struct eh_reader *r, int cost)
 	return eh_spend(r, cost, r->reserve);
 }
 
-/* Note that work was given up for want of budget. */
-static inline enum eh_reason eh_lack_budget(struct eh_reader *r)
+/* Note that the walk had to go without @what. */
+static inline enum eh_reason eh_lack(struct eh_reader *r, enum eh_lacked what)
 {
-	r->lacked |= EH_LACKED_BUDGET;
-	return EH_OVER_BUDGET;
+	r->lacked |= what;
+	r->blind |= what == EH_LACKED_MAPPINGS && !r->remote;
+	return what == EH_LACKED_BUDGET ? EH_OVER_BUDGET : EH_UNREADABLE;
 }
 
 /* eh_mapping_find(), paid for. A failure leaves @map as it was, or zero. */
 enum eh_reason eh_find_mapping(struct eh_reader *r, u64 addr, enum eh_side side,
 			       struct eh_mapping *map);
-
-/* eh_mappings_unchanged(), paid for. This does not sleep. */
-static inline bool eh_still_mapped(struct eh_reader *r, const struct eh_mapping *first,
-				   const struct eh_mapping *second)
-{
-	if (!IS_ENABLED(CONFIG_UNWIND_USER_NOWAIT) || r->budget < EH_COST_MAPPING)
-		return false;
-	eh_debit(r, EH_COST_MAPPING);
-	return eh_mappings_unchanged(first, second);
-}
 
 /* Spare @region the lookup of @map, which the caller has found fit for it. */
 static inline void eh_region_enter(const struct eh_reader *r, struct eh_region *region,
@@ -201,12 +183,11 @@ static inline void eh_region_enter_file(const struct eh_reader *r, struct eh_reg
 					const struct eh_mapping *map)
 {
 	eh_region_enter(r, region, map);
-	if (eh_is_immediate(r) && r->peek->in_use && map->file.mount)
+	if (r->layout)
+		region->start = r->layout;
+	if (r->layout || (r->pages.unmapped && map->file))
 		eh_region_leave(region);
 }
-
-/* The same, if @map is fit for @region. */
-bool eh_region_admit(struct eh_reader *r, struct eh_region *region, const struct eh_mapping *map);
 
 static __always_inline bool eh_region_holds(const struct eh_region *region, u64 addr)
 {
@@ -244,6 +225,14 @@ static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr
 /* Read the first four bytes of @map, which may be of any file, if their page is present. */
 bool eh_read_magic(struct eh_reader *r, const struct eh_mapping *map, u32 *magic);
 
+/* For reader.c and pages.c. All @size bytes are in one page. */
+enum eh_reason eh_pay(struct eh_reader *r, const struct eh_region *region, int cost);
+enum eh_reason eh_count_wait(struct eh_reader *r, int ret);
+enum eh_reason eh_admit(const struct eh_reader *r, struct eh_region *region,
+			const struct eh_mapping *map);
+enum eh_reason eh_peek(struct eh_reader *r, struct eh_region *region, u64 addr, void *buf,
+		       unsigned int size);
+
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
 			    unsigned int size);
 
@@ -266,12 +255,12 @@ static __always_inline enum eh_reason eh_read(struct eh_reader *r, struct eh_reg
 
 	if (likely(eh_try_read(region, addr, val, size)))
 		return EH_OK;
-	/* A search of a table that is not mapped comes this way at every turn. */
-	if (size == 4 && eh_is_immediate(r)) {
-		const struct eh_page *page = eh_peek_find(r->peek, region->start, addr, 4);
+	/* A search of a table in the page cache comes this way at every turn. */
+	if (size == 4) {
+		const u8 *bytes = eh_held_bytes(&r->pages, region->start, addr, 4);
 
-		if (page) {
-			*val = get_unaligned_le32(page->bytes + addr % PAGE_SIZE);
+		if (bytes) {
+			*val = get_unaligned_le32(bytes);
 			return EH_OK;
 		}
 	}

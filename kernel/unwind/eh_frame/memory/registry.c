@@ -2,11 +2,13 @@
 /*
  * The registrations are in a latched tree, which an NMI can search even if it has
  * interrupted a change. Changes are made under mmap_lock, which fork() holds too.
+ * That also makes each CPU look at the process's mappings afresh.
  */
 #include <linux/mm.h>
 #include <linux/rbtree_latch.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/unwind_eh_frame.h>
 
 #include "../limits.h"
 #include "registry.h"
@@ -14,11 +16,12 @@
 struct eh_registry {
 	struct latch_tree_root tree;
 	unsigned int count;
+	u64 last_id;
 };
 
 struct registration {
 	struct latch_tree_node node;
-	struct unwind_table table;
+	struct eh_registration data;
 	struct rcu_head rcu;
 };
 
@@ -29,7 +32,7 @@ struct code_range {
 
 static struct unwind_table *table_of(struct latch_tree_node *node)
 {
-	return &container_of(node, struct registration, node)->table;
+	return &container_of(node, struct registration, node)->data.table;
 }
 
 static __always_inline bool is_before(struct latch_tree_node *a, struct latch_tree_node *b)
@@ -60,7 +63,7 @@ static struct registration *find(struct eh_registry *registry, u64 start, u64 en
 }
 
 enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
-				struct unwind_table *table)
+				struct eh_registration *found)
 {
 	/* This pairs with the release in insert(). */
 	struct eh_registry *registry = smp_load_acquire(&mm->eh_frame_registry);
@@ -77,8 +80,8 @@ enum eh_reason eh_registry_find(struct mm_struct *mm, u64 start, u64 end,
 
 		if (read_seqcount_latch_retry(&registry->tree.seq, seq))
 			continue;
-		if (node && table)
-			*table = *table_of(node);
+		if (node && found)
+			*found = container_of(node, struct registration, node)->data;
 		return node ? EH_OK : EH_NO_TABLE;
 	}
 	return EH_UNREADABLE;
@@ -103,23 +106,10 @@ static int insert(struct mm_struct *mm, const struct unwind_table *table)
 	if (!new)
 		return -ENOMEM;
 
-	new->table = *table;
+	new->data = (struct eh_registration){ *table, ++registry->last_id };
 	latch_tree_insert(&new->node, &registry->tree, &ops);
 	registry->count++;
 	return 0;
-}
-
-/*
- * Cached rows are dropped when their mapping changes, so that is what a change
- * of its tables has to look like.
- */
-static void touch_mappings(struct mm_struct *mm, const struct unwind_table *table)
-{
-	VMA_ITERATOR(vmi, mm, table->code_start);
-	struct vm_area_struct *vma;
-
-	for_each_vma_range(vmi, vma, table->code_start + table->code_size)
-		vma_start_write(vma);
 }
 
 int eh_registry_add(const struct unwind_table *table)
@@ -129,10 +119,8 @@ int eh_registry_add(const struct unwind_table *table)
 
 	if (mmap_write_lock_killable(mm))
 		return -EINTR;
-	if (!find(mm->eh_frame_registry, table->code_start, table->code_start + table->code_size)) {
-		touch_mappings(mm, table);
+	if (!find(mm->eh_frame_registry, table->code_start, table->code_start + table->code_size))
 		err = insert(mm, table);
-	}
 	mmap_write_unlock(mm);
 	return err;
 }
@@ -146,9 +134,8 @@ int eh_registry_remove(const struct unwind_table *table)
 	if (mmap_write_lock_killable(mm))
 		return -EINTR;
 	found = find(mm->eh_frame_registry, table->code_start, table->code_start + 1);
-	if (found && found->table.code_start == table->code_start &&
-	    found->table.code_size == table->code_size) {
-		touch_mappings(mm, table);
+	if (found && found->data.table.code_start == table->code_start &&
+	    found->data.table.code_size == table->code_size) {
 		latch_tree_erase(&found->node, &mm->eh_frame_registry->tree, &ops);
 		mm->eh_frame_registry->count--;
 		kfree_rcu(found, rcu);
@@ -158,7 +145,7 @@ int eh_registry_remove(const struct unwind_table *table)
 	return err;
 }
 
-int eh_registry_copy(struct mm_struct *mm, struct mm_struct *old)
+int unwind_eh_frame_dup_mm(struct mm_struct *mm, struct mm_struct *old)
 {
 	struct eh_registry *registry = old->eh_frame_registry;
 	struct rb_node *node = registry ? rb_first(&registry->tree.tree[0]) : NULL;
@@ -166,13 +153,13 @@ int eh_registry_copy(struct mm_struct *mm, struct mm_struct *old)
 
 	for (; node && !err; node = rb_next(node)) {
 		err = fatal_signal_pending(current) ? -EINTR :
-		      insert(mm, &rb_entry(node, struct registration, node.node[0])->table);
+		      insert(mm, &rb_entry(node, struct registration, node.node[0])->data.table);
 		cond_resched();
 	}
 	return err;
 }
 
-void eh_registry_free(struct mm_struct *mm)
+void unwind_eh_frame_free_mm(struct mm_struct *mm)
 {
 	struct eh_registry *registry = mm->eh_frame_registry;
 	struct registration *each, *next;

@@ -163,7 +163,7 @@ static bool leaks_sp(const struct eh_search *s)
 static bool follow_to_return(struct eh_search *s, struct findings *found, bool prove,
 			     struct eh_row *row)
 {
-	const struct eh_mapping *text = &s->src->object.image.text;
+	const struct eh_mapping *text = &s->src->object->image.text;
 	const struct eh_decoded *insn = &s->insn;
 	bool in_epilogue = false, after_call = s->path.call_sp != S32_MIN && s->path.addr == s->ip;
 	enum { NONE_PUSHED, PUSHED, PASSED } arguments = NONE_PUSHED;
@@ -374,7 +374,7 @@ static bool try_start(struct eh_search *s, const struct findings *found, u64 sta
 static bool find_prologue(struct eh_search *s, const struct findings *found, bool exact)
 {
 	const struct eh_decoder *decoder = s->src->abi->decoder;
-	const u64 first = s->src->object.image.text.start;
+	const u64 first = s->src->object->image.text.start;
 	u64 reach = EH_MAX_PROLOGUE_SEARCH, best = 0;
 
 	for (u64 back = exact ? 0 : decoder->alignment; back <= min(reach, s->ip - first) &&
@@ -397,9 +397,9 @@ static bool find_prologue(struct eh_search *s, const struct findings *found, boo
 /* JITs keep no cold parts aside, and their rows are not cached, so a proof would not pay. */
 static bool is_generated(const struct eh_search *s)
 {
-	const struct eh_mapping *text = &s->src->object.image.text;
+	const struct eh_mapping *text = &s->src->object->image.text;
 
-	return !text->file.mount || text->flags & EH_MAP_SHARED;
+	return !text->file || text->flags & EH_MAP_SHARED;
 }
 
 /*
@@ -478,7 +478,7 @@ static bool fits_padded_function(struct eh_search *s, const struct eh_row *row)
 	for (u64 start = s->ip - s->ip % EH_FUNCTION_ALIGNMENT;
 	     s->ip - start <= EH_MAX_PROLOGUE_SEARCH && !eh_search_is_over(s);
 	     start -= EH_FUNCTION_ALIGNMENT) {
-		if (start <= s->src->object.image.text.start)
+		if (start <= s->src->object->image.text.start)
 			break;
 		if ((u32)(eh_search_bytes_before(s, start) >> 32) == EH_TRAP_PADDING)
 			return eh_callee_leads(s, start, row->head.cfa_offset) == EH_LEAD_SHOWN;
@@ -528,16 +528,20 @@ no_return:
 	return true;
 }
 
-static enum eh_reason analyse(struct eh_source *src, u64 ip, bool exact, struct eh_row *row,
-			      struct eh_search *s)
+enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row)
 {
+	struct eh_search *s = src->search;
 	struct eh_reader *reader = src->reader;
-	/* One frame must leave something for those above it, and more if they can do without it. */
-	const int share = (reader->budget - reader->reserve) * (src->has_chain ? 2 : 7) / 8 /
-			  src->abi->decoder->cost;
 	enum eh_reason reason;
 	bool found;
+	int share;
 
+	if (!src->abi->decoder || !(src->object->image.text.flags & EH_MAP_READ))
+		return EH_NO_TABLE;
+
+	/* One frame must leave something for those above it, and more if they can do without it. */
+	share = (reader->budget - reader->reserve) * (src->has_chain ? 2 : 7) / 8 /
+		src->abi->decoder->cost;
 	row->start = ip;
 	row->end = ip + 1;
 	eh_search_open(s, src, ip, min(share, EH_MAX_ANALYSED));
@@ -546,26 +550,9 @@ static enum eh_reason analyse(struct eh_source *src, u64 ip, bool exact, struct 
 		return EH_OK;
 
 	/* A search that was cut short may have left a row less certain than it is. */
-	reason = eh_may_pass(s->cursor.failed) ? s->cursor.failed : EH_NO_TABLE;
+	reason = eh_is_transient(s->cursor.failed) ? s->cursor.failed : EH_NO_TABLE;
 	if (s->left <= 0 && share < EH_MAX_ANALYSED)
-		reason = eh_lack_budget(reader);
-	reader->failed_reads += eh_may_pass(reason);
+		reason = eh_lack(reader, EH_LACKED_BUDGET);
+	reader->failed_reads += eh_is_transient(reason);
 	return found ? EH_OK : reason;
-}
-
-static noinline_for_stack enum eh_reason analyse_on_stack(struct eh_source *src, u64 ip, bool exact,
-							  struct eh_row *row)
-{
-	struct eh_search s __uninitialized;
-
-	return analyse(src, ip, exact, row, &s);
-}
-
-enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row)
-{
-	if (!src->abi->decoder || !(src->object.image.text.flags & EH_MAP_READ))
-		return EH_NO_TABLE;
-	if (src->search)
-		return analyse(src, ip, exact, row, src->search);
-	return analyse_on_stack(src, ip, exact, row);
 }

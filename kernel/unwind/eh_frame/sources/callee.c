@@ -62,7 +62,7 @@ bool eh_callee_returns(struct eh_search *s, u64 start)
 
 enum eh_lead eh_callee_leads(struct eh_search *s, u64 start, s64 size)
 {
-	const struct eh_mapping *text = &s->src->object.image.text;
+	const struct eh_mapping *text = &s->src->object->image.text;
 	const s64 wanted = eh_pushed_by_call(s->src->abi) - size;
 	const bool may_hold_ip = size != EH_ANY_SIZE && s->ip - start < EH_MAX_FUNCTION_SIZE;
 	enum eh_lead lead = EH_LEAD_NEVER;
@@ -90,32 +90,19 @@ enum eh_lead eh_callee_leads(struct eh_search *s, u64 start, s64 size)
 	}
 }
 
-static enum eh_reason call_leads(struct eh_search *s, u64 ra, s64 size, enum eh_lead *lead)
+enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, enum eh_lead *lead)
 {
-	const u64 call = ra - s->src->abi->decoder->call_size;
+	struct eh_search *s = src->search;
+	u64 call;
 
+	*lead = EH_LEAD_MAYBE;
+	if (!src->abi->decoder || !(src->object->image.text.flags & EH_MAP_READ))
+		return EH_OK;
+
+	call = ra - src->abi->decoder->call_size;
+	eh_search_open(s, src, ip, EH_MAX_CALLER_SEARCH);
 	eh_search_decode(s, call);
 	if (s->insn.flow == EH_FLOW_CALL && s->insn.distance && call + s->insn.size == ra)
 		*lead = eh_callee_leads(s, call + s->insn.distance, size);
-	return eh_may_pass(s->cursor.failed) ? s->cursor.failed : EH_OK;
-}
-
-static noinline_for_stack enum eh_reason call_leads_on_stack(struct eh_source *src, u64 ra, u64 ip,
-							     s64 size, enum eh_lead *lead)
-{
-	struct eh_search s __uninitialized;
-
-	eh_search_open(&s, src, ip, EH_MAX_CALLER_SEARCH);
-	return call_leads(&s, ra, size, lead);
-}
-
-enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, enum eh_lead *lead)
-{
-	*lead = EH_LEAD_MAYBE;
-	if (!src->abi->decoder || !(src->object.image.text.flags & EH_MAP_READ))
-		return EH_OK;
-	if (!src->search)
-		return call_leads_on_stack(src, ra, ip, size, lead);
-	eh_search_open(src->search, src, ip, EH_MAX_CALLER_SEARCH);
-	return call_leads(src->search, ra, size, lead);
+	return eh_is_transient(s->cursor.failed) ? s->cursor.failed : EH_OK;
 }

@@ -30,7 +30,7 @@ enum eh_lead eh_callee_leads(struct eh_search *s, u64 start, s64 size);
  * @size: from the frame's stack pointer to its caller's; or EH_ANY_SIZE
  * @lead: the answer
  *
- * Return: EH_OK, or a reason that may pass.
+ * Return: EH_OK, or a transient reason.
  */
 enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, enum eh_lead *lead);
 

@@ -8,7 +8,7 @@
 
 #include "cfi.h"
 #include "checkpoint.h"
-#include "record.h"
+#include "fde.h"
 
 /* An operand times the data alignment, or something that is not an s32. */
 static __always_inline s64 scale(const struct eh_cfi_machine *m, s64 operand)
@@ -312,7 +312,7 @@ static void save_cached_cie(const struct eh_cfi_machine *m, struct eh_cached_cie
 
 static bool run_cie(struct eh_cfi_machine *m, struct eh_source *src, struct eh_cie *cie)
 {
-	struct eh_cached_cie *cached_cie = &src->object.table.cached_cie;
+	struct eh_cached_cie *cached_cie = &src->object->table.cached_cie;
 
 	if (likely(cie->is_cached_cie)) {
 		m->row->head.cfa_reg = cached_cie->cfa_reg;
@@ -342,9 +342,9 @@ static void add_plt_push(const struct eh_abi *abi, struct eh_row *row)
 		eh_set_rule(row, abi->sp, EH_RULE_VAL_OFFSET, abi->plt_push);
 }
 
-static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc, struct eh_row *row,
-			      struct eh_cfi_machine *m)
+enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc, struct eh_row *row)
 {
+	struct eh_cfi_machine *m = src->machine;
 	struct eh_cursor *last = &fde->cie.insns;
 
 	m->abi = src->abi;
@@ -360,13 +360,13 @@ static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc,
 		    0);
 	row->start = fde->bases.func;
 	row->end = fde->bases.func + fde->size;
-	row->tables = &src->object.image.tables;
 	row->origin = fde->addr;
 
 	if (!run_cie(m, src, &fde->cie)) {
 		eh_copy_rules(&m->initial, row);
 		last = &fde->insns;
-		if (unlikely(last->end - last->addr > EH_CHECKPOINT_STRIDE))
+		if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && src->store &&
+		    unlikely(last->end - last->addr > EH_CHECKPOINT_STRIDE))
 			eh_run_with_checkpoints(src, m, last);
 		else
 			run(m, last);
@@ -376,20 +376,4 @@ static enum eh_reason run_fde(struct eh_source *src, struct eh_fde *fde, u64 pc,
 		eh_row_init(row, EH_ROW_OUTERMOST, EH_REG_NONE, EH_REG_NONE, 0);
 	add_plt_push(src->abi, row);
 	return last->failed;
-}
-
-static noinline_for_stack enum eh_reason run_on_stack(struct eh_source *src, struct eh_fde *fde,
-						      u64 pc, struct eh_row *row)
-{
-	/* Masks say which rules exist, and clearing the rest would cost more than a run. */
-	struct eh_cfi_machine m __uninitialized;
-
-	return run_fde(src, fde, pc, row, &m);
-}
-
-enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc, struct eh_row *row)
-{
-	if (src->machine)
-		return run_fde(src, fde, pc, row, src->machine);
-	return run_on_stack(src, fde, pc, row);
 }

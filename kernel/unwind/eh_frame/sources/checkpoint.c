@@ -7,7 +7,7 @@
 #include <linux/math.h>
 
 #include "checkpoint.h"
-#include "record.h"
+#include "fde.h"
 
 /*
  * While no row is remembered, the room for the first is free to hold a checkpoint.
@@ -18,7 +18,7 @@ static struct eh_row *spare_row(struct eh_cfi_machine *m)
 	return m->depth || m->moved ? NULL : &m->remembered[0];
 }
 
-/* The FDE may have been rewritten since, so nothing that the checkpoint says is trusted. */
+/* A file can change with no event, as on FUSE, so a checkpoint is checked before it is used. */
 static bool lies_ahead(const struct eh_cfi_machine *m, const struct eh_cursor *c,
 		       const struct eh_row_head *point)
 {
@@ -35,7 +35,7 @@ static void resume(struct eh_source *src, struct eh_cfi_machine *m, struct eh_cu
 	while (low < high) {
 		const unsigned int middle = (low + high) / 2;
 
-		if (src->checkpoints->find(src, m->fde->addr, middle, point) &&
+		if (src->store->find_checkpoint(src, m->fde->addr, middle, point) &&
 		    lies_ahead(m, c, &point->head)) {
 			eh_debit(c->reader, eh_copy_rules(m->row, point));
 			m->row->start = m->fde->bases.func + point->head.code_done;
@@ -53,14 +53,14 @@ static void keep(struct eh_source *src, const struct eh_cfi_machine *m, const st
 	const u64 code_done = m->row->start - m->fde->bases.func;
 
 	/* A gap can hide a checkpoint from the search, and a second copy would only take room. */
-	if (code_done > U32_MAX || src->checkpoints->find(src, m->fde->addr, n, point))
+	if (code_done > U32_MAX || src->store->find_checkpoint(src, m->fde->addr, n, point))
 		return;
-	eh_row_none(point, EH_NO_TABLE);
+	eh_row_none(point, EH_BY_EH_FRAME, EH_NO_TABLE);
 	eh_debit(c->reader, eh_copy_rules(point, m->row));
 	point->origin = m->fde->addr;
 	point->head.code_done = code_done;
 	point->head.fde_done = c->addr - m->fde->addr;
-	src->checkpoints->keep(src, m->fde->addr, n, point);
+	src->store->keep_checkpoint(src, m->fde->addr, n, point);
 }
 
 /* Where the stride after the one that holds @addr begins, if the first begins at @first. */

@@ -10,18 +10,6 @@
 #include "cfi.h"
 #include "source.h"
 
-/**
- * struct eh_checkpoints - where the caller of a source keeps checkpoints
- * @find: get checkpoint @n of the FDE at @fde, and return whether there is one
- * @keep: keep it, if there is room
- *
- * A checkpoint has the form of a row, and lasts as long as the object's rows do.
- */
-struct eh_checkpoints {
-	bool (*find)(struct eh_source *src, u64 fde, unsigned int n, struct eh_row *row);
-	void (*keep)(struct eh_source *src, u64 fde, unsigned int n, const struct eh_row *row);
-};
-
 /* Run the FDE's instructions at @c from the nearest checkpoint, and keep those that it passes. */
 void eh_run_with_checkpoints(struct eh_source *src, struct eh_cfi_machine *m, struct eh_cursor *c);
 

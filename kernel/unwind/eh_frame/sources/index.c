@@ -1,270 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A search table of our own, for objects that come without one.
+ * Finding an FDE in an object that has no search table, such as a static program.
  *
- * A large object cannot be indexed within one walk's budget. So the index is
- * a list of chunks, each a sorted run of consecutive FDEs. A chunk is built
- * only when those before it have no answer, with no lock held, and is kept
- * even if the walk then runs out.
+ * A cached file gets a sorted index from the worker. Until then, and for any other
+ * object, a walk reads the FDEs in order. If it may allocate, it lists those that it
+ * has passed, so that it reads none twice.
  */
-#include <linux/bsearch.h>
-#include <linux/build_bug.h>
 #include <linux/limits.h>
 #include <linux/minmax.h>
-#include <linux/rcupdate.h>
+#include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/string.h>
 
-#include "../memory/pool.h"
+#include "fde.h"
 #include "index.h"
-#include "record.h"
 
-/* Addresses are relative to the start of .eh_frame. */
-struct entry {
-	s32 start;
-	u32 size;
-	u32 fde;
-};
+/* No FDE that covers any code is smaller. */
+#define MIN_FDE_SIZE	12
 
-/*
- * A chunk belongs to one version of a file, at one address. It only suggests an
- * FDE, which is then read afresh, so it can outlive the private copies of pages
- * that a debugger or a uprobe makes. Where the file says nothing about the
- * contents, the version is the id of the image.
- */
-struct key {
-	u64 base;
-	struct eh_file file;
-	u64 version;
-	u64 size;
-};
+/* No scan is for this address, as no FDE can cover it. */
+#define NO_ADDRESS	U64_MAX
 
-/**
- * struct eh_index_chunk - the index of one run of records
- * @block: its memory
- * @next: the next chunk, of any object
- * @key: its object
- * @end: the offset in .eh_frame of the record after the run
- * @count: how many @entries there are; one more marks the end
- * @entries: sorted by start
- */
-struct eh_index_chunk {
-	struct eh_block block;
-	struct eh_index_chunk __rcu *next;
-	struct key key;
-	u32 end;
-	u32 count;
-	struct entry entries[EH_INDEX_CHUNK_FDES + 1];
-};
-
-static_assert(sizeof(struct eh_index_chunk) <= 16 * 1024);
-
-/**
- * struct query - a search in progress
- * @key: the object
- * @pc: the address wanted
- * @fde: where its FDE is, or 0
- * @done: how many bytes of .eh_frame have been searched
- * @chunks: how many chunks that took
- */
-struct query {
-	struct key key;
-	u64 pc;
-	u64 fde;
-	u32 done;
-	unsigned int chunks;
-};
-
-/* Follow a link in a list that no one else can be changing. */
-static struct eh_index_chunk *follow(struct eh_index_chunk __rcu **link)
+static bool covers(const struct eh_index *index, const struct eh_index_entry *entry, u64 pc)
 {
-	return rcu_dereference_protected(*link, true);
+	return pc - index->base - entry->start < entry->size;
 }
 
-static void drop(struct eh_index_chunk __rcu **link)
+static struct eh_index *new_index(struct eh_source *src, u32 most)
 {
-	struct eh_index_chunk *chunk = follow(link);
+	const struct eh_table *table = &src->object->table;
+	const u32 room = min(table->frames_size / MIN_FDE_SIZE, most);
+	struct eh_index *index = kvmalloc(eh_index_bytes(room), GFP_KERNEL | __GFP_NORETRY |
+								__GFP_NOWARN);
 
-	rcu_assign_pointer(*link, follow(&chunk->next));
-	eh_free(&chunk->block);
-}
-
-struct eh_index *eh_index_init(struct eh_index *index)
-{
-	spin_lock_init(&index->lock);
-	RCU_INIT_POINTER(index->chunks, NULL);
+	eh_debit(src->reader, EH_COST_ALLOC + eh_index_bytes(room) / PAGE_SIZE * EH_COST_ALLOC);
+	if (index)
+		*index = (struct eh_index){
+			.base = table->hdr + table->frames, .layout = src->reader->layout,
+			.size = table->frames_size, .room = room,
+		};
 	return index;
 }
 
-void eh_index_empty(struct eh_index *index)
-{
-	spin_lock(&index->lock);
-	while (follow(&index->chunks))
-		drop(&index->chunks);
-	spin_unlock(&index->lock);
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-	return cmp_int(((const struct entry *)a)->start, ((const struct entry *)b)->start);
-}
-
-/* This matches the last entry that starts at or before the offset. */
-static int compare_offset(const void *key, const void *element)
-{
-	const struct entry *entry = element;
-	s64 offset = *(const s64 *)key;
-
-	return offset < entry->start ? -1 : offset >= entry[1].start;
-}
-
-static void search_chunk(const struct eh_index_chunk *chunk, struct query *q)
-{
-	s64 offset = q->pc - q->key.base;
-	const struct entry *entry = bsearch(&offset, chunk->entries, chunk->count, sizeof(*entry),
-					    compare_offset);
-
-	if (entry && offset - entry->start < entry->size)
-		q->fde = q->key.base + entry->fde;
-}
-
-static enum eh_reason search_chunks(struct eh_source *src, struct query *q)
-{
-	const struct eh_index_chunk *chunk;
-	int cost = 0;
-
-	rcu_read_lock();
-	/* Paying can reschedule, so that comes last. The loop only sees that it could. */
-	for (chunk = rcu_dereference(src->index->chunks);
-	     chunk && !q->fde && cost <= src->reader->budget - src->reader->reserve;
-	     chunk = rcu_dereference(chunk->next)) {
-		cost += 2 * EH_COST_OP;
-		if (memcmp(&chunk->key, &q->key, sizeof(q->key)))
-			continue;
-		search_chunk(chunk, q);
-		q->done = max(q->done, chunk->end);
-		q->chunks++;
-		cost += 2 * EH_COST_RECORD;
-	}
-	rcu_read_unlock();
-	return eh_charge(src->reader, cost);
-}
-
-/*
- * Add @new, the run from offset @from, and return whether that was done. An
- * object's chunks must have no gap, which another thread or a failed allocation
- * could leave. For the same reason it is another object's newest chunk that
- * goes when the list is full.
- */
-static bool publish(struct eh_index *index, struct eh_index_chunk *new, u32 from)
-{
-	struct eh_index_chunk __rcu **link = &index->chunks, **victim = NULL;
-	struct eh_index_chunk *chunk;
-	unsigned int count = 0;
-	u32 have = 0;
-	bool fits;
-
-	spin_lock(&index->lock);
-	while ((chunk = follow(link))) {
-		if (!memcmp(&chunk->key, &new->key, sizeof(new->key))) {
-			have = max(have, chunk->end);
-		} else if (chunk->key.base == new->key.base) {
-			drop(link);
-			continue;
-		} else if (!victim) {
-			victim = link;
-		}
-		link = &chunk->next;
-		count++;
-	}
-
-	fits = have == from && (count < EH_INDEX_MAX_CHUNKS || victim);
-	if (fits && count == EH_INDEX_MAX_CHUNKS)
-		drop(victim);
-	if (fits) {
-		RCU_INIT_POINTER(new->next, follow(&index->chunks));
-		rcu_assign_pointer(index->chunks, new);
-	}
-	spin_unlock(&index->lock);
-	return fits;
-}
-
-/* List the next run of records in @chunk or, if there is none, search them. */
-static enum eh_reason scan(struct eh_source *src, struct query *q, struct eh_index_chunk *chunk,
+/* Read on from where @index ends, up to the FDE that covers @pc. @index may have no room. */
+static enum eh_reason scan(struct eh_source *src, struct eh_index *index, u64 pc,
 			   struct eh_fde *fde)
 {
-	u64 base = q->key.base, size = src->object.table.frames_size;
-
-	for (int i = 0; i < EH_INDEX_CHUNK_FDES && q->done < size && !q->fde; i++) {
-		u32 offset = q->done;
-		enum eh_reason reason = eh_fde_read(src, base + offset, 0, fde);
-		s64 start = fde->bases.func - base;
-
-		if (eh_may_pass(reason))
-			return reason;
-		q->done = fde->next ? min(fde->next - base, size) : size;
+	for (u32 offset = index->done, next; offset < index->size; offset = next) {
+		enum eh_reason reason = eh_fde_read(src, index->base + offset, 0, fde);
+		const s64 start = fde->bases.func - index->base;
 		/* A CIE fails too. Going on means that a bad FDE spoils no other. */
-		if (reason || !fde->size || fde->size > U32_MAX || start != (s32)start)
-			continue;
+		const bool valid = !reason && fde->size && fde->size <= U32_MAX && start == (s32)start;
 
-		if (chunk)
-			chunk->entries[chunk->count++] = (struct entry){ start, fde->size, offset };
-		else if (eh_fde_covers(fde, q->pc))
-			q->fde = fde->addr;
+		if (eh_is_transient(reason))
+			return reason;
+		next = fde->next ? min_t(u64, fde->next - index->base, index->size) : index->size;
+		if (index->count < index->room) {
+			index->entries[index->count] = (struct eh_index_entry){ start, fde->size, offset };
+			index->count += valid;
+			index->done = next;
+		}
+		if (valid && eh_fde_covers(fde, pc))
+			return EH_OK;
 	}
-	return EH_OK;
-}
-
-static enum eh_reason extend(struct eh_source *src, struct query *q, struct eh_fde *fde)
-{
-	struct eh_index_chunk *chunk = src->index ? eh_alloc(src->reader, sizeof(*chunk)) : NULL;
-	enum eh_reason reason;
-	const int budget = src->reader->budget;
-	u32 from = q->done;
-
-	if (!chunk)
-		return scan(src, q, NULL, fde);
-
-	chunk->count = 0;
-	reason = scan(src, q, chunk, fde) ?:
-		 eh_charge(src->reader, EH_COST_FAULT + EH_COST_SORT * chunk->count);
-	if (reason) {
-		eh_free(&chunk->block);
-		return reason;
-	}
-
-	sort(chunk->entries, chunk->count, sizeof(struct entry), compare_starts, NULL);
-	chunk->entries[chunk->count].start = S32_MAX;
-	chunk->key = q->key;
-	chunk->end = q->done;
-	search_chunk(chunk, q);
-	if (publish(src->index, chunk, from))
-		src->reader->invested += budget - src->reader->budget;
-	else
-		eh_free(&chunk->block);
-	return EH_OK;
+	return EH_NO_TABLE;
 }
 
 enum eh_reason eh_index_find(struct eh_source *src, u64 pc, struct eh_fde *fde)
 {
-	const struct eh_image *image = &src->object.image;
-	const struct eh_table *table = &src->object.table;
-	struct query q = {
-		{ table->hdr + table->frames, image->tables.file, image->text.ctime,
-		  image->text.size }, pc,
-	};
+	const struct eh_table *table = &src->object->table;
+	struct eh_index none = { .base = table->hdr + table->frames, .size = table->frames_size };
+	struct eh_index *index = src->index;
 	enum eh_reason reason;
+	u64 addr;
 
-	if ((image->text.flags | image->tables.flags) & EH_MAP_VOLATILE)
-		q.key.version = image->id;
-
-	/* The index is the process's own, and may have been made from its private copies. */
-	src->object.image.tables.flags |= EH_REGION_LOCAL;
 	fde->bases.func = 0;
-	reason = src->index ? search_chunks(src, &q) : EH_OK;
-	while (!reason && !q.fde) {
-		if (q.done >= table->frames_size)
-			return EH_NO_TABLE;
-		reason = q.chunks++ < EH_INDEX_MAX_CHUNKS ? extend(src, &q, fde) : EH_LIMIT;
+	fde->size = 0;
+	reason = src->store ? src->store->search_index(src, pc, &addr) : EH_UNREADABLE;
+	if (reason != EH_UNREADABLE)
+		return reason ?: eh_fde_read(src, addr, 0, fde);
+
+	if (!index || index->base != none.base || index->layout != src->reader->layout) {
+		if (src->reader->mode != EH_MAY_FAULT || eh_charge(src->reader, 0))
+			return scan(src, &none, pc, fde);
+		kvfree(index);
+		index = new_index(src, EH_MAX_WALK_INDEX);
+		src->index = index;
 	}
-	return reason ?: eh_fde_read(src, q.fde, 0, fde);
+	if (!index)
+		return scan(src, &none, pc, fde);
+
+	reason = eh_charge(src->reader, index->count / 3 * EH_COST_OP);
+	for (u32 i = 0; !reason && i < index->count; i++) {
+		if (covers(index, &index->entries[i], pc))
+			return eh_fde_read(src, index->base + index->entries[i].fde, 0, fde);
+	}
+	return reason ?: scan(src, index, pc, fde);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return cmp_int(((const struct eh_index_entry *)a)->start,
+		       ((const struct eh_index_entry *)b)->start);
+}
+
+noinline_for_stack struct eh_index *eh_index_build(struct eh_source *src, u64 *cost)
+{
+	struct eh_index *index = new_index(src, EH_MAX_FILE_INDEX), *whole = NULL;
+	enum eh_reason reason = EH_OVER_BUDGET;
+	struct eh_reader *reader = src->reader;
+	struct eh_fde fde = {};
+
+	/* A large object takes many budgets. What lies past the last is left out. */
+	for (int left = EH_MAX_INDEX_BUDGETS;
+	     index && left && reason == EH_OVER_BUDGET && index->count < index->room; left--) {
+		reason = scan(src, index, NO_ADDRESS, &fde);
+		*cost += EH_BUDGET - reader->budget;
+		reader->budget = EH_BUDGET;
+		if (!reader->waits)
+			reason = EH_UNREADABLE;
+	}
+	if (index && reason != EH_UNREADABLE) {
+		sort_nonatomic(index->entries, index->count, sizeof(*index->entries), compare_starts,
+			       NULL);
+		*cost += index->count * EH_COST_SORT;
+		whole = kvmemdup(index, eh_index_bytes(index->count), GFP_KERNEL | __GFP_NORETRY |
+								      __GFP_NOWARN);
+	}
+	kvfree(index);
+	return whole;
+}
+
+enum eh_reason eh_index_search(const struct eh_index *index, u64 pc, u64 *fde)
+{
+	u32 low = 0, high = index->count;
+
+	while (low < high) {
+		const u32 middle = (low + high) / 2;
+
+		if (index->entries[middle].start <= (s64)(pc - index->base))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || !covers(index, &index->entries[low - 1], pc))
+		return index->done < index->size ? EH_LIMIT : EH_NO_TABLE;
+	*fde = index->base + index->entries[low - 1].fde;
+	return EH_OK;
 }

@@ -18,7 +18,7 @@ static void charge(struct eh_search *s, int cost)
 
 void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limit)
 {
-	const struct eh_mapping *text = &src->object.image.text;
+	const struct eh_mapping *text = &src->object->image.text;
 
 	s->src = src;
 	s->ip = ip;
@@ -38,7 +38,7 @@ void eh_search_start(struct eh_search *s, u64 addr)
 	s->first_fork = 0;
 	memset(s->passed, 0, sizeof(s->passed));
 	eh_effects_init(&s->effects, s->src->abi);
-	charge(s, EH_COST_RECORD);
+	charge(s, EH_COST_ENTRY);
 }
 
 /* Get @size bytes of the mapping. They are put in @copy only if they lie across two pages. */
@@ -56,13 +56,13 @@ static __always_inline const u8 *fetch(struct eh_search *s, u64 addr, unsigned i
 
 	for (unsigned int i = 0; i < size; i++)
 		copy[i] = eh_u8(c);
-	charge(s, EH_COST_RECORD);
+	charge(s, EH_COST_ENTRY);
 	return c->failed ? NULL : copy;
 }
 
 void eh_search_decode(struct eh_search *s, u64 addr)
 {
-	const struct eh_mapping *text = &s->src->object.image.text;
+	const struct eh_mapping *text = &s->src->object->image.text;
 	const struct eh_decoder *decoder = s->src->abi->decoder;
 	const unsigned int size = min_t(u64, EH_MAX_INSN_SIZE, text->end - addr);
 	u64 copy[EH_MAX_INSN_SIZE / sizeof(u64)] = {};
@@ -87,7 +87,7 @@ void eh_search_decode(struct eh_search *s, u64 addr)
 
 u64 eh_search_bytes_before(struct eh_search *s, u64 addr)
 {
-	const u64 start = s->src->object.image.text.start;
+	const u64 start = s->src->object->image.text.start;
 	u8 copy[sizeof(u64)];
 	const u8 *code;
 
@@ -171,7 +171,7 @@ bool eh_search_back(struct eh_search *s)
 	fork = &s->forks[(s->first_fork + --s->nr_forks) % EH_MAX_FORKS];
 	s->path = fork->path;
 	eh_effects_restore(&s->effects, &fork->effects);
-	charge(s, EH_COST_RECORD);
+	charge(s, EH_COST_ENTRY);
 	return true;
 }
 

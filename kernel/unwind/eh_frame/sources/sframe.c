@@ -125,7 +125,7 @@ static enum eh_reason read_header(struct eh_cursor *c, const struct eh_abi *abi,
 	sec->fdes = body + eh_fixed(c, 4);
 	sec->fres = body + eh_fixed(c, 4);
 	sec->end = sec->fres + fres_size;
-	if (eh_may_pass(c->failed))
+	if (eh_is_transient(c->failed))
 		return c->failed;
 
 	if (c->failed || (u16)fixed != MAGIC || (sec->version != 2 && sec->version != 3) ||
@@ -338,8 +338,8 @@ noinline_for_stack enum eh_reason eh_sframe_row_from(struct eh_source *src, u64 
 	struct section sec;
 	u64 fde = 0;
 
-	eh_cursor_init(&c, src->reader, &src->object.image.tables, section);
-	reason = eh_charge(src->reader, 3 * EH_COST_RECORD) ?:
+	eh_cursor_init(&c, src->reader, &src->object->image.tables, section);
+	reason = eh_charge(src->reader, 3 * EH_COST_ENTRY) ?:
 		 read_header(&c, src->abi, size, &sec) ?: bisect(&c, &sec, pc, &fde);
 	if (reason)
 		return reason;

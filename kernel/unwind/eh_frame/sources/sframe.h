@@ -17,12 +17,11 @@ enum eh_reason eh_sframe_row_from(struct eh_source *src, u64 section, u64 size, 
 static inline enum eh_reason eh_sframe_row(struct eh_source *src, u64 ip, bool exact,
 					   struct eh_row *row)
 {
-	const struct eh_table *table = &src->object.table;
+	const struct eh_table *table = &src->object->table;
 
-	if (!IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) || !table->sframe_size)
+	if (!table->sframe_size)
 		return EH_NO_TABLE;
-	return eh_sframe_row_from(src, src->object.image.text.start + table->sframe,
-				  table->sframe_size, ip, exact, row);
+	return eh_sframe_row_from(src, table->sframe, table->sframe_size, ip, exact, row);
 }
 
 #endif /* _EH_FRAME_SFRAME_H */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The sources of rows. Each turns an address into a row.
+ * The sources of rows. Each turns an address into a row, and sees no register or stack.
  *
- * The first is the .eh_frame section, which is a series of records. A frame
+ * The first is the .eh_frame section, which is a series of entries. A frame
  * description entry (FDE) covers one function, and holds instructions that
  * build its rows. It points to a common information entry (CIE), which holds
  * what many FDEs share. The linker adds .eh_frame_hdr, a sorted table of FDEs.
@@ -14,9 +14,9 @@
 #include "../row.h"
 
 struct eh_cfi_machine;
-struct eh_checkpoints;
 struct eh_index;
 struct eh_search;
+struct eh_source;
 
 /**
  * struct eh_cached_cie - an ordinary CIE, parsed and run; most FDEs share one
@@ -51,8 +51,8 @@ struct eh_cached_cie {
  * @failed: an &enum eh_reason; if it is not EH_OK, there is no .eh_frame to search
  * @frames: the offset of .eh_frame from @hdr
  * @frames_size: the most bytes that .eh_frame can have, or 0 if not known
- * @sframe: where its SFrame section is, from the start of the code
- * @sframe_size: the size of that, or 0
+ * @sframe_size: the size of its SFrame section, or 0
+ * @sframe: where that is
  * @cached_cie: the CIE that was last used
  */
 struct eh_table {
@@ -63,8 +63,8 @@ struct eh_table {
 	u8 failed;
 	s32 frames;
 	u32 frames_size;
-	s32 sframe;
 	u32 sframe_size;
+	u64 sframe;
 	struct eh_cached_cie cached_cie;
 };
 
@@ -79,35 +79,64 @@ struct eh_object {
 };
 
 /**
+ * struct eh_store - what the cache keeps for the sources, with the rows of a file
+ * @find_checkpoint: get checkpoint @n of the FDE at @fde, and return whether there is one
+ * @keep_checkpoint: keep it, if there is room. It has the form of a row
+ * @search_index: eh_index_search(); or EH_UNREADABLE if the file has no index yet
+ */
+struct eh_store {
+	bool (*find_checkpoint)(struct eh_source *src, u64 fde, unsigned int n, struct eh_row *row);
+	void (*keep_checkpoint)(struct eh_source *src, u64 fde, unsigned int n,
+				const struct eh_row *row);
+	enum eh_reason (*search_index)(struct eh_source *src, u64 pc, u64 *fde);
+};
+
+/**
  * struct eh_source - all that a source may use
  * @abi: the task's ABI
  * @reader: the reader
- * @index: for objects that have no search table
- * @checkpoints: for long FDEs
- * @machine: room for the interpreter, or NULL to use the stack
- * @search: the same for the analysis of code
- * @analyses: code may be analysed
- * @records_only: no object is opened and no row is made, which leaves frame records
- * @after_guess: the return address that is being looked up was guessed
- * @has_chain: the frame pointer leads to linked records, for the frame that is being analysed
  * @object: the object that holds the address
+ * @store: set only while @object is a cached file
+ * @index: this walk's own index, of the last object that needed one; or NULL
+ * @machine: room for the interpreter, which an NMI's stack does not have
+ * @search: the same for the analysis of code
+ * @methods: a bit for each &enum eh_method that may be used
+ * @has_chain: frame records can stand in for the row, so analysis gets less of the budget
  */
 struct eh_source {
 	const struct eh_abi *abi;
 	struct eh_reader *reader;
+	struct eh_object *object;
+	const struct eh_store *store;
 	struct eh_index *index;
-	const struct eh_checkpoints *checkpoints;
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
-	bool analyses;
-	bool records_only;
-	bool after_guess;
+	u8 methods;
 	bool has_chain;
-	struct eh_object object;
 };
 
-/* Fill in @src->object, whose &eh_image.text is set. Any failure is kept in its table. */
-void eh_source_open(struct eh_source *src);
+static inline bool eh_may_analyse(const struct eh_source *src)
+{
+	return IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && src->methods & BIT(EH_BY_ANALYSIS);
+}
+
+/*
+ * Fill in @src->object, whose &eh_image.text is set. Any failure is kept in its table.
+ * With a @layout, the object is the whole of that mapping's file.
+ */
+void eh_source_open(struct eh_source *src, struct eh_layout *layout);
+
+/**
+ * eh_source_row() - ask the sources for a row, in their order
+ * @src: the frame's object
+ * @ip: the frame's address
+ * @exact: the frame was interrupted there, so @ip is not a return address
+ * @methods: a bit for each &enum eh_method whose sources are to be asked
+ * @row: the result. If none has one it is of kind EH_ROW_NONE, with the reason and the
+ *       method of the first that failed; or with EH_NO_TABLE and the last of @methods
+ */
+void eh_source_row(struct eh_source *src, u64 ip, bool exact, unsigned int methods,
+		   struct eh_row *row);
 
 /**
  * eh_table_row() - make the row for a frame from .eh_frame
@@ -120,9 +149,14 @@ void eh_source_open(struct eh_source *src);
  */
 enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
-/* The same, from the @size bytes of records at @records. */
-enum eh_reason eh_records_row(struct eh_source *src, u64 records, u64 size, u64 ip, bool exact,
-			      struct eh_row *row);
+/* The same, from the table that the process has registered for @ip. */
+enum eh_reason eh_registered_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+
+/* Correct @row, which .eh_frame gave for @ip, or fail, if the code shows it to be wrong. */
+enum eh_reason eh_check_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+
+/* A part of that, for an interrupted address in a row that begins at @start. */
+enum eh_reason eh_update_late_row(struct eh_source *src, u64 ip, u64 start, struct eh_row *row);
 
 /* A frame record does not say where its function has saved any other register. */
 static inline u64 eh_lost_by_record(const struct eh_abi *abi)

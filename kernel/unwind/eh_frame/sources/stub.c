@@ -31,12 +31,16 @@ static noinline enum eh_reason read_code(struct eh_source *src, const struct eh_
 static __always_inline enum eh_reason read_insn(struct eh_source *src, u64 addr, u64 *code,
 						bool exact)
 {
-	const struct eh_mapping *text = &src->object.image.text;
+	const struct eh_mapping *text = &src->object->image.text;
 	struct eh_region region __uninitialized;
 	enum eh_reason reason = EH_OK;
+	const u8 *bytes;
 
 	eh_region_enter_file(src->reader, &region, text);
-	if (unlikely(!eh_try_read(&region, addr, code, sizeof(*code))))
+	bytes = eh_held_bytes(&src->reader->pages, region.start, addr, sizeof(*code));
+	if (bytes && addr - text->start <= text->end - text->start - sizeof(*code))
+		*code = get_unaligned_le64(bytes);
+	else if (unlikely(!eh_try_read(&region, addr, code, sizeof(*code))))
 		reason = read_code(src, text, addr, code);
 	if (exact && text->flags & EH_MAP_EDITED)
 		eh_mapping_hide_breakpoint(addr, code);
@@ -174,7 +178,7 @@ bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end)
 	return false;
 }
 
-enum eh_reason eh_stub_follows_call(struct eh_source *src, const struct eh_mapping *map, u64 ip)
+enum eh_reason eh_check_call(struct eh_source *src, const struct eh_mapping *map, u64 ip)
 {
 	u64 code;
 

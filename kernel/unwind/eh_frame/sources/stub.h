@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The second source of rows: code that is recognised by its instructions.
+ * Rows for code that is recognised by its instructions.
  */
 #ifndef _EH_FRAME_STUB_H
 #define _EH_FRAME_STUB_H
@@ -26,13 +26,13 @@ bool eh_ends_with_call(const struct eh_abi *abi, u64 code);
 bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end);
 
 /**
- * eh_stub_follows_call() - see if an address comes straight after a call instruction
+ * eh_check_call() - see if an address comes straight after a call instruction
  * @src: for its ABI and reader
  * @map: the mapping that holds @ip
  * @ip: the address
  *
  * Return: EH_OK, EH_NOT_CODE if it does not, or why there is no telling.
  */
-enum eh_reason eh_stub_follows_call(struct eh_source *src, const struct eh_mapping *map, u64 ip);
+enum eh_reason eh_check_call(struct eh_source *src, const struct eh_mapping *map, u64 ip);
 
 #endif /* _EH_FRAME_STUB_H */

@@ -6,7 +6,8 @@
  */
 #include <linux/limits.h>
 
-#include "record.h"
+#include "fde.h"
+#include "index.h"
 
 /* Every linker writes this, unless the object is too large for it. */
 #define USUAL_ENCODING	(DW_EH_PE_datarel | DW_EH_PE_sdata4)
@@ -57,10 +58,6 @@ static enum eh_reason open_table(struct eh_elf *elf, struct eh_table *table)
 	frames_encoding = eh_u8(&c);
 	count_encoding = eh_u8(&c);
 	table->encoding = eh_u8(&c);
-	/* Other encodings can hold addresses, which depend on where the object is. */
-	if (frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
-	    count_encoding != DW_EH_PE_udata4 || table->encoding != USUAL_ENCODING)
-		elf->image->tables.flags |= EH_REGION_LOCAL;
 	if (frames_encoding != DW_EH_PE_omit)
 		frames = eh_pointer(&c, elf->abi, frames_encoding, &bases);
 	if (count_encoding != DW_EH_PE_omit && is_searchable(elf->abi, table->encoding)) {
@@ -74,36 +71,33 @@ static enum eh_reason open_table(struct eh_elf *elf, struct eh_table *table)
 	return open_for_index(elf, frames, table);
 }
 
-static void note_sframe(const struct eh_elf *elf, struct eh_table *table)
+noinline_for_stack void eh_source_open(struct eh_source *src, struct eh_layout *layout)
 {
-	s64 distance = elf->sframe_size ? elf->bias + elf->sframe - elf->image->text.start : 0;
-
-	table->sframe = distance;
-	if (table->sframe == distance && elf->sframe_size <= U32_MAX)
-		table->sframe_size = elf->sframe_size;
-}
-
-noinline_for_stack void eh_source_open(struct eh_source *src)
-{
-	struct eh_table *table = &src->object.table;
+	struct eh_table *table = &src->object->table;
+	struct eh_image *image = &src->object->image;
 	struct eh_elf elf __uninitialized;
+	enum eh_reason reason;
 
 	elf.abi = src->abi;
 	elf.reader = src->reader;
-	elf.image = &src->object.image;
+	elf.image = image;
+	elf.layout = layout;
+	reason = eh_image_open(&elf);
 	*table = (struct eh_table){};
-	table->failed = eh_image_open(&elf) ?: open_table(&elf, table);
-	if (elf.image->header)
-		note_sframe(&elf, table);
+	table->failed = reason ?: open_table(&elf, table);
+	if (!reason && elf.sframe_size && elf.sframe_size <= U32_MAX) {
+		table->sframe = elf.bias + elf.sframe;
+		table->sframe_size = elf.sframe_size;
+	}
 }
 
 /* The same as read_field(), for any encoding and wherever the table is. */
 static noinline enum eh_reason decode_field(struct eh_source *src, u32 n, s64 *offset)
 {
-	const struct eh_table *table = &src->object.table;
+	const struct eh_table *table = &src->object->table;
 	unsigned int size = eh_encoded_size(src->abi, table->encoding);
 	u64 addr = table->hdr + table->first + (u64)n * size, val;
-	enum eh_reason reason = eh_read_slow(src->reader, &src->object.image.tables, addr, &val,
+	enum eh_reason reason = eh_read_slow(src->reader, &src->object->image.tables, addr, &val,
 					     size);
 
 	if (table->encoding & DW_EH_PE_signed)
@@ -128,7 +122,7 @@ static __always_inline enum eh_reason read_field(struct eh_source *src, bool usu
 
 	if (!usual)
 		return decode_field(src, n, offset);
-	reason = eh_read(src->reader, &src->object.image.tables, fields + 4ULL * n, &val, 4);
+	reason = eh_read(src->reader, &src->object->image.tables, fields + 4ULL * n, &val, 4);
 	*offset = (s32)val;
 	return reason;
 }
@@ -141,7 +135,7 @@ static __always_inline enum eh_reason read_field(struct eh_source *src, bool usu
 static noinline enum eh_reason skip_empty(struct eh_source *src, u32 entry, s64 start, u64 pc,
 					  struct eh_fde *fde)
 {
-	u64 hdr = src->object.table.hdr, mask = src->abi->word_mask;
+	u64 hdr = src->object->table.hdr, mask = src->abi->word_mask;
 	enum eh_reason reason;
 	s64 other, offset;
 
@@ -162,7 +156,7 @@ static noinline enum eh_reason skip_empty(struct eh_source *src, u32 entry, s64 
 static __always_inline enum eh_reason bisect(struct eh_source *src, u64 pc, bool usual, u32 *entry,
 					     s64 *start, s64 *fde)
 {
-	const struct eh_table *table = &src->object.table;
+	const struct eh_table *table = &src->object->table;
 	const s64 wanted = sign_extend64(pc - table->hdr, 8 * src->abi->word_size - 1);
 	const u64 fields = table->hdr + table->first;
 	u32 low = 0, high = table->count;
@@ -188,7 +182,7 @@ static __always_inline enum eh_reason bisect(struct eh_source *src, u64 pc, bool
 
 static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
 {
-	const struct eh_table *table = &src->object.table;
+	const struct eh_table *table = &src->object->table;
 	const u64 hdr = table->hdr, mask = src->abi->word_mask;
 	enum eh_reason reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(table->count));
 	s64 start = 0, offset = 0;
@@ -208,12 +202,12 @@ static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
 
 static enum eh_reason find_fde(struct eh_source *src, u64 pc, struct eh_fde *fde)
 {
-	enum eh_reason reason = src->object.table.failed;
+	enum eh_reason reason = src->object->table.failed;
 
 	fde->cie.addr = 0;
-	if (!reason && src->object.table.first)
+	if (!reason && src->object->table.first)
 		reason = search(src, pc, fde);
-	if (!reason && !src->object.table.first)
+	if (!reason && !src->object->table.first)
 		reason = eh_index_find(src, pc, fde);
 	return reason ?: eh_fde_covers(fde, pc) ? EH_OK : EH_NO_TABLE;
 }
@@ -224,7 +218,7 @@ static bool starts_signal_fde(struct eh_source *src, u64 ip, struct eh_fde *fde,
 {
 	enum eh_reason found = find_fde(src, ip, fde);
 
-	if (eh_may_pass(found) || (!found && fde->cie.signal))
+	if (eh_is_transient(found) || (!found && fde->cie.signal))
 		*reason = found;
 	return !*reason;
 }

@@ -6,7 +6,7 @@
  */
 #include <linux/minmax.h>
 
-#include "../cache/cache.h"
+#include "../cache/view.h"
 #include "step.h"
 
 static __always_inline bool load_reg(const struct eh_region *stack, const struct eh_regs *regs,
@@ -77,9 +77,29 @@ static __always_inline u16 form_of(const struct eh_row_head *row)
 	return get_unaligned_le16((const u8 *)row + offsetof(struct eh_row_head, cfa_reg));
 }
 
+/* The row for the return address @ra, or NULL. Only code has rows, so @ra needs no other check. */
+static __always_inline const struct eh_row_head *
+find_row(struct eh_view *view, struct eh_reader *reader, struct eh_window *window, u64 ra)
+{
+	const struct eh_row_head *row;
+
+	if (unlikely(ra - window->start >= window->size)) {
+		struct eh_window next __uninitialized;
+
+		/* Going through a copy lets @window stay in registers. */
+		if (!eh_view_window(view, reader, ra, &next))
+			return NULL;
+		*window = next;
+	}
+	if (likely(eh_rows_find_call(window->entries, window->capacity, reader, ra - window->bias,
+				     &row)))
+		return row;
+	return eh_recent_find(view, reader, window->slot, ra);
+}
+
 /* Take up to MAX_TAKEN steps by the method of @head. Returns whether to go on. */
 static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *reader,
-				 struct eh_cache_view *view, struct eh_row_head *head,
+				 struct eh_view *view, struct eh_row_head *head,
 				 struct eh_frame *frame, struct eh_fast *run,
 				 const unsigned int word_size, const bool guesses)
 {
@@ -113,12 +133,8 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 			if (unlikely(cfa >= ceiling) || !eh_load(cfa + row->anchor, &ra, word_size))
 				goto stop;
 			ra &= code_mask;
-			if (unlikely(ra - window.start >= window.span) &&
-			    !eh_cache_window(view, reader, ra, &window))
-				goto missed;
-			/* Only an address that is code has a row, so that needs no other check. */
-			if (!eh_rows_find_call(window.entries, window.capacity, reader,
-					       ra - window.start, &next))
+			next = find_row(view, reader, &window, ra);
+			if (unlikely(!next))
 				goto missed;
 			if (guesses && !next->follows_call)
 				goto stop;
@@ -155,7 +171,7 @@ stop:
 }
 
 static noinline bool follow_guesses(const struct eh_abi *abi, struct eh_reader *reader,
-				    struct eh_cache_view *view, struct eh_row_head *head,
+				    struct eh_view *view, struct eh_row_head *head,
 				    struct eh_frame *frame, struct eh_fast *run)
 {
 	if (abi->word_size == 4)
@@ -163,24 +179,14 @@ static noinline bool follow_guesses(const struct eh_abi *abi, struct eh_reader *
 	return loop(abi, reader, view, head, frame, run, 8, true);
 }
 
-/* Would reading the code at @ip find only the frame record that ends @distance above sp? */
-static __always_inline bool record_suffices(const struct eh_row_head *row, u64 ip, u64 distance)
-{
-	u64 code;
-
-	if (row->ask_unless && row->ask_unless != distance)
-		return false;
-	return !row->rewritable || (eh_load(ip, &code, sizeof(code)) && code == row->code);
-}
-
 /* Take up to MAX_TAKEN steps by frame records. Returns whether to go on. */
 static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *reader,
-				    struct eh_cache_view *view, struct eh_row_head *head,
+				    struct eh_view *view, struct eh_row_head *head,
 				    struct eh_frame *frame, struct eh_fast *run)
 {
 	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
 	const u64 word = abi->word_size, code_mask = frame->regs.code_mask;
-	u64 sp = frame->regs.val[abi->sp], ip = frame->ip, fp;
+	u64 sp = frame->regs.val[abi->sp], fp;
 	const u64 ceiling = ceiling_of(run, &reader->stack, sp);
 	const struct eh_row_head *row = head;
 	struct eh_window window = {};
@@ -198,18 +204,11 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		    (ips == run->ips && !frame->by_record &&
 		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
-		/* Where .eh_frame is wrong SFrame has yet to be asked, and it comes first. */
-		if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && row->reason != EH_NO_TABLE &&
-		    row->ask_unless == EH_ALWAYS_ASK)
-			break;
-		if (run->analyses && !record_suffices(row, ip, cfa - sp))
+		if (row->frame_size && row->frame_size != cfa - sp)
 			break;
 		ra = record[1] & code_mask;
-		if (unlikely(ra - window.start >= window.span) &&
-		    !eh_cache_window(view, reader, ra, &window))
-			break;
-		if (!eh_rows_find_call(window.entries, window.capacity, reader, ra - window.start,
-				       &next) || next->has_rules)
+		next = find_row(view, reader, &window, ra);
+		if (!next || next->has_rules)
 			break;
 		/* An interpreter's own return addresses have no table, and lie within a chain. */
 		if (!next->follows_call &&
@@ -217,11 +216,10 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
 		*ips++ = ra;
-		ip = ra;
 		fp = record[0];
 		sp = cfa;
 		row = next;
-	} while (ips != end && row->kind == EH_ROW_NONE);
+	} while (ips != end && row->method == EH_BY_FRAME_POINTER);
 
 	if (ips == run->ips)
 		return false;
@@ -233,10 +231,10 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 	frame->by_record = true;
 	frame->likely_sp = 0;
 	run->ips = ips;
-	return ips == end && ips != run->end && head->kind == EH_ROW_NONE;
+	return ips == end && ips != run->end && head->method == EH_BY_FRAME_POINTER;
 }
 
-void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_cache_view *view,
+void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_view *view,
 		  struct eh_row_head *head, struct eh_frame *frame, struct eh_fast *run)
 {
 	bool more;
@@ -244,7 +242,7 @@ void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_
 	run->missed = 0;
 	do {
 		rcu_read_lock();
-		if (head->kind == EH_ROW_NONE)
+		if (head->method == EH_BY_FRAME_POINTER)
 			more = follow_records(abi, reader, view, head, frame, run);
 		else if (unlikely(head->method == EH_BY_ANALYSIS))
 			more = follow_guesses(abi, reader, view, head, frame, run);

@@ -4,7 +4,7 @@
 
 #include "frame.h"
 
-struct eh_cache_view;
+struct eh_view;
 
 /**
  * eh_step() - apply a row to a frame
@@ -24,7 +24,6 @@ enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const
  * @ips: where the next address goes
  * @end: the end of the room for addresses
  * @ceiling: the stack pointer must stay below this
- * @analyses: the walk may read code, which comes before a frame record
  * @missed: the return address that it stopped at for want of a row; or 0
  * @cfa: the CFA of the step to @missed
  */
@@ -32,7 +31,6 @@ struct eh_fast {
 	unsigned long *ips;
 	unsigned long *end;
 	u64 ceiling;
-	bool analyses;
 	u64 missed;
 	u64 cfa;
 };
@@ -43,13 +41,13 @@ struct eh_fast {
  * @reader: the reader, for its stack and its budget
  * @view: the cache
  * @head: @frame's row; then that of the frame it stopped at. For EH_ROW_FAST the steps
- *        are by its method, and for EH_ROW_NONE by frame records
+ *        are by its method, and otherwise by frame records
  * @frame: the frame, which is moved in place. For tables its stack pointer must be known
  * @run: the limits, with room for one address at least; and the result
  *
  * This only saves time: eh_step() and the walk's checks would take the same steps.
  */
-void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_cache_view *view,
+void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_view *view,
 		  struct eh_row_head *head, struct eh_frame *frame, struct eh_fast *run);
 
 /* Take the step by @head to @run->missed, which has since been found to be code. */

@@ -5,7 +5,7 @@
 #include "uprobes.h"
 #include "walk.h"
 
-/* Once the caller is known to be code, its step needs none of the walk's other checks. */
+/* Once the caller is known to be code, a step by a table needs none of eh_believe()'s checks. */
 static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 {
 	const struct eh_row_head head = walk->row.head;
@@ -19,70 +19,47 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 			return false;
 		run->missed = real & walk->frame.regs.code_mask;
 	}
-	if (eh_lookup_row(&walk->lookup, run->missed, false, &walk->row, NULL)) {
-		/* The lookup may have left another row's rules, and a fast row has none. */
-		walk->row.head = head;
-		walk->row.mask = 0;
-		walk->row.lost = 0;
+	if (eh_lookup_row(&walk->lookup, run->missed, false, &walk->row))
 		return false;
-	}
 	eh_step_fast_finish(walk->abi, &head, &walk->frame, run);
 	return true;
 }
 
-static void start_run(struct eh_walk *walk, struct eh_fast *run, unsigned long *ips,
-		      unsigned int room)
+static bool can_run(const struct eh_walk *walk)
 {
-	run->ips = ips;
-	run->end = ips + room;
-	run->analyses = walk->lookup.source.analyses;
-	run->ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(walk->abi, &walk->frame),
-					  walk->abi->word_mask);
-}
-
-static void step_fast(struct eh_walk *walk, struct eh_fast *run)
-{
-	const unsigned long *from = run->ips;
-
-	eh_step_fast(walk->abi, &walk->reader, &walk->lookup.view, &walk->row.head, &walk->frame,
-		     run);
-	walk->lookup.view.hits += run->ips - from;
-	/* A run that misses at once is paid for by the lookup that follows it. */
-	if (run->ips != from || !run->missed)
-		eh_debit(&walk->reader, run->ips != from ? 2 * EH_COST_RUN : EH_COST_RUN);
+	/* An interrupted frame may not have made its record yet. */
+	if (walk->row.head.method == EH_BY_FRAME_POINTER)
+		return !walk->frame.exact;
+	return walk->row.head.kind == EH_ROW_FAST && walk->frame.regs.known & BIT_ULL(walk->abi->sp);
 }
 
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
-	const struct eh_row_head *head = &walk->row.head;
-	const enum eh_method method = head->method;
-	struct eh_fast run __uninitialized;
+	const struct eh_abi *abi = walk->abi;
+	struct eh_fast run = { .ips = ips, .end = ips + room };
 
-	if (head->kind != EH_ROW_FAST || !(walk->frame.regs.known & BIT_ULL(walk->abi->sp)))
-		return 0;
-	if (method == EH_BY_ANALYSIS && !walk->lookup.source.analyses)
-		return 0;
+	while (run.ips != run.end && can_run(walk)) {
+		const enum eh_method method = walk->row.head.method;
+		const unsigned long *from = run.ips;
+		u64 ip = walk->frame.ip;
 
-	start_run(walk, &run, ips, room);
-	while (run.ips != run.end && head->kind == EH_ROW_FAST && head->method == method) {
-		step_fast(walk, &run);
-		if (!pass_miss(walk, &run))
+		run.ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(abi, &walk->frame),
+						 abi->word_mask);
+		eh_step_fast(abi, &walk->reader, &walk->lookup.view, &walk->row.head, &walk->frame,
+			     &run);
+		walk->lookup.hits += run.ips - from;
+		/* A run that misses at once is paid for by the lookup that follows it. */
+		if (run.ips != from || !run.missed)
+			eh_debit(&walk->reader, run.ips != from ? 2 * EH_COST_RUN : EH_COST_RUN);
+		if (!pass_miss(walk, &run) && run.ips == from)
 			break;
+
+		if (method == EH_BY_FRAME_POINTER)
+			walk->unconfirmed = !walk->row.head.follows_call;
+		walk->steps[method] += run.ips - from;
+		for (; unlikely(walk->report) && from != run.ips; ip = *from++)
+			walk->report(walk, method, ip, 0, EH_OK);
 	}
-	return run.ips - ips;
-}
-
-unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsigned int room)
-{
-	struct eh_fast run __uninitialized;
-
-	/* An interrupted frame may not have made its record yet, which only the core knows. */
-	if (walk->row.head.kind != EH_ROW_NONE || walk->frame.exact || !room)
-		return 0;
-
-	start_run(walk, &run, ips, room);
-	step_fast(walk, &run);
-	if (run.ips != ips)
-		walk->unconfirmed = eh_walk_follows_no_call(walk);
+	walk->fast_steps += run.ips - ips;
 	return run.ips - ips;
 }

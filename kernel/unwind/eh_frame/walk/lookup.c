@@ -1,149 +1,307 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From an address to its row: the cache, and then each source in turn.
+ * Finding a row in the cache, or making it and deciding how long it is kept.
  */
-#include <linux/container_of.h>
-#include <linux/limits.h>
-#include <linux/minmax.h>
+#include <linux/slab.h>
 
-#include "../memory/registry.h"
-#include "../sources/analysis.h"
-#include "../sources/checkpoint.h"
-#include "../sources/sframe.h"
 #include "../sources/stub.h"
 #include "lookup.h"
-#include "own_record.h"
 
-static bool find_checkpoint(struct eh_source *source, u64 fde, unsigned int n, struct eh_row *row)
+#define HAS_CACHE	IS_ENABLED(CONFIG_UNWIND_USER_CACHE)
+#define TABLES		(BIT(EH_BY_EH_FRAME) | BIT(EH_BY_SFRAME))
+
+void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader,
+		    unsigned int methods)
 {
-	struct eh_lookup *lookup = container_of(source, struct eh_lookup, source);
-
-	return eh_cache_find_checkpoint(&lookup->view, source, fde, n, row);
-}
-
-static void keep_checkpoint(struct eh_source *source, u64 fde, unsigned int n,
-			    const struct eh_row *row)
-{
-	struct eh_lookup *lookup = container_of(source, struct eh_lookup, source);
-
-	eh_cache_add_checkpoint(&lookup->view, source, fde, n, row);
-}
-
-static const struct eh_checkpoints checkpoints = {
-	.find = find_checkpoint,
-	.keep = keep_checkpoint,
-};
-
-void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader)
-{
-	struct eh_source *source = &lookup->source;
-
-	source->abi = abi;
-	source->reader = reader;
-	source->object.image.text.flags = 0;
-	source->checkpoints = &checkpoints;
-	source->machine = NULL;
-	source->search = NULL;
-	source->analyses = false;
-	source->index = NULL;
-	source->after_guess = false;
-	source->has_chain = false;
-	source->records_only = false;
-}
-
-void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache)
-{
-	eh_cache_open(&lookup->view, cache);
-	if (likely(cache))
-		lookup->source.index = &cache->index;
-	/* With no index at all, FDEs are searched one by one. */
-	if (!cache && lookup->source.reader->mode < EH_MAY_NOT_SLEEP)
-		lookup->source.index = eh_index_init(&lookup->own_index);
+	lookup->source = (struct eh_source){
+		.abi = abi, .reader = reader, .methods = methods,
+		.machine = &lookup->machine, .search = &lookup->search,
+	};
+	lookup->hits = 0;
+	lookup->misses = 0;
+	lookup->file_id = 0;
 }
 
 void eh_lookup_close(struct eh_lookup *lookup)
 {
-	if (lookup->source.index == &lookup->own_index)
-		eh_index_empty(&lookup->own_index);
+	if (unlikely(lookup->source.index))
+		kvfree(lookup->source.index);
 }
 
-enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr)
+enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
 {
-	struct eh_source *source = &lookup->source;
-	struct eh_mapping *text = &source->object.image.text;
-	enum eh_reason reason;
-
-	if (text->flags & EH_MAP_EXEC && eh_mapping_holds(text, addr))
-		return EH_OK;
-	if (eh_cache_find_object(&lookup->view, source, addr))
-		return EH_OK;
-
-	text->flags = 0;
-	reason = eh_find_mapping(source->reader, addr, EH_AT, text);
-	if (reason || !(text->flags & EH_MAP_EXEC))
-		return reason ?: EH_NOT_CODE;
-
-	if (unlikely(source->records_only))
-		source->object.image = (struct eh_image){ .text = *text, .entry = U32_MAX };
-	else
-		eh_cache_open_object(&lookup->view, source);
-	return EH_OK;
-}
-
-static enum eh_reason registered_row(struct eh_source *source, u64 ip, bool exact,
-				     struct eh_row *row)
-{
-	const u64 pc = exact ? ip : ip - 1;
-	struct unwind_table table;
-	enum eh_reason reason = eh_registry_find(source->reader->mm, pc, pc + 1, &table);
+	struct eh_slot *slot = eh_view_find(&lookup->view, addr);
+	enum eh_reason reason = slot ? EH_OK : eh_view_add(&lookup->view, &lookup->source, addr, &slot);
 
 	if (reason)
 		return reason;
+	lookup->slot = slot;
+	lookup->source.object = &slot->object;
+	return slot->object.image.text.flags & EH_MAP_EXEC ? EH_OK : EH_NOT_CODE;
+}
 
-	/* The row depends on the process, and on memory that it can write to. */
-	source->object.image.tables.flags |= EH_MAP_VOLATILE;
-	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && table.format == UNWIND_TABLE_SFRAME)
-		reason = eh_sframe_row_from(source, table.table_start, table.table_size, ip, exact,
-					    row);
-	else
-		reason = eh_records_row(source, table.table_start, table.table_size, ip, exact,
-					row);
-	if (!reason) {
-		row->start = max(row->start, table.code_start);
-		row->end = min(row->end, table.code_start + table.code_size);
+void eh_lookup_headers(struct eh_lookup *lookup)
+{
+	struct eh_slot *slot = lookup->slot;
+	const struct eh_image *image = &slot->object.image;
+
+	if (slot->is_open || !(lookup->source.methods & TABLES))
+		return;
+	slot->is_open = true;
+	eh_source_open(&lookup->source, NULL);
+	/* A memfd, or a file that is open for writing, can have other tables at the next walk. */
+	if (eh_is_transient(slot->object.table.failed) ||
+	    (image->has_header && image->text.file && image->text.flags & EH_MAP_VOLATILE &&
+	     !slot->cached))
+		slot->lasts = false;
+}
+
+/* Ask the sources. Returns true unless a transient failure may have made the row second best. */
+static bool make_row(struct eh_source *src, u64 ip, bool exact, unsigned int methods,
+		     struct eh_row *row)
+{
+	const struct eh_mapping *text = &src->object->image.text;
+	const unsigned int failed_reads = src->reader->failed_reads;
+	const bool follows_call = !exact && eh_check_call(src, text, ip) != EH_NOT_CODE;
+	bool is_final = methods & BIT(EH_BY_ANALYSIS) || !eh_may_analyse(src);
+
+	eh_debit(src->reader, exact ? 0 : EH_COST_LOAD);
+	/* A runtime that makes up return addresses has frames that its code does not show. */
+	if (!exact && !follows_call) {
+		methods &= TABLES;
+		is_final = true;
 	}
-	return reason;
+	eh_source_row(src, ip, exact, methods & src->methods, row);
+	row->head.follows_call = follows_call;
+	if (row->head.kind != EH_ROW_NONE)
+		return src->reader->failed_reads == failed_reads;
+
+	if (row->head.reason == EH_NO_TABLE && is_final)
+		row->head.method = EH_BY_FRAME_POINTER;
+	else if (row->head.reason == EH_NO_TABLE || eh_is_transient(row->head.reason))
+		return false;
+	return src->reader->failed_reads == failed_reads;
 }
 
-static enum eh_reason table_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
+/* Point the sources at the segment of the cached file @id that holds @addr. */
+static bool enter_file(struct eh_lookup *lookup, u64 id, u64 addr)
 {
-	enum eh_reason reason = eh_table_row(source, ip, exact, row);
+	const struct eh_segment *segment = NULL;
+	const struct eh_cached *cached;
 
-	if (!reason && source->abi->stubs)
-		reason = eh_check_row(source, ip, exact, row);
-	if (reason == EH_NO_TABLE)
-		reason = eh_sframe_row(source, ip, exact, row);
-	if (reason == EH_NO_TABLE)
-		reason = registered_row(source, ip, exact, row);
-	return reason;
+	rcu_read_lock();
+	cached = eh_cache_by_id(id);
+	if (cached)
+		segment = eh_segment_at(&cached->layout, addr);
+	/* The copy keeps the CIE that was last used. */
+	if (segment && lookup->file_id != id) {
+		lookup->file_id = id;
+		lookup->file = cached->object;
+		lookup->file.image.text.flags = EH_MAP_READ | EH_MAP_EXEC;
+	}
+	if (segment) {
+		lookup->file.image.text.start = segment->start;
+		lookup->file.image.text.end = segment->end;
+	}
+	rcu_read_unlock();
+	return segment;
 }
 
-/*
- * A JIT rewrites its code in place, and nothing tells the kernel. So no row that was
- * read from such code is kept. What is kept is when the frame pointer gives the same
- * step, so that the worst that a stale entry can do is what frame pointers do.
- */
-static void make_hint(struct eh_source *source, u64 ip, s32 hint, struct eh_row *row)
+bool eh_lookup_file_row(struct eh_lookup *lookup, u64 id, u64 addr, bool exact,
+			unsigned int methods, struct eh_row *row)
 {
-	eh_row_none(row, EH_NO_TABLE);
-	row->head.ask_unless = hint;
-	row->head.rewritable = source->object.image.text.end - ip >= sizeof(row->head.code) &&
-			       source->object.image.text.flags & EH_MAP_READ &&
-			       !eh_stub_read(source, ip, &row->head.code);
+	struct eh_source *src = &lookup->source;
+	struct eh_object *object = src->object;
+	bool cacheable;
+
+	if (!HAS_CACHE || !enter_file(lookup, id, addr)) {
+		eh_row_none(row, EH_BY_EH_FRAME, EH_UNREADABLE);
+		return false;
+	}
+	src->object = &lookup->file;
+	src->store = &eh_cache_store;
+	src->reader->layout = id;
+	src->reader->find_layout = eh_cache_layout;
+	cacheable = make_row(src, addr, exact, methods, row);
+	src->reader->layout = 0;
+	src->store = NULL;
+	src->object = object;
+	if (cacheable)
+		eh_row_pack(src->abi, row);
+	return cacheable;
 }
 
-/* The &eh_row_head.ask_unless that stands for @row. */
-static s32 hint_for(const struct eh_abi *abi, const struct eh_row *row)
+/* Ask the worker for one row of this mapping: the first that has failed, or else any. */
+static void want(struct eh_lookup *lookup, u64 ip, bool exact, bool failed)
+{
+	struct eh_slot *slot = lookup->slot;
+
+	if (slot->wanted && (slot->wanted_failed || !failed))
+		return;
+	slot->wanted = ip;
+	slot->wanted_exact = exact;
+	slot->wanted_failed = failed;
+	lookup->view.wants = true;
+}
+
+static void keep_recent(struct eh_lookup *lookup, u64 ip, u64 owner, struct eh_row *row)
+{
+	if (HAS_CACHE && eh_row_pack(lookup->source.abi, row))
+		eh_recent_add(&lookup->view, lookup->source.reader, lookup->slot, ip, owner, row);
+}
+
+/* Make a row that every process can use. Returns false if the task's memory must be tried. */
+static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned int methods,
+			    struct eh_row *row)
+{
+	const struct eh_slot *slot = lookup->slot;
+	struct eh_reader *reader = lookup->source.reader;
+	const unsigned int failed_reads = reader->failed_reads, lacked = reader->lacked;
+	const u64 addr = ip - slot->bias;
+	bool failed;
+
+	reader->lacked = 0;
+	if (eh_lookup_file_row(lookup, slot->cached, addr, exact, methods, row) &&
+	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact)
+		keep_recent(lookup, ip, lookup->view.walk, row);
+	row->origin += slot->bias;
+
+	failed = reader->failed_reads != failed_reads ||
+		 (row->head.kind == EH_ROW_NONE && eh_is_transient(row->head.reason));
+	if (failed || reader->lacked & (EH_LACKED_CACHE | EH_LACKED_INDEX))
+		want(lookup, ip, exact, failed);
+	/* The task can fault in what the page cache lacks, and has it if the file has gone. */
+	failed &= !(reader->lacked & EH_LACKED_BUDGET) &&
+		  !(reader->lacked & EH_LACKED_PAGE && eh_is_immediate(reader));
+	reader->lacked |= lacked;
+	return !failed;
+}
+
+/* Make a row from the task's memory. Returns whether it may be kept, for this process. */
+static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned int methods,
+			 struct eh_row *row)
+{
+	const struct eh_slot *slot = lookup->slot;
+	struct eh_reader *reader = lookup->source.reader;
+	bool cacheable;
+
+	if (methods & TABLES)
+		eh_lookup_headers(lookup);
+	cacheable = make_row(&lookup->source, ip, exact, methods, row);
+	if (lookup->view.use_cache && slot->object.image.text.flags & EH_MAP_WATCHABLE &&
+	    !slot->cached) {
+		reader->lacked |= EH_LACKED_CACHE;
+		want(lookup, ip, exact, !cacheable);
+	}
+	/* An interrupted address is seldom met twice. */
+	return cacheable && !exact;
+}
+
+static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	struct eh_reader *reader = lookup->source.reader;
+	const struct eh_slot *slot = lookup->slot;
+	const struct eh_row_head *head = NULL;
+	bool found = false;
+
+	if (likely(slot->is_linked)) {
+		const struct eh_cached *cached;
+
+		rcu_read_lock();
+		cached = eh_cache_by_id(slot->cached);
+		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader, ip - slot->bias,
+					       exact, row);
+		rcu_read_unlock();
+		row->origin += slot->bias;
+	}
+	if (!found && !exact)
+		head = eh_recent_find(&lookup->view, reader, slot, ip);
+	if (head) {
+		row->head = *head;
+		row->mask = 0;
+		row->lost = 0;
+	}
+	return found || head;
+}
+
+/* Ask the sources for @methods, and keep their row in the way that suits the mapping. */
+static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned int methods,
+			  struct eh_row *row)
+{
+	const struct eh_slot *slot = lookup->slot;
+	const struct eh_image *image = &slot->object.image;
+	u64 owner = slot->id;
+
+	lookup->misses++;
+	if ((HAS_CACHE && slot->is_linked && make_shared_row(lookup, ip, exact, methods, row)) ||
+	    !make_own_row(lookup, ip, exact, methods, row))
+		return;
+
+	/* A JIT's rows are known by their stamps, and so outlast any change to its mappings. */
+	if (image->text.flags & EH_MAP_VOLATILE && !image->has_header)
+		owner = lookup->view.process;
+	/* But no stamp covers all the code that was analysed. */
+	if (slot->is_linked || (image->text.flags & EH_MAP_VOLATILE &&
+				row->head.method == EH_BY_ANALYSIS))
+		owner = lookup->view.walk;
+	keep_recent(lookup, ip, owner, row);
+}
+
+enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	enum eh_reason reason = eh_spend(lookup->source.reader, EH_COST_LOOKUP, 0) ?:
+				eh_lookup_mapping(lookup, ip);
+	struct eh_image *image;
+
+	if (reason)
+		return reason;
+	image = &lookup->slot->object.image;
+	row->tables = &image->tables;
+	if (HAS_CACHE && find_row(lookup, ip, exact, row)) {
+		lookup->hits++;
+		return EH_OK;
+	}
+	/* A file's return address is worth its one analysis. Other code may be spared that. */
+	miss(lookup, ip, exact, exact || image->text.flags & EH_MAP_VOLATILE ?
+				TABLES : TABLES | BIT(EH_BY_ANALYSIS), row);
+	return EH_OK;
+}
+
+void eh_lookup_later_row(struct eh_lookup *lookup, u64 ip, bool exact, enum eh_method method,
+			 struct eh_row *row)
+{
+	/* The address itself is the key of the row that has come to nothing. */
+	const bool is_kept = HAS_CACHE && !exact && method == EH_BY_ANALYSIS;
+	const struct eh_row_head *head = NULL;
+
+	if (is_kept)
+		head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ~ip);
+	if (head) {
+		eh_row_none(row, method, EH_NO_TABLE);
+		row->head = *head;
+		return;
+	}
+	if (method == EH_BY_SFRAME)
+		eh_lookup_headers(lookup);
+	eh_source_row(&lookup->source, ip, exact, BIT(method), row);
+	if (is_kept && row->head.kind != EH_ROW_NONE)
+		keep_recent(lookup, ~ip, lookup->view.walk, row);
+}
+
+void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
+			  struct eh_row *row)
+{
+	eh_row_none(row, EH_BY_FRAME_POINTER, EH_NO_TABLE);
+	row->head.frame_size = size;
+	row->head.follows_call = !exact;
+	/* If this goes stale, the worst that it can do is what frame pointers do. */
+	if (!exact)
+		keep_recent(lookup, ip, lookup->slot->object.image.has_header ? lookup->slot->id :
+										lookup->view.process, row);
+}
+
+/* The &eh_row_head.frame_size with which a frame record takes the same step as @row; or -1. */
+static s32 record_size_of(const struct eh_abi *abi, const struct eh_row *row)
 {
 	const struct eh_row_head *head = &row->head;
 	s64 end;
@@ -151,154 +309,29 @@ static s32 hint_for(const struct eh_abi *abi, const struct eh_row *row)
 	if (head->kind == EH_ROW_NONE)
 		return 0;
 	if (!eh_has_rule(row, head->ra, EH_RULE_OFFSET) || row->mask & BIT_ULL(EH_COLUMN_CFA))
-		return EH_ALWAYS_ASK;
+		return -1;
 	/* A record that is not at the top of its frame says nothing of the caller's sp. */
 	if (abi->record_floats && row->rules[head->ra].value != -abi->word_size)
-		return EH_ALWAYS_ASK;
+		return -1;
 
 	end = (s64)head->cfa_offset + row->rules[head->ra].value + abi->word_size;
 	if (head->cfa_reg == abi->fp && end == abi->record_end)
 		return 0;
-	return head->cfa_reg == abi->sp && end > 0 && end <= EH_MAX_RISE ? end : EH_ALWAYS_ASK;
+	return head->cfa_reg == abi->sp && end > 0 && end <= EH_MAX_RISE ? end : -1;
 }
 
-/* Unless @exact, @ip follows a call. Returns whether the row would be the same another time. */
-static bool analyse(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
-		    struct eh_frame *frame)
+s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
-	const bool generated = source->object.image.text.flags & EH_MAP_VOLATILE;
-	enum eh_reason reason;
-	unsigned int record = 0;
+	s32 size;
 
-	/* A file's return address is worth its one analysis. Other rows seldom serve again. */
-	if ((exact || generated) && frame)
-		record = eh_own_record(source, frame);
-	if (record) {
-		make_hint(source, ip, record, row);
-		row->head.follows_call = !exact;
-		/* What a stack has shown must not get into rows that other processes use. */
-		return !exact;
+	if (exact || !(lookup->slot->object.image.text.flags & EH_MAP_VOLATILE)) {
+		miss(lookup, ip, exact, BIT(EH_BY_ANALYSIS), row);
+		return -1;
 	}
-
-	source->has_chain = exact && generated && frame && eh_has_chain(source, frame);
-	reason = eh_analysis_row(source, ip, exact, row);
-	source->has_chain = false;
-	if (reason)
-		eh_row_none(row, reason);
-	if (!eh_may_pass(reason) && generated && !exact)
-		make_hint(source, ip, hint_for(source->abi, row), row);
-	row->head.follows_call = !exact;
-	return !eh_may_pass(reason);
-}
-
-/* A pattern has given a row that loses sp. The rest of the code may show how large the frame is. */
-static bool improve_on_pattern(struct eh_source *source, u64 ip, bool exact, struct eh_row *row)
-{
-	enum eh_reason reason = eh_analysis_row(source, ip, exact, row), again;
-
-	if (!reason)
-		return true;
-	again = eh_stub_row(source, ip, exact, row);
-	if (again)
-		eh_row_none(row, again);
-	return !again && !eh_may_pass(reason);
-}
-
-static __always_inline bool may_analyse(const struct eh_source *source, enum eh_reason tables)
-{
-	return IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && source->analyses && tables == EH_NO_TABLE;
-}
-
-/* A row for an interrupted address in writable code may go stale, and is rarely hit again. */
-static bool code_lasts(const struct eh_source *source, bool exact)
-{
-	return !exact || !(source->object.image.text.flags & EH_MAP_UNSTABLE);
-}
-
-/* Ask the sources for a row. Returns whether they would give the same one another time. */
-static bool make_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row,
-		     struct eh_frame *frame)
-{
-	const struct eh_mapping *text = &source->object.image.text;
-	const bool lasts = code_lasts(source, exact);
-	enum eh_reason override, tables, stub;
-
-	override = eh_stub_override(source, ip, exact, row);
-	if (!override)
-		return lasts;
-
-	tables = eh_charge(source->reader, EH_COST_MISS) ?: table_row(source, ip, exact, row);
-	if (!tables)
-		return !eh_may_pass(override);
-
-	stub = eh_stub_row(source, ip, exact, row);
-	if (stub)
-		eh_row_undecided(row, tables == EH_NO_TABLE ? stub : tables);
-	row->start = ip;
-	row->end = ip + 1;
-	/* A frame record is what leads to such an address, and then the walk will ask this. */
-	if (stub && !exact)
-		row->head.follows_call = !eh_stub_follows_call(source, text, ip);
-	/* A runtime that makes up return addresses has frames that its code does not show. */
-	if (stub && !exact && !row->head.follows_call)
-		row->head.ask_unless = 0;
-	else if (may_analyse(source, tables) && stub == EH_NO_TABLE)
-		return analyse(source, ip, exact, row, frame) && lasts;
-	else if (may_analyse(source, tables) && !stub && row->lost & BIT_ULL(source->abi->sp))
-		return improve_on_pattern(source, ip, exact, row) && lasts;
-	return lasts && !eh_may_pass(tables) && !eh_may_pass(stub);
-}
-
-/* The cache does not keep a row's expressions, which are read from the object's tables. */
-static enum eh_reason use_cached_row(struct eh_lookup *lookup, u64 ip, struct eh_row *row)
-{
-	lookup->view.hits++;
-	row->tables = &lookup->source.object.image.tables;
-	return unlikely(row->head.has_rules) ? eh_lookup_object(lookup, ip) : EH_OK;
-}
-
-static void make_and_keep_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
-			      struct eh_frame *frame)
-{
-	struct eh_source *source = &lookup->source;
-	const unsigned int failed_reads = source->reader->failed_reads;
-	const int budget = source->reader->budget;
-	const bool lasts = make_row(source, ip, exact, row, frame);
-
-	lookup->view.misses++;
-	/* The fast loop takes a guess only to a row that is known to follow a call. */
-	if (source->after_guess && row->head.kind != EH_ROW_NONE && !row->head.follows_call)
-		row->head.follows_call = !eh_stub_follows_call(source, &source->object.image.text,
-							       ip);
-	/* A source can make do without a read that fails, but then its row is second best. */
-	if (!lasts || source->reader->failed_reads != failed_reads) {
-		if (source->reader->lacked & EH_LACKED_BUDGET && code_lasts(source, exact))
-			source->reader->lacked |= EH_LACKED_ROW;
-		return;
-	}
-	eh_row_pack(source->abi, row);
-	eh_cache_add_row(&lookup->view, source, ip, exact, row, budget - source->reader->budget);
-}
-
-enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
-			     struct eh_frame *frame)
-{
-	struct eh_source *source = &lookup->source;
-	enum eh_reason reason = eh_spend(source->reader, EH_COST_LOOKUP, 0);
-	enum eh_found found;
-
-	if (reason)
-		return reason;
-	found = eh_cache_find_row(&lookup->view, source, ip, exact, row);
-	if (found != EH_FOUND_ROW)
-		reason = eh_lookup_object(lookup, ip);
-	if (found == EH_FOUND_NOTHING && !reason)
-		found = eh_cache_find_row(&lookup->view, source, ip, exact, row);
-	if (found == EH_FOUND_ROW)
-		return use_cached_row(lookup, ip, row);
-	if (!reason && unlikely(source->records_only))
-		eh_row_none(row, EH_NO_TABLE);
-	else if (!reason)
-		make_and_keep_row(lookup, ip, exact, row, frame);
-	return reason;
+	lookup->misses++;
+	if (!make_row(&lookup->source, ip, exact, BIT(EH_BY_ANALYSIS), row))
+		return -1;
+	size = record_size_of(lookup->source.abi, row);
+	keep_recent(lookup, ip, lookup->view.walk, row);
+	return size;
 }

@@ -1,58 +1,96 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From an address to its row: the mapping, then the cache, then the sources.
+ */
 #ifndef _EH_FRAME_LOOKUP_H
 #define _EH_FRAME_LOOKUP_H
 
-#include "../cache/cache.h"
-#include "../sources/index.h"
-#include "../sources/source.h"
-
-struct eh_frame;
+#include "../cache/view.h"
+#include "../sources/cfi.h"
+#include "../sources/paths.h"
 
 /**
  * struct eh_lookup - what one walk needs to find rows
- * @source: the sources, and the object that was last looked up
- * @view: the process's cache
- * @own_index: the index, if there is no cache to hold it
+ * @source: for the sources. Its object is that of @slot, but while a file's row is made
+ * @slot: the mapping that was last looked up
+ * @hits: how many rows were found in the cache
+ * @misses: how many had to be made
+ * @view: the mappings
+ * @file_id: the cached file that @file is a copy of, or 0
+ * @file: its tables, and the segment of code that a row is being made for
+ * @machine: for @source
+ * @search: likewise
  */
 struct eh_lookup {
 	struct eh_source source;
-	struct eh_cache_view view;
-	struct eh_index own_index;
+	struct eh_slot *slot;
+	unsigned int hits;
+	unsigned int misses;
+	struct eh_view view;
+	u64 file_id;
+	struct eh_object file;
+	union {
+		struct eh_cfi_machine machine;
+		struct eh_search search;
+	};
 };
 
-void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader);
-
-/* This must follow eh_lookup_open(), though @cache may be NULL. */
-void eh_lookup_use_cache(struct eh_lookup *lookup, struct eh_cache *cache);
-
+/* @methods has a bit for each &enum eh_method that may be used. */
+void eh_lookup_open(struct eh_lookup *lookup, const struct eh_abi *abi, struct eh_reader *reader,
+		    unsigned int methods);
 void eh_lookup_close(struct eh_lookup *lookup);
 
-/*
- * Make @lookup->source.object the one at @addr. Returns EH_OK, whether or not it
- * has tables; EH_NOT_CODE, with only &eh_image.text set; or a reason that may pass.
- */
-enum eh_reason eh_lookup_object(struct eh_lookup *lookup, u64 addr);
+/* Move to the mapping at @addr. Returns EH_OK, EH_NOT_CODE, or a transient reason. */
+enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr);
+
+/* Look for the ELF headers of that mapping in the task's memory, unless that has been done. */
+void eh_lookup_headers(struct eh_lookup *lookup);
 
 /**
  * eh_lookup_row() - find the row for a frame
  * @lookup: the lookup
  * @ip: the frame's address
  * @exact: it was interrupted there, so @ip is not a return address
- * @row: the result. If no source has one, it is of kind EH_ROW_NONE
- * @frame: the frame's registers, or NULL if they have not been worked out yet
+ * @row: the result, as from eh_source_row(). It is of EH_BY_FRAME_POINTER if no other method
+ *       can have one. Code whose row would not be cached is left to eh_lookup_code_row()
  *
  * This is also what shows that an address is code, so it comes before the
  * address is reported.
  *
- * Return: as eh_lookup_object().
+ * Return: as eh_lookup_mapping().
  */
-enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row,
-			     struct eh_frame *frame);
+enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
 
-/* Correct @row, which the tables gave for @ip, or fail, if the code shows it to be wrong. */
-enum eh_reason eh_check_row(struct eh_source *source, u64 ip, bool exact, struct eh_row *row);
+/* The next three are for the mapping that was last looked up. Ask a later @method for its row. */
+void eh_lookup_later_row(struct eh_lookup *lookup, u64 ip, bool exact, enum eh_method method,
+			 struct eh_row *row);
 
-/* A part of that, for an interrupted address in a row that begins at @start. */
-enum eh_reason eh_update_late_row(struct eh_source *source, u64 ip, u64 start, struct eh_row *row);
+/*
+ * Read the code, which no table covers. For a return address in generated code, this returns
+ * the &eh_row_head.frame_size with which a frame record takes the same step; otherwise -1.
+ */
+s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+
+/* Give the frame to the frame pointer. Its record ends @size above the stack pointer. */
+void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
+			  struct eh_row *row);
+
+/* Make the row for @addr, as linked, from the cached file @id. Returns whether it is cacheable. */
+bool eh_lookup_file_row(struct eh_lookup *lookup, u64 id, u64 addr, bool exact,
+			unsigned int methods, struct eh_row *row);
+
+/**
+ * eh_fetch() - do for a file what a walk could not
+ * @lookup: an open lookup, whose reader has the file
+ * @pos: the file offset of the address that the walk wanted a row for
+ * @exact: that address was interrupted
+ * @cost: gets the work that was done, in units of the budget
+ *
+ * This adds the file to the cache, reads its tables from storage, indexes them, and makes
+ * that row and room for more, as far as each is needed.
+ *
+ * Return: false if it has not helped.
+ */
+bool eh_fetch(struct eh_lookup *lookup, u64 pos, bool exact, u64 *cost);
 
 #endif /* _EH_FRAME_LOOKUP_H */

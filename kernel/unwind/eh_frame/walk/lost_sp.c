@@ -64,7 +64,7 @@ static u64 sp_by_record(struct eh_walk *walk, u64 record)
 	return record - fp_offset - row->head.cfa_offset;
 }
 
-enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *callee)
+enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_frame *callee)
 {
 	const struct eh_abi *abi = walk->abi;
 	struct eh_frame *caller = &walk->frame, from = *callee;
@@ -87,6 +87,5 @@ enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *c
 		caller->regs.val[abi->sp] = fp + abi->record_end;
 		eh_regs_forget(&caller->regs, BIT_ULL(abi->sp));
 	}
-	reason = eh_walk_arrive(walk, callee, reason, true);
-	return reason == EH_BAD_FRAME_POINTER ? EH_UNKNOWN_REGISTER : reason;
+	return reason;
 }

@@ -5,7 +5,7 @@
  * return address lies under it, and a few words of the stack show whether one does.
  */
 #include "../sources/stub.h"
-#include "own_record.h"
+#include "walk.h"
 
 /**
  * struct scan - a look at some words of the stack
@@ -40,10 +40,11 @@ static enum eh_reason test_word(struct scan *scan, u64 addr)
 static bool is_record(struct scan *scan, u64 fp)
 {
 	return !test_word(scan, fp + scan->source->abi->word_size) &&
-	       !eh_stub_follows_call(scan->source, &scan->map, scan->word);
+	       !eh_check_call(scan->source, &scan->map, scan->word);
 }
 
-bool eh_has_chain(struct eh_source *source, struct eh_frame *frame)
+/* True if @frame's frame pointer leads up the stack to a record, and that to another. */
+static bool has_chain(struct eh_source *source, struct eh_frame *frame)
 {
 	const struct eh_abi *abi = source->abi;
 	struct eh_reader *reader = source->reader;
@@ -54,7 +55,8 @@ bool eh_has_chain(struct eh_source *source, struct eh_frame *frame)
 	       !eh_read_word(abi, reader, fp, &next) && eh_records_link(&reader->stack, fp, next);
 }
 
-unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame)
+/* How far above the stack pointer @frame's own record ends, or 0 if the stack shows none. */
+static unsigned int own_record(struct eh_source *source, struct eh_frame *frame)
 {
 	const struct eh_abi *abi = source->abi;
 	const u64 sp = eh_frame_sp(abi, frame), word = abi->word_size;
@@ -76,4 +78,23 @@ unsigned int eh_own_record(struct eh_source *source, struct eh_frame *frame)
 	}
 	/* Other code can point the register at what an old call has left, but hardly at a chain. */
 	return is_record(&scan, fp) && is_record(&scan, next) ? fp + abi->record_end - sp : 0;
+}
+
+void eh_walk_find_untabled_row(struct eh_walk *walk)
+{
+	struct eh_lookup *lookup = &walk->lookup;
+	struct eh_source *source = &lookup->source;
+	struct eh_frame *frame = &walk->frame;
+	s32 size = own_record(source, frame);
+
+	if (!size) {
+		source->has_chain = frame->exact && source->object->image.text.flags & EH_MAP_VOLATILE &&
+				    has_chain(source, frame);
+		size = eh_lookup_code_row(lookup, frame->ip, frame->exact, &walk->row);
+		source->has_chain = false;
+		/* The code's row stands unless this frame's record takes the same step. */
+		if (size < 0 || (size && size != eh_record_size(walk)))
+			return;
+	}
+	eh_lookup_record_row(lookup, frame->ip, frame->exact, size, &walk->row);
 }

@@ -14,7 +14,7 @@
 struct eh_remote {
 	unsigned long switches;
 	struct pt_regs user;
-#ifdef CONFIG_UPROBES
+#ifdef CONFIG_UNWIND_USER_UPROBES
 	struct uprobe_returns returns;
 #endif
 };

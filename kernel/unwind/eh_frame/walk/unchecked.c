@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The last resort: following frame records as the stock kernel does.
+ * The last resort, for a walk that cannot look up a mapping or cannot afford to. It follows
+ * frame records as the stock kernel does, with only the checks that need no mapping.
  */
 #include <linux/limits.h>
 #include <linux/minmax.h>
 
 #include "../sources/stub.h"
-#include "unchecked.h"
 #include "uprobes.h"
+#include "walk.h"
 
-/* eh_stub_follows_call(), on credit, and with no mapping if that cannot be had. */
-static enum eh_reason follows_call(struct eh_walk *walk, u64 ip)
+/* eh_check_call(), on credit, and with no mapping if that cannot be had. */
+static enum eh_reason check_call(struct eh_walk *walk, u64 ip)
 {
 	struct eh_mapping map __uninitialized;
 	u64 code;
@@ -25,12 +26,10 @@ static enum eh_reason follows_call(struct eh_walk *walk, u64 ip)
 	return eh_ends_with_call(walk->abi, code) ? EH_OK : EH_NOT_CODE;
 }
 
-bool eh_walk_stop_at_caller(struct eh_walk *walk)
+/* A new process may have yet to map its caller's page. */
+bool eh_walk_may_follow_call(struct eh_walk *walk, u64 ip)
 {
-	/* A new process may have yet to map its caller's page. */
-	walk->stopped = walk->reader.blind && follows_call(walk, walk->frame.ip) != EH_NOT_CODE;
-	walk->unreported = walk->stopped;
-	return walk->stopped;
+	return check_call(walk, ip) != EH_NOT_CODE;
 }
 
 /* Does the code at @ip go on as a stub does, from an instruction with this &enum eh_insn_frame? */
@@ -78,7 +77,7 @@ static unsigned int drop_false_end(struct eh_walk *walk, const unsigned long *ip
 				   unsigned int count)
 {
 	for (unsigned int dropped = 0; dropped < min(count, EH_MAX_FALSE_RECORDS); dropped++) {
-		enum eh_reason reason = follows_call(walk, ips[count - dropped - 1]);
+		enum eh_reason reason = check_call(walk, ips[count - dropped - 1]);
 
 		if (!reason || (reason == EH_UNREADABLE && dropped))
 			return count - dropped;
@@ -121,7 +120,7 @@ static unsigned int follow_records(struct eh_walk *walk, unsigned long *ips, uns
 			ra = eh_see_through_uretprobe(abi, ra, end) & code_mask;
 		/* Old return addresses lie side by side, as the two words of a record never do. */
 		if (ra < PAGE_SIZE ||
-		    (!count && fp - end >= EH_MAX_RISE && !follows_call(walk, fp & code_mask)))
+		    (!count && fp - end >= EH_MAX_RISE && !check_call(walk, fp & code_mask)))
 			break;
 
 		/* A thread's first record can lead to the stack of the thread that made it. */
@@ -148,9 +147,13 @@ static unsigned int follow_records(struct eh_walk *walk, unsigned long *ips, uns
 
 unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigned int room)
 {
-	const unsigned int first = walk->unreported && room;
+	unsigned int count = 0;
 
-	if (first)
-		*ips = walk->frame.ip;
-	return first + follow_records(walk, ips + first, room - first);
+	if (walk->unreported)
+		ips[count++] = walk->frame.ip;
+	count += follow_records(walk, ips + count, room - count);
+	walk->steps[EH_BY_FRAME_POINTER] += count;
+	if (count)
+		walk->unconfirmed = 0;
+	return count;
 }

@@ -70,7 +70,7 @@ enum eh_reason eh_leave_uprobes(struct eh_walk *walk)
 	u64 ip = frame->ip, real;
 	int err;
 
-	if (unlikely(walk->reader.remote))
+	if (IS_ENABLED(CONFIG_UNWIND_USER_REMOTE) && unlikely(walk->reader.remote))
 		return leave_remote(walk);
 	if (!eh_has_uprobes())
 		return EH_OK;

@@ -7,7 +7,7 @@
 /* Where the program itself is, for a task that may be in the middle of a probe. */
 u64 eh_uprobes_first_address(struct pt_regs *regs);
 
-#ifdef CONFIG_UPROBES
+#ifdef CONFIG_UNWIND_USER_UPROBES
 #include <linux/mm.h>
 #include <linux/sched.h>
 
@@ -24,7 +24,7 @@ u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp);
  * @walk: the walk; its address and stack pointer become the program's own
  *
  * Return: EH_OK, EH_NOT_CODE if no pending return probe explains the address, or
- * a reason that may pass.
+ * a transient reason.
  */
 enum eh_reason eh_leave_uprobes(struct eh_walk *walk);
 #else

@@ -10,80 +10,105 @@
 #include "history.h"
 #include "lookup.h"
 
+#define EH_ALL_METHODS	(BIT(EH_NR_METHODS) - 1)
+
 /**
- * struct eh_walk - one walk
+ * struct eh_walk - one walk. It starts out zeroed, and then serves one walk after another
  * @abi: the task's ABI
- * @reader: its way into memory
- * @frame: the frame that it is at
+ * @methods: a bit for each &enum eh_method that it may use
+ * @use_cache: it may use the cache, and what earlier walks have left in this structure
+ * @use_fast_loop: it may take steps that @report sees with no stack pointer
+ * @at_function_start: the first frame is known not to have run any instruction
+ * @report: if set, is told of each method that is tried on a frame, and of the result
+ * @reader: its way into memory, which must be open
+ * @frame: the frame that it is at. The registers of the first must be set
  * @row: that frame's row, from the first source that has one, until a method has failed on it
+ * @end: why it has ended, or why the methods so far have failed on @frame
  * @may_be_root: if the frame pointer leads nowhere, @frame is the outermost
  * @returns_to_zero: the tables say that @frame's return address is zero
- * @unconfirmed: how many of the last addresses may be reported only if the walk
- *               gets further
- * @is_analysing: the step that is under way is by a row that was read from the code
  * @stopped: the last step could look up no mapping, or could not afford to
  * @unreported: it has moved to @frame all the same, as a table led there
- * @steps: how many steps each method has taken, for the counters
+ * @unconfirmed: how many of the last addresses may be reported only if the walk
+ *               gets further
+ * @leaf_caller: the link register, if the first frame is in a file and has not saved that
+ * @leaf_has_table: it is .eh_frame that says so
+ * @steps: how many steps each method has taken
+ * @fast_steps: how many of those the fast loop took
  * @history: the frames that it has passed
  * @lookup: how it finds rows
+ *
+ * The caller of eh_walk() sets the members up to @frame.
  */
 struct eh_walk {
 	const struct eh_abi *abi;
+	u8 methods;
+	bool use_cache;
+	bool use_fast_loop;
+	bool at_function_start;
+	void (*report)(const struct eh_walk *walk, enum eh_method method, u64 ip, u64 sp,
+		       enum eh_reason result);
 	struct eh_reader reader;
 	struct eh_frame frame;
 	struct eh_row row;
+	enum eh_reason end;
 	bool may_be_root;
 	bool returns_to_zero;
-	unsigned int unconfirmed;
-	bool is_analysing;
 	bool stopped;
 	bool unreported;
+	unsigned int unconfirmed;
+	u64 leaf_caller;
+	bool leaf_has_table;
 	u32 steps[EH_NR_METHODS];
+	u32 fast_steps;
 	struct eh_history history;
 	struct eh_lookup lookup;
 };
 
-/* Put @walk at the frame at @ip. Its ABI, registers, reader and lookup must be set. */
-void eh_walk_start(struct eh_walk *walk, u64 ip);
-void eh_walk_finish(struct eh_walk *walk);
+/**
+ * eh_walk() - unwind a stack
+ * @walk: the walk. Its reader is closed when this returns
+ * @ip: where the task is
+ * @ips: gets the addresses, innermost first
+ * @room: how many fit; at least one
+ *
+ * Return: how many there are.
+ */
+unsigned int eh_walk(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned int room);
 
-/* The methods. Each moves @walk to the caller, or returns why it cannot. */
-enum eh_reason eh_walk_tables(struct eh_walk *walk);
-enum eh_reason eh_walk_sframe(struct eh_walk *walk);
-enum eh_reason eh_walk_analysis(struct eh_walk *walk);
-enum eh_reason eh_walk_frame_pointer(struct eh_walk *walk);
-
-/* The same, for a function that is known not to have run its first instruction. */
-enum eh_reason eh_walk_from_entry(struct eh_walk *walk);
-
-/* Take up to @room steps by the method of the row. Returns how many addresses are in @ips. */
+/* The rest is for this folder. These two take up to @room steps, and return how many. */
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room);
+unsigned int eh_walk_unchecked(struct eh_walk *walk, unsigned long *ips, unsigned int room);
 
-/* The same by frame records, from a frame that has no row. */
-unsigned int eh_walk_fast_records(struct eh_walk *walk, unsigned long *ips, unsigned int room);
-
-/* The rest is for this folder. A step has moved @walk->frame on from its copy, @callee. */
-
-/* Check the new frame and find its row; or, if that or the step has failed, go back. */
-enum eh_reason eh_walk_arrive(struct eh_walk *walk, const struct eh_frame *callee,
-			      enum eh_reason stepped, bool guess);
-
-/* Step by @walk->row, and arrive. */
-enum eh_reason eh_walk_by_row(struct eh_walk *walk, bool guess);
-
-/* eh_step() by @walk->row. */
+/* Ways to move @walk->frame on from its copy, @callee. The first applies @walk->row. */
 enum eh_reason eh_walk_step(struct eh_walk *walk, struct eh_frame *callee);
+enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_frame *callee);
+enum eh_reason eh_walk_step_by_record(struct eh_walk *walk, struct eh_frame *callee);
 
-/* Is there no call before @walk->frame? Code that cannot be read gets the benefit of the doubt. */
-bool eh_walk_follows_no_call(struct eh_walk *walk);
+/**
+ * eh_believe() - check the frame that a step has led to, and find its row
+ * @walk: the walk, with the row that the step was taken by
+ * @callee: the frame that the step was from
+ * @method: the method of the step
+ * @guess: no table vouches for the step
+ *
+ * Return: EH_OK if @walk->frame is the true caller, or else why not.
+ */
+enum eh_reason eh_believe(struct eh_walk *walk, struct eh_frame *callee, enum eh_method method,
+			  bool guess);
 
-/* Was that step, by a row of EH_ROW_LIKELY or EH_ROW_DOUBTFUL, to the frame's true caller? */
-enum eh_reason eh_check_unsure_row(struct eh_walk *walk, struct eh_frame *callee);
+/* Find the row for @walk->frame, which was interrupted. That is a fact, so this cannot fail. */
+void eh_walk_find_interrupted_row(struct eh_walk *walk);
 
-/* The same for a step by a frame record that is in no chain. It holds the frame pointer @next. */
-enum eh_reason eh_check_lone_record(struct eh_walk *walk, const struct eh_frame *callee, u64 next);
+/* The frame pointer of @walk->frame, or 0 if that is not known. */
+u64 eh_walk_fp(struct eh_walk *walk);
 
-/* Step and arrive, from a @callee whose stack pointer is not known. */
-enum eh_reason eh_walk_without_sp(struct eh_walk *walk, const struct eh_frame *callee);
+/* How far above the stack pointer the record at the frame pointer would end; or 0. */
+u64 eh_record_size(struct eh_walk *walk);
+
+/* Make @walk->row for code that no table covers: from the frame's own record, or from the code. */
+void eh_walk_find_untabled_row(struct eh_walk *walk);
+
+/* True unless the code before @ip shows that it is no return address. This needs no mapping. */
+bool eh_walk_may_follow_call(struct eh_walk *walk, u64 ip);
 
 #endif /* _EH_FRAME_WALK_H */

@@ -153,12 +153,12 @@ TEST(x86_64_walk_at_the_event_says_that_it_ran_out)
 	begin(&eh_abi_x86_64, 0, NO_CODE);
 	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
 	poke_bytes(img.text + BARE + 1000, CODE(0xc3));
-	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, BARE));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(CACHED, BARE));
 	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
 
 	/* The walk that it asks for leaves a row for the whole run of instructions. */
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE + 100));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, BARE + 100));
 }
 
 /* Call the sampled function from generated code, whose frame has @size bytes. */
@@ -206,7 +206,7 @@ TEST(x86_64_generated_code_with_its_own_record_is_not_read)
 {
 	/* leave; ret. A walk at the event could not afford to get that far. */
 	begin_generated(CODE(0xc9, 0xc3));
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, JIT - img.text));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, JIT - img.text));
 	EXPECT_EQ(3, chain.count);
 	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
 }
@@ -236,18 +236,18 @@ TEST(x86_64_own_record_speaks_for_later_frames_of_its_size_only)
 	begin_generated(CODE(0xc9, 0xc3));
 	poke_bytes(img.text + BARE, CODE(0xc3));
 	poke(SP, poke_call(JIT + 8));
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
 	EXPECT_EQ(4, chain.count);
 
 	/* With no chain to go by, only what was cached can spare the reading. */
 	poke(SP + 64, 0);
-	walk_at_event(cache, BARE);
+	walk_at_event(CACHED, BARE);
 	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
 	EXPECT_EQ(JIT + 3000, chain.ips[2]);
 
 	regs.val[abi->fp] = SP + 48;
 	poke_record(SP + 48, 0, JIT + 3000);
-	walk_at_event(cache, BARE);
+	walk_at_event(CACHED, BARE);
 	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
 }
 
@@ -255,16 +255,17 @@ TEST(x86_64_file_code_with_its_own_record_is_not_read_or_cached)
 {
 	/* cld, many times; add $64, %rsp; pop %rbp; ret */
 	begin_generated(NO_CODE);
+	walk_with(CACHED, ROOT);
 	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
 	poke_bytes(img.text + BARE + 1000, CODE(0x48, 0x83, 0xc4, 64, 0x5d, 0xc3));
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, BARE));
 	EXPECT_FALSE(chain.lacked & EH_LACKED_BUDGET);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
 	EXPECT_EQ(3, chain.count);
 
 	/* That left nothing behind, so with no chain to go by the code is read after all. */
 	poke(SP + 64, 0);
-	walk_at_event(cache, BARE);
+	walk_at_event(CACHED, BARE);
 	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
 }
 
@@ -495,7 +496,7 @@ TEST(x86_64_recursion_in_generated_code_is_read_once_in_a_walk)
 		poke(SP + 16 * i, JIT + 8);
 	poke(SP + 16 * 20, ROOT_RA);
 	ASSERT_EQ(EH_OUTERMOST, walk(BARE));
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, BARE));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, BARE));
 	EXPECT_EQ(22, chain.count);
 }
 
@@ -503,12 +504,13 @@ TEST(x86_64_only_work_that_can_be_cached_is_worth_a_fetch)
 {
 	begin_generated(CODE(0xc3));
 	regs.val[abi->fp] = 0;
-	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, JIT - img.text));
-	EXPECT_FALSE(chain.lacked & EH_LACKED_ROW);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(CACHED, JIT - img.text));
+	EXPECT_EQ(0, chain.fetches);
 
 	memset(space_find(img.text)->bytes + BARE, 0xfc, 1000);
-	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(cache, BARE));
-	EXPECT_TRUE(chain.lacked & EH_LACKED_ROW);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(CACHED, BARE));
+	EXPECT_EQ(1, chain.fetches);
+	EXPECT_EQ(1, task.helped);
 }
 
 TEST_HARNESS_MAIN

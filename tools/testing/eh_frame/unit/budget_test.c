@@ -45,15 +45,16 @@ TEST_F(each, a_walk_that_runs_out_keeps_its_frames_and_rows)
 	unsigned int first;
 
 	load_cycle(16, TABLE_BUDGET / 10, 16);
-	EXPECT_EQ(EH_OVER_BUDGET, walk_with(cache, FUNC));
+	walk_with(CACHED, ROOT);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(CACHED, FUNC));
 	first = chain.count;
 	EXPECT_LT(4, first);
 	EXPECT_GE(10, first);
 	EXPECT_LE(TABLE_BUDGET / EH_BUDGET_SLICE - 1, task.work.reschedules);
 
-	walk_with(cache, FUNC);
+	walk_with(CACHED, FUNC);
 	EXPECT_LT(first, chain.count);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC));
 }
 
 TEST_F(each, expressions_are_paid_for_each_time_they_run)
@@ -68,7 +69,7 @@ TEST_F(each, expressions_are_paid_for_each_time_they_run)
 	img.at += EH_MAX_EXPR_SIZE - 2;
 	image_fde_end(&img);
 	load();
-	EXPECT_EQ(EH_OVER_BUDGET, walk_with(cache, FUNC + 8));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(CACHED, FUNC + 8));
 	EXPECT_GE(1 + EH_BUDGET / EH_MAX_EXPR_SIZE, chain.count);
 }
 
@@ -77,12 +78,12 @@ TEST_F(each, a_fatal_signal_stops_only_a_long_walk)
 	load_cycle(1, 0, 8);
 	walk(FUNC);
 	task.killed = true;
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 1));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC + 1));
 
 	load_cycle(1, EH_BUDGET_SLICE, 8);
 	walk(ROOT);
 	task.killed = true;
-	EXPECT_EQ(EH_KILLED, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_KILLED, walk_with(CACHED, FUNC));
 }
 
 /* Each frame's return address is in a page of its own, which is in swap. */
@@ -100,7 +101,7 @@ static int walk_swapped_stack(unsigned int pages)
 		poke(stack + i * PAGE_SIZE - word, i < pages ? img.text + FUNC + 8 : ROOT_RA);
 	regs.val[abi->sp] = stack;
 	space.faults_wait = true;
-	return walk_with(cache, FUNC);
+	return walk_with(CACHED, FUNC);
 }
 
 TEST_F(each, limit_on_waits)
@@ -108,7 +109,7 @@ TEST_F(each, limit_on_waits)
 	EXPECT_EQ(EH_OUTERMOST, walk_swapped_stack(EH_MAX_WAITS));
 	EXPECT_EQ(EH_OVER_BUDGET, walk_swapped_stack(EH_MAX_WAITS + 1));
 	EXPECT_EQ(EH_MAX_WAITS, task.work.faults);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC));
 }
 
 TEST_F(each, a_deep_stack_fills_the_chain_with_or_without_a_cache)
@@ -117,35 +118,13 @@ TEST_F(each, a_deep_stack_fills_the_chain_with_or_without_a_cache)
 	EXPECT_EQ(EH_FULL, walk(FUNC));
 }
 
-static unsigned int recent_hits(unsigned int count, unsigned int nops)
+TEST_F(each, a_walk_with_no_cache_makes_no_row_twice)
 {
-	load_cycle(count, nops, 3 * count);
-	walk_with(NULL, FUNC);
-	return chain.hits;
-}
-
-TEST_F(each, limit_on_recent_rows)
-{
-	EXPECT_EQ(2 * EH_CACHE_RECENT_ROWS,
-		  recent_hits(EH_CACHE_RECENT_ROWS, EH_CACHE_RECENT_COST));
-	EXPECT_EQ(0, recent_hits(EH_CACHE_RECENT_ROWS + 1, EH_CACHE_RECENT_COST));
-}
-
-TEST_F(each, limit_on_what_is_worth_keeping)
-{
-	unsigned int nops = 0;
-	int cost = 0;
-
-	/* The fast loop's step is free, so one more frame costs its row and two looks for it. */
-	for (; !recent_hits(1, nops); nops++) {
-		ASSERT_GT(EH_CACHE_RECENT_COST, nops);
-		cost = -chain.spent - EH_COST_LOOKUP - EH_COST_PLACE;
-		load_cycle(1, nops, 4);
-		walk_with(NULL, FUNC);
-		cost += chain.spent;
-	}
-	EXPECT_GT(EH_CACHE_RECENT_COST, cost);
-	EXPECT_LE(EH_CACHE_RECENT_COST - EH_COST_BLOCK - EH_COST_OP, cost);
+	load_cycle(30, 32, 90);
+	EXPECT_EQ(EH_OUTERMOST, walk_with(UNCACHED, FUNC));
+	EXPECT_EQ(2 + 30, chain.misses);
+	walk_with(UNCACHED, FUNC);
+	EXPECT_EQ(2 + 30, chain.misses);
 }
 
 TEST_HARNESS_MAIN

@@ -34,25 +34,25 @@ static void load_long(struct code first, struct code detour)
 	}
 	image_fde_end(&img);
 	load();
+	walk_with(CACHED, ROOT);
 }
 
 /* Only the right row finds the root function. */
-static bool is_whole(int (*walk_from)(struct eh_cache *, u64), unsigned int row, u64 bias)
+static bool is_whole(int (*walk_from)(enum caching, u64), unsigned int row, u64 bias)
 {
 	bool whole;
 
 	poke(SP, 0);
 	poke(SP + row * word, ROOT_RA + bias);
-	whole = walk_from(cache, offset_of_row(row) + bias) == EH_OUTERMOST && chain.count == 2;
+	whole = walk_from(CACHED, offset_of_row(row) + bias) == EH_OUTERMOST && chain.count == 2;
 	poke(SP + row * word, 0);
 	return whole;
 }
 
-TEST_F(each, after_one_deferred_walk_every_row_can_be_made_at_the_event)
+TEST_F(each, after_one_fetch_every_row_can_be_made_at_the_event)
 {
 	load_long(NO_CODE, NO_CODE);
 	ASSERT_FALSE(is_whole(walk_at_event, ROWS - 1, 0));
-	ASSERT_TRUE(is_whole(walk_with, ROWS - 1, 0));
 	for (unsigned int row = 0; row < ROWS; row++) {
 		EXPECT_TRUE(is_whole(walk_at_event, row, 0));
 		EXPECT_GT(2 * EH_CHECKPOINT_STRIDE, chain.spent);
@@ -62,11 +62,9 @@ TEST_F(each, after_one_deferred_walk_every_row_can_be_made_at_the_event)
 TEST_F(each, they_serve_another_process)
 {
 	load_long(NO_CODE, NO_CODE);
-	task.shares = true;
 	ASSERT_TRUE(is_whole(walk_with, ROWS - 1, 0));
 
-	eh_cache_free(cache);
-	cache = task_new_cache(abi);
+	space_rename();
 	space_unmap(0, STACK);
 	load_elf(img.file, img.size, 1, ELSEWHERE);
 	EXPECT_TRUE(is_whole(walk_at_event, ROWS - 2, ELSEWHERE));
@@ -113,7 +111,7 @@ TEST_F(each, one_from_before_a_rewrite_does_not_lead_out_of_the_fde)
 	ASSERT_TRUE(is_whole(walk_with, ROWS - 1, 0));
 	poke_bytes(img.entries[1].fde, CODE(length & 0xff, length >> 8, 0, 0));
 	poke(SP + word, ROOT_RA);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, offset_of_row(ROWS - 2)));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, offset_of_row(ROWS - 2)));
 	EXPECT_EQ(2, chain.count);
 }
 

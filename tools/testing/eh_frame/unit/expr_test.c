@@ -17,7 +17,7 @@ static u64 expr;
 static int evaluate(struct code code, u64 *result)
 {
 	enum eh_reason reason;
-	struct eh_walk state;
+	struct eh_walk *state;
 	struct eh_row row;
 
 	NEW_IMAGE(.frames_size = 1024 + code.size);
@@ -29,10 +29,11 @@ static int evaluate(struct code code, u64 *result)
 
 	regs.val[EH_REG_EXTRA] = 6;
 	regs.known |= BIT_ULL(EH_REG_EXTRA);
-	task_start(&state, abi, NULL, &regs, img.text + FUNC);
-	row = (struct eh_row){ .tables = &state.lookup.source.object.image.tables, .origin = expr };
-	reason = eh_expr_eval(abi, &state.reader, &state.frame, &row, EH_COLUMN_CFA, result);
-	eh_walk_finish(&state);
+	state = task_open(abi, UNCACHED, &regs, img.text + FUNC);
+	eh_lookup_row(&state->lookup, img.text + FUNC, true, &row);
+	row = (struct eh_row){ .tables = row.tables, .origin = expr };
+	reason = eh_expr_eval(abi, &state->reader, &state->frame, &row, EH_COLUMN_CFA, result);
+	task_close(state);
 	return reason;
 }
 

@@ -126,7 +126,7 @@ TEST_F(each, frame_pointers_go_on_when_the_tables_have_used_the_budget)
 	}
 	poke_chain(SP + 32, ips, ARRAY_SIZE(ips));
 	poke_call(ROOT_RA);
-	EXPECT_EQ(EH_OVER_BUDGET, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(CACHED, FUNC));
 	EXPECT_EQ(ARRAY_SIZE(ips) + 2, chain.count);
 }
 

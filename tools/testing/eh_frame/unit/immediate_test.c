@@ -12,7 +12,7 @@ static void unmap_file_pages(void)
 
 	memset(needed, 1, sizeof(needed));
 	for (unsigned int i = 0; i < space.count; i++) {
-		if (space.areas[i].map.file.mount)
+		if (space.areas[i].map.file)
 			space.areas[i].faults_needed = needed;
 	}
 }
@@ -40,22 +40,37 @@ TEST_F(each, the_first_walk_of_a_process_reads_the_page_cache)
 {
 	load_cycle(39, 16, 38);
 	unmap_file_pages();
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(NULL, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(UNCACHED, FUNC));
 	EXPECT_EQ(40, chain.count);
 	EXPECT_EQ(0, chain.lacked);
 	EXPECT_LT(0, task.work.peeks);
 }
 
-TEST_F(each, it_fills_the_cache_that_another_walk_has_made_room_in)
+TEST_F(each, it_fills_the_table_that_the_worker_has_made)
 {
 	load_cycle(3, 0, 8);
-	walk_at_event(cache, FUNC);
-	EXPECT_TRUE(chain.wanted_memory);
-	walk_with(cache, ROOT);
-	walk_at_event(cache, FUNC);
+	walk_at_event(CACHED, FUNC);
+	EXPECT_TRUE(chain.lacked & EH_LACKED_CACHE);
+	EXPECT_EQ(1, chain.fetches);
+	walk_at_event(CACHED, FUNC);
 	EXPECT_LT(0, chain.misses);
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC));
+	EXPECT_EQ(0, chain.fetches);
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC));
 	EXPECT_EQ(0, chain.misses);
+}
+
+TEST_F(each, the_worker_reads_what_the_page_cache_lacks)
+{
+	for (int is_cached = 0; is_cached < 2; is_cached++) {
+		load_cycle(3, 0, 8);
+		if (is_cached)
+			walk_with(CACHED, ROOT);
+		unmap_file_pages();
+		space.pages_absent = true;
+		EXPECT_EQ(EH_UNREADABLE, walk_at_event(CACHED, FUNC));
+		EXPECT_TRUE(chain.lacked & EH_LACKED_PAGE);
+		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC));
+	}
 }
 
 TEST_F(each, a_missing_page_goes_to_the_frame_pointer_and_is_not_cached)
@@ -63,13 +78,13 @@ TEST_F(each, a_missing_page_goes_to_the_frame_pointer_and_is_not_cached)
 	load_records(0);
 	unmap_file_pages();
 	space.file_error = -EFAULT;
-	walk_at_event(cache, FUNC + 8);
+	walk_at_event(CACHED, FUNC + 8);
 	EXPECT_TRUE(has_both_records());
 	EXPECT_NE(EH_OUTERMOST, chain.end);
 	EXPECT_TRUE(chain.lacked & EH_LACKED_PAGE);
 
 	space.file_error = 0;
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC + 8));
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC + 8));
 }
 
 TEST_F(each, the_page_cache_does_not_stand_in_for_a_private_copy)
@@ -78,20 +93,21 @@ TEST_F(each, the_page_cache_does_not_stand_in_for_a_private_copy)
 	unmap_file_pages();
 	for (unsigned int i = 0; i < space.count; i++)
 		space.areas[i].map.flags |= EH_MAP_EDITED;
-	EXPECT_EQ(EH_UNREADABLE, walk_at_event(cache, FUNC));
+	EXPECT_EQ(EH_UNREADABLE, walk_at_event(CACHED, FUNC));
 	EXPECT_EQ(1, chain.count);
 }
 
-TEST_F(each, a_costly_row_is_left_for_a_deferred_walk)
+TEST_F(each, a_costly_row_is_left_to_the_worker)
 {
 	load_records(EH_IMMEDIATE_BUDGET);
-	walk_at_event(cache, FUNC + 8);
+	walk_at_event(CACHED, FUNC + 8);
 	EXPECT_TRUE(has_both_records());
 	EXPECT_TRUE(chain.lacked & EH_LACKED_BUDGET);
 	EXPECT_GE(EH_IMMEDIATE_BUDGET, chain.spent);
 
-	walk_with(cache, FUNC + 8);
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC + 8));
+	/* The next walk lacks the caller's row, which is as costly. */
+	walk_at_event(CACHED, FUNC + 8);
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC + 8));
 	EXPECT_EQ(0, chain.lacked);
 }
 
@@ -100,7 +116,7 @@ TEST_F(each, with_no_mappings_it_ends_as_the_stock_walk_would)
 	load_records(0);
 	space.changing = true;
 	space.locked = true;
-	walk_at_event(cache, FUNC + 8);
+	walk_at_event(CACHED, FUNC + 8);
 	EXPECT_TRUE(has_both_records());
 	EXPECT_EQ(2, chain.unchecked);
 }
@@ -114,14 +130,14 @@ TEST_F(each, with_no_mappings_a_record_must_still_look_like_one)
 	/* A small number, a pointer to data, one to nothing, and a second return address */
 	for (int i = 0; i < 4; i++) {
 		poke_record(SP, i == 3 ? ROOT_RA : 0, words[i]);
-		walk_at_event(cache, FUNC + 8);
+		walk_at_event(CACHED, FUNC + 8);
 		EXPECT_EQ(1, chain.count);
 	}
 
 	/* The last record of a true chain can hold anything for a frame pointer. */
 	poke_record(SP, SP + 64, ROOT_RA);
 	poke_record(SP + 64, 0x12340000, data);
-	walk_at_event(cache, FUNC + 8);
+	walk_at_event(CACHED, FUNC + 8);
 	EXPECT_EQ(2, chain.count);
 }
 
@@ -140,7 +156,7 @@ TEST(with_no_mappings_a_walk_ends_at_the_start_of_a_thread)
 	poke_record(SP + EH_LONG_STEP + 16, 0, poke_call(ROOT_RA));
 	for (int locked = 0; locked < 2; locked++) {
 		space.locked = locked;
-		walk_at_event(NULL, FUNC + 8);
+		walk_at_event(UNCACHED, FUNC + 8);
 		EXPECT_EQ(2, chain.count);
 		EXPECT_EQ(start, chain.ips[1]);
 	}
@@ -157,7 +173,7 @@ TEST(with_no_mappings_a_goroutine_keeps_its_root)
 	poke(goexit - 4, 0x94000010aa0003e0);
 	poke_record(SP + 16, 0, goexit);
 	space.locked = true;
-	walk_at_event(NULL, FUNC + 8);
+	walk_at_event(UNCACHED, FUNC + 8);
 	EXPECT_EQ(3, chain.count);
 	EXPECT_EQ(goexit, chain.ips[2]);
 }
@@ -169,12 +185,12 @@ TEST_F(each, a_caller_whose_mapping_cannot_be_looked_up_is_not_skipped)
 
 	load_cycle(1, 0, 0);
 	map_pages(other, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
-	walk_with(cache, FUNC);
+	walk(FUNC);
 	poke(SP, poke_call(other + 8));
 	regs.val[abi->fp] = SP + 32;
 	poke_record(SP + 32, 0, poke_call(ROOT_RA));
 	space.locked = true;
-	walk_at_event(cache, FUNC);
+	walk_at_event(CACHED, FUNC);
 	ASSERT_EQ(3, chain.count);
 	EXPECT_EQ(other + 8, chain.ips[1]);
 }
@@ -189,30 +205,9 @@ TEST_F(each, an_earlier_failure_does_not_lift_the_checks)
 	poke_record(SP, SP + 64, poke_call(img.text + BARE + 8));
 	poke_record(SP + 64, 0, poke_call(STACK + 4 * PAGE_SIZE));
 	space.failing_lookup = other;
-	walk_at_event(cache, other - img.text);
+	walk_at_event(CACHED, other - img.text);
 	EXPECT_TRUE(chain.lacked & EH_LACKED_MAPPINGS);
 	EXPECT_EQ(2, chain.count);
-}
-
-/* The caller's row is cached with its rules, but then its object cannot be looked up. */
-TEST_F(each, a_lookup_that_fails_leaves_no_rule_in_the_callees_row)
-{
-	NEW_IMAGE();
-	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
-	image_fde(&img, SECOND, 64, CODE(DW_CFA_def_cfa_expression, 2, DW_OP_breg0 + abi->sp,
-					 4 * word, DW_CFA_offset + ra, 1));
-	load();
-	poke(SP, poke_call(img.text + SECOND + 8));
-	poke(SP + 3 * word, poke_call(img.text + FUNC + 32));
-	poke(SP + 4 * word, ROOT_RA);
-	ASSERT_EQ(EH_OUTERMOST, walk(FUNC));
-
-	cache->lock.held = true;
-	space.locked = true;
-	walk_at_event(cache, FUNC);
-	cache->lock.held = false;
-	ASSERT_LE(2, chain.count);
-	EXPECT_EQ(img.text + SECOND + 8, chain.ips[1]);
 }
 
 TEST_F(each, frame_records_go_on_when_the_budget_is_gone)
@@ -221,7 +216,7 @@ TEST_F(each, frame_records_go_on_when_the_budget_is_gone)
 	for (unsigned int i = 0; i < 2 * MAX_FRAMES; i++)
 		poke_record(SP + 2 * i * word, SP + 2 * (i + 1) * word,
 			    poke_call(img.text + BARE + 8 * (i % 256 + 1)));
-	walk_at_event(NULL, BARE);
+	walk_at_event(UNCACHED, BARE);
 	EXPECT_EQ(MAX_FRAMES, chain.count);
 	EXPECT_LT(0, chain.unchecked);
 }
@@ -237,7 +232,7 @@ static unsigned int unchecked_frames_of_falling_records(unsigned int count)
 	regs.val[abi->sp] = regs.val[abi->fp];
 	space.changing = true;
 	space.locked = true;
-	walk_at_event(NULL, FUNC + 8);
+	walk_at_event(UNCACHED, FUNC + 8);
 	return chain.unchecked;
 }
 
@@ -249,16 +244,6 @@ TEST_F(each, limit_on_the_stacks_of_an_unchecked_walk)
 	EXPECT_EQ(3, unchecked_frames_of_falling_records(3));
 	EXPECT_EQ(most, unchecked_frames_of_falling_records(most));
 	EXPECT_EQ(most, unchecked_frames_of_falling_records(most + 1));
-}
-
-TEST_F(each, it_does_without_a_lock_that_its_own_task_holds)
-{
-	load_cycle(8, 0, 8);
-	walk_with(cache, ROOT);
-	cache->lock.held = true;
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(cache, FUNC));
-	EXPECT_EQ(10, chain.count);
-	cache->lock.held = false;
 }
 
 TEST_HARNESS_MAIN

@@ -13,6 +13,12 @@ static void load_shaped(struct image spec)
 	load();
 }
 
+/* A cached file is read by its own headers, so only another shows what the process has mapped. */
+static void never_cache(void)
+{
+	space_find(img.text)->map.flags &= ~EH_MAP_WATCHABLE;
+}
+
 static int walk_shaped(struct image spec)
 {
 	load_shaped(spec);
@@ -110,7 +116,7 @@ TEST_F(each, a_jit_costs_few_lookups)
 			->map.offset = shared * PAGE_SIZE;
 		for (i = 1; i < pages; i++)
 			space_split(start + i * PAGE_SIZE);
-		EXPECT_EQ(EH_NO_TABLE, walk_with(NULL, start + (pages - 1) * PAGE_SIZE - img.text));
+		EXPECT_EQ(EH_NO_TABLE, walk_with(UNCACHED, start + (pages - 1) * PAGE_SIZE - img.text));
 		EXPECT_GT(3 * EH_MAX_NEAR_NEIGHBOURS, task.work.lookups);
 	}
 }
@@ -130,7 +136,8 @@ TEST_F(each, a_header_for_another_abi_is_no_table)
 TEST_F(each, the_header_must_be_of_the_same_file)
 {
 	load_function(NO_CODE);
-	space_find(img.base)->map.file = space_file(2);
+	never_cache();
+	space_find(img.base)->map.file = 2;
 	EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
 }
 
@@ -140,8 +147,9 @@ TEST_F(each, tables_may_not_lead_into_another_file)
 	img.at = img.hdr + PAGE_SIZE;
 	image_fde(&img, FUNC, 64, NO_CODE);
 	load();
+	never_cache();
 	space_split(img.hdr + PAGE_SIZE);
-	space_find(img.hdr + PAGE_SIZE)->map.file = space_file(2);
+	space_find(img.hdr + PAGE_SIZE)->map.file = 2;
 	EXPECT_EQ(EH_BAD_TABLE, walk(FUNC));
 }
 
@@ -194,9 +202,9 @@ TEST_F(each, limit_on_fault_tries)
 {
 	load_function(CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
 	page_out(SP, EH_MAX_FAULT_TRIES);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(NULL, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(UNCACHED, FUNC));
 	page_out(SP, EH_MAX_FAULT_TRIES + 1);
-	EXPECT_EQ(EH_UNREADABLE, walk_with(NULL, FUNC));
+	EXPECT_EQ(EH_UNREADABLE, walk_with(UNCACHED, FUNC));
 	EXPECT_EQ(EH_MAX_FAULT_TRIES, task.work.faults);
 }
 
@@ -208,9 +216,9 @@ TEST_F(each, pages_that_were_missing_are_tried_again)
 		load_function(NO_CODE);
 		page_out(img.base + page * PAGE_SIZE, NEVER_PRESENT);
 		/* The third page is the code, which the tables can do without. */
-		EXPECT_EQ(page < 2 ? EH_UNREADABLE : EH_OUTERMOST, walk_with(cache, FUNC));
+		EXPECT_EQ(page < 2 ? EH_UNREADABLE : EH_OUTERMOST, walk_with(CACHED, FUNC));
 		page_out(img.base + page * PAGE_SIZE, 1);
-		EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
+		EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC));
 	}
 }
 
@@ -248,6 +256,7 @@ TEST_F(each, the_page_cache_does_not_stand_in_for_a_private_copy)
 {
 	load_function(NO_CODE);
 	page_out(img.hdr, 1);
+	never_cache();
 	space_find(img.hdr)->map.flags |= EH_MAP_EDITED;
 	task.mode = EH_MAY_SLEEP;
 	EXPECT_EQ(EH_UNREADABLE, walk(FUNC));
@@ -256,11 +265,12 @@ TEST_F(each, the_page_cache_does_not_stand_in_for_a_private_copy)
 TEST_F(each, a_header_that_becomes_readable_is_found)
 {
 	load_function(NO_CODE);
+	never_cache();
 	space_find(img.base)->map.flags &= ~EH_MAP_READ;
 	EXPECT_EQ(EH_NO_TABLE, walk(FUNC));
 	space_find(img.base)->map.flags |= EH_MAP_READ;
 	space_changed();
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC));
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC));
 }
 
 TEST_HARNESS_MAIN

@@ -6,10 +6,9 @@ const struct eh_abi *abi;
 unsigned int word, ra, pushed;
 struct image img;
 struct eh_regs regs;
-struct eh_cache *cache;
 struct chain chain;
 
-static struct eh_walk stepped;
+static struct eh_walk *stepped;
 static u8 pages_pool[2048 * PAGE_SIZE];
 static size_t pages_used;
 
@@ -24,11 +23,8 @@ void process_begin(const struct eh_abi *process_abi)
 
 void process_end(void)
 {
-	if (cache)
-		eh_cache_free(cache);
-	cache = NULL;
 	task_reclaim();
-	assert(!task.allocations && !eh_pool_bytes);
+	assert(!task.allocations && !eh_cache.bytes && !eh_cache.files);
 }
 
 void new_image(struct image spec)
@@ -43,11 +39,11 @@ void new_image(struct image spec)
 struct area *map_pages(u64 start, unsigned int pages, u64 ino, u32 flags)
 {
 	struct area area = {
-		.map = { start, start + pages * PAGE_SIZE, .file = space_file(ino) },
+		.map = { start, start + pages * PAGE_SIZE, .file = ino },
 		.bytes = pages_pool + pages_used,
 	};
 
-	area.map.flags = flags | (ino ? 0 : EH_MAP_MEMORY | EH_MAP_UNSTABLE);
+	area.map.flags = flags | (ino ? 0 : ANONYMOUS);
 	pages_used += pages * PAGE_SIZE;
 	assert(pages_used <= sizeof(pages_pool));
 	memset(area.bytes, 0, pages * PAGE_SIZE);
@@ -97,6 +93,7 @@ u64 poke_call(u64 addr)
 void reload(u64 ino)
 {
 	image_end(&img);
+	task_write_file(ino);
 	load_elf(img.file, img.size, ino, 0);
 }
 
@@ -108,7 +105,6 @@ void load(void)
 	process_end();
 	space_reset();
 	space.tagged = abi == &eh_abi_arm64;
-	cache = task_new_cache(abi);
 	pages_used = 0;
 	reload(1);
 
@@ -157,19 +153,19 @@ void load_cycle(unsigned int count, unsigned int nops, unsigned int depth)
 	poke(SP + depth * word, ROOT_RA);
 }
 
-int walk_with(struct eh_cache *walk_cache, u64 offset)
+int walk_with(enum caching caching, u64 offset)
 {
-	task_walk(abi, walk_cache, &regs, img.text + offset, &chain);
+	task_walk(abi, caching, &regs, img.text + offset, &chain);
 	task_check_work(&chain);
 	return chain.end;
 }
 
-int walk_at_event(struct eh_cache *walk_cache, u64 offset)
+int walk_at_event(enum caching caching, u64 offset)
 {
 	enum eh_mode mode = task.mode;
 
 	task.mode = EH_IMMEDIATE;
-	walk_with(walk_cache, offset);
+	walk_with(caching, offset);
 	task.mode = mode;
 	return chain.end;
 }
@@ -179,15 +175,15 @@ int walk(u64 offset)
 	static struct chain uncached;
 	int i;
 
-	walk_with(NULL, offset);
+	walk_with(UNCACHED, offset);
 	uncached = chain;
 	if (task.mode == EH_MAY_FAULT && !task.killed) {
-		walk_at_event(NULL, offset);
+		walk_at_event(UNCACHED, offset);
 		assert(chain.lacked || chains_equal(&chain, &uncached));
 	}
-	for (i = 0; i < 3; i++) {
-		task.no_fast_loop = i == 1;
-		walk_with(cache, offset);
+	for (i = 0; i < 4; i++) {
+		task.no_fast_loop = i == 2;
+		walk_with(CACHED, offset);
 		assert(chains_equal(&chain, &uncached));
 	}
 	return chain.end;
@@ -198,27 +194,41 @@ bool reaches_root(u64 offset)
 	return walk(offset) == EH_OUTERMOST && chain.count == 2 && chain.ips[1] == ROOT_RA;
 }
 
+static int step_by(unsigned int methods, u64 offset)
+{
+	unsigned long ips[2];
+
+	task.no_fast_loop = true;
+	stepped = task_prepare(abi, CACHED, &regs);
+	task.no_fast_loop = false;
+	stepped->methods &= methods;
+	eh_walk(stepped, img.text + offset, ips, ARRAY_SIZE(ips));
+	task_run_worker(stepped);
+	return stepped->end == EH_FULL ? EH_OK : stepped->end;
+}
+
 int step(u64 offset)
 {
-	if (stepped.abi)
-		eh_walk_finish(&stepped);
-	task_start(&stepped, abi, cache, &regs, img.text + offset);
-	return eh_walk_tables(&stepped);
+	return step_by(BIT(EH_BY_EH_FRAME), offset);
 }
 
 int step_by_code(u64 offset)
 {
-	return step(offset) ? eh_walk_analysis(&stepped) : EH_OK;
+	return step_by(BIT(EH_BY_EH_FRAME) | BIT(EH_BY_ANALYSIS), offset);
 }
 
 u64 caller_ip(void)
 {
-	return stepped.frame.ip;
+	return stepped->frame.ip;
 }
 
 u64 caller_reg(unsigned int reg)
 {
+	enum eh_reason reason;
 	u64 val;
 
-	return eh_reg_get(abi, &stepped.reader, &stepped.frame.regs, reg, &val) ? UNKNOWN : val;
+	eh_reader_open(&stepped->reader, task.mode);
+	reason = eh_reg_get(abi, &stepped->reader, &stepped->frame.regs, reg, &val);
+	eh_reader_close(&stepped->reader);
+	return reason ? UNKNOWN : val;
 }

@@ -42,7 +42,6 @@ extern unsigned int word;
 extern unsigned int ra, pushed;
 extern struct image img;
 extern struct eh_regs regs;
-extern struct eh_cache *cache;
 extern struct chain chain;
 
 void process_begin(const struct eh_abi *process_abi);
@@ -77,14 +76,15 @@ u64 poke_call_to(u64 addr, u64 target);
 void load_cycle(unsigned int count, unsigned int nops, unsigned int depth);
 
 /* Walk from an offset in the text into @chain, and return why it ended. */
-int walk_with(struct eh_cache *walk_cache, u64 offset);
+int walk_with(enum caching caching, u64 offset);
 
 /* The same, by an immediate walk. */
-int walk_at_event(struct eh_cache *walk_cache, u64 offset);
+int walk_at_event(enum caching caching, u64 offset);
 
 /*
- * The same with no cache, a cold one, and a warm one both without the fast loop
- * and with it. All must agree, and so must an immediate walk that lacked nothing.
+ * The same with no cache, with one that lacks the file, and then by the file: cold, and warm
+ * both without the fast loop and with it. All must agree, and so must an immediate walk that
+ * lacked nothing.
  */
 int walk(u64 offset);
 

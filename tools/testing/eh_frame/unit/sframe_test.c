@@ -195,7 +195,8 @@ static void register_records(struct code initial, struct code insns)
 	poke_bytes(cie + 17, initial);
 	poke_bytes(fde, CODE(28, 0, 0, 0, 36, 0, 0, 0, 0xd8, 0xfb, 0xff, 0xff, 64, 0, 0, 0, 0));
 	poke_bytes(fde + 17, insns);
-	space.registered = (struct unwind_table){
+	space.registered.id++;
+	space.registered.table = (struct unwind_table){
 		.format = UNWIND_TABLE_EH_FRAME, .code_start = JIT, .code_size = 32,
 		.table_start = cie, .table_size = 64,
 	};

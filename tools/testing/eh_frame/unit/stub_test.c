@@ -93,7 +93,7 @@ TEST_F(each, the_core_works_without_stubs)
 	load_function(CODE(RECORD));
 	poke_record(SP, SP + 32, img.text + BARE);
 	poke_record(SP + 32, 0, ROOT_RA);
-	task_walk(&plain, NULL, &regs, img.text + FUNC, &chain);
+	task_walk(&plain, UNCACHED, &regs, img.text + FUNC, &chain);
 	EXPECT_EQ(EH_OUTERMOST, chain.end);
 	EXPECT_EQ(3, chain.count);
 }

@@ -20,15 +20,11 @@ static u64 last_of(unsigned int records)
 	return FUNC + 4 * (records - 3);
 }
 
-/* Indexing goes on from where the last walk's budget ran out. */
+/* The first walk has the worker index the file. */
 static int walk_patiently(u64 offset)
 {
-	int tries;
-
-	for (tries = 0; tries < EH_INDEX_MAX_CHUNKS && walk_with(cache, offset) == EH_OVER_BUDGET;
-	     tries++)
-		;
-	return chain.end;
+	walk_with(CACHED, offset);
+	return walk_with(CACHED, offset);
 }
 
 TEST_F(each, every_entry_is_found)
@@ -198,60 +194,55 @@ TEST_F(each, overlapping_fdes_give_one_answer)
 	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_register, 100));
 	load();
 	EXPECT_TRUE(reaches_root(FUNC + 8));
-	/* This takes away the rows, and leaves the index. */
-	space_find(img.text)->map.flags |= EH_MAP_EDITED;
-	space_changed();
-	EXPECT_TRUE(reaches_root(FUNC + 8));
 }
 
-/* The cache, its map and one table of rows. */
-#define NOT_CHUNKS 3
-
-TEST_F(each, limit_on_the_records_in_a_chunk)
+TEST_F(each, the_worker_indexes_a_file_for_every_later_walk)
 {
-	unsigned int more;
-
-	for (more = 0; more < 2; more++) {
-		load_records(WITHOUT_HEADER, EH_INDEX_CHUNK_FDES + more);
-		EXPECT_TRUE(reaches_root(last_of(EH_INDEX_CHUNK_FDES + more)));
-		EXPECT_EQ(NOT_CHUNKS + 1 + more, task.allocations);
+	load_records(WITHOUT_HEADER, 3000);
+	EXPECT_EQ(EH_OVER_BUDGET, walk_at_event(CACHED, last_of(3000)));
+	for (unsigned int i = 3; i < 3000; i += 100) {
+		space_rename();
+		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(i)));
+		EXPECT_EQ(2, chain.count);
 	}
 }
 
-TEST_F(each, the_index_is_built_once)
+/* A uprobe gives the process its own copy of a page. */
+TEST_F(each, the_index_serves_a_process_with_uprobes)
 {
-	load_records(WITHOUT_HEADER, 100);
-	walk_with(cache, FUNC);
-	EXPECT_EQ(99, task.work.sorted);
-	space_changed();
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 4));
-	EXPECT_EQ(0, task.work.sorted + task.work.file_reads);
+	load_records(WITHOUT_HEADER, 3000);
+	space_find(img.text)->map.flags |= EH_MAP_EDITED | EH_MAP_PROBED;
+	walk_with(CACHED, FUNC);
+	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(3000)));
 }
 
-/* A uprobe or a breakpoint gives the process its own copy of a page. */
-TEST_F(each, the_index_outlives_an_edit)
+TEST_F(each, a_walk_with_no_cache_reads_each_fde_once)
 {
-	load_records(WITHOUT_HEADER, 100);
-	space_find(img.text)->map.flags |= EH_MAP_EDITED;
-	space_find(img.hdr)->map.flags |= EH_MAP_EDITED;
-	walk_with(cache, FUNC);
-	space_changed();
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 4));
-	EXPECT_EQ(0, task.work.sorted);
+	const unsigned int depth = 20, records = 5000;
+
+	NEW_IMAGE(.kind = WITHOUT_HEADER, .max_fdes = records, .text_size = FUNC + 4 * records);
+	for (unsigned int i = 0; i < records - 2; i++)
+		image_fde(&img, FUNC + 4 * i, 4, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+	load();
+	for (unsigned int i = 0; i < depth; i++)
+		poke(SP + i * word, img.text + last_of(records - i) + 4);
+	poke(SP + depth * word, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk_with(UNCACHED, FUNC));
+	EXPECT_EQ(depth + 2, chain.count);
+
+	task.failing_allocations = U64_MAX;
+	EXPECT_EQ(EH_OVER_BUDGET, walk_with(UNCACHED, FUNC));
 }
 
-TEST_F(each, a_failed_allocation_leaves_no_gap_in_the_index)
+TEST_F(each, any_allocation_may_fail)
 {
-	unsigned int failing, chunk, records = 3 * EH_INDEX_CHUNK_FDES;
-
-	for (failing = 1; failing < 8; failing++) {
-		load_records(WITHOUT_HEADER, records);
-		/* The first is for the map. */
-		task.failing_allocations = failing << 1;
-		EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(records)));
-		for (chunk = 1; chunk < 3; chunk++)
-			EXPECT_EQ(EH_OUTERMOST,
-				  walk_patiently(last_of(chunk * EH_INDEX_CHUNK_FDES)));
+	for (unsigned int failing = 1; failing < 64; failing++) {
+		load_records(WITHOUT_HEADER, 3000);
+		task.failing_allocations = failing;
+		for (int i = 0; i < 8; i++)
+			ASSERT_EQ(EH_OUTERMOST, walk_with(CACHED, last_of(3000)));
+		walk_at_event(CACHED, last_of(1000));
+		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(2000)));
 	}
 }
 
@@ -264,31 +255,19 @@ TEST_F(each, the_index_does_not_outlive_its_tables)
 		NEW_IMAGE(.kind = WITHOUT_TABLE);
 		image_fde(&img, FUNC + 64 * i, 64, NO_CODE);
 		reload(0);
-		EXPECT_EQ(EH_OUTERMOST, walk_with(cache, FUNC + 64 * i));
+		EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC + 64 * i));
 	}
 }
 
-TEST(limit_on_chunks)
+TEST(limit_on_the_index_of_a_file)
 {
-	unsigned int most = EH_INDEX_MAX_CHUNKS * EH_INDEX_CHUNK_FDES;
-	struct image big;
+	/* The CIE takes no entry. */
+	const unsigned int most = EH_MAX_FILE_INDEX + 1;
 
 	process_begin(&eh_abi_x86_64);
 	load_records(WITHOUT_HEADER, most + 1);
 	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most)));
 	EXPECT_EQ(EH_LIMIT, walk_patiently(last_of(most + 1)));
-	EXPECT_EQ(NOT_CHUNKS + EH_INDEX_MAX_CHUNKS, task.allocations);
-
-	/* Another object takes a chunk from the first, which then takes it back. */
-	big = img;
-	img = (struct image){};
-	NEW_IMAGE(.kind = WITHOUT_HEADER, .base = 0x20000000);
-	reload(2);
-	EXPECT_EQ(EH_OUTERMOST, walk_with(cache, ROOT));
-	EXPECT_EQ(NOT_CHUNKS + 1 + EH_INDEX_MAX_CHUNKS, task.allocations);
-	image_free(&img);
-	img = big;
-	EXPECT_EQ(EH_OUTERMOST, walk_patiently(last_of(most - 1)));
 	process_end();
 }
 

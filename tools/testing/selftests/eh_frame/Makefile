@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Each group of tests adds a NAME.mk fragment beside this file.
+# Each folder that has tests is one suite, and its *.mk files build them. The tests share
+# lib/, judge/ and route/.
 #
 # KERNEL_TREE	a Linux tree to take lib.mk from, when this folder is not in one
-# FRAGMENTS	the fragments to build; all of them by default
+# FRAGMENTS	the *.mk files to build; all of them by default
 # ARCH, CROSS_COMPILE and OUTPUT have their usual meaning.
 
 KERNEL_TREE ?= ../../../..
-FRAGMENTS ?= $(sort $(wildcard *.mk))
+FRAGMENTS ?= $(filter-out %/rules.mk,$(sort $(wildcard */*.mk)))
 OUTPUT ?= $(CURDIR)
 ARCH ?= $(shell uname -m)
 
@@ -83,8 +84,10 @@ $(OUTPUT)/bin/$1/$2: $3 $(LIB_HEADERS)
 		$$(call optional,$(call compiler,$1,$5),$$(flags))
 endef
 
-# Any group may use the judge. Other architectures have no tests.
-include $(if $(ABI),$(sort $(FRAGMENTS) judge.mk))
+vpath %.c $(wildcard */ events/smp/)
+
+# Other architectures have no tests.
+include $(if $(ABI),judge/rules.mk route/rules.mk $(FRAGMENTS))
 
 TEST_GEN_FILES += bin
 EXTRA_CLEAN += $(OUTPUT)/obj

@@ -89,7 +89,14 @@ int eh_frame_drop_caches(void)
 {
 	long long limit = read_number(CACHE_LIMIT_PATH);
 
+	eh_frame_settle();
 	return eh_frame_limit_caches(0) ?: eh_frame_limit_caches(limit);
+}
+
+void eh_frame_settle(void)
+{
+	while (counter_read("cache_pending") > 0)
+		usleep(1000);
 }
 
 int eh_frame_use_cache(bool on)

@@ -38,8 +38,11 @@ void run_without_analysis(void);
 		return test_harness_run(argc, argv);		\
 	}
 
-/* Empties the caches of all processes and files. */
+/* Empties the cache. */
 int eh_frame_drop_caches(void);
+
+/* Returns once the cache's worker has done all that walks have asked of it. */
+void eh_frame_settle(void);
 
 /*
  * Turns the tracepoint unwind_user_step on, which keeps all walks out of the fast

@@ -53,8 +53,7 @@ void object_displace_code(const struct object *object)
 
 	store(object, (const char *)first - object->base, halves, sizeof(halves));
 	store(object, offset, code, size);
-	if (mmap(code, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, object->fd,
-		 offset) != code)
+	if (object_mmap(object, code, size, PROT_READ | PROT_EXEC, offset) != code)
 		err(1, "mapping displaced code");
 }
 
@@ -77,7 +76,7 @@ int object_save(const struct object *object, const char *path)
 	bool written = write(fd, contents, size) == (ssize_t)size;
 
 	free(contents);
-	return close(fd) || !written ? -1 : usleep(SETTLE_US);
+	return close(fd) || !written ? -1 : 0;
 }
 
 void object_move_to(struct object *object, int fd)

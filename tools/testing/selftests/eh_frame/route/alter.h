@@ -22,10 +22,7 @@ void object_displace_code(const struct object *object);
 /* The allocated contents of the object's file. */
 void *object_contents(const struct object *object, size_t *size);
 
-/* A file that has changed within this time may change again and keep its times. */
-#define SETTLE_US 20000
-
-/* Writes the object to @path, closes that, and waits for so long. Returns 0 or -1. */
+/* Writes the object to @path, and closes that. Returns 0 or -1. */
 int object_save(const struct object *object, const char *path);
 
 /* Replaces the object's file by anonymous memory with no ELF header, as a JIT has. */

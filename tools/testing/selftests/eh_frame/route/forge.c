@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -80,7 +82,7 @@ void object_create(struct object *object, const struct blueprint *blueprint)
 	image_end(&img);
 
 	*object = (struct object) {
-		.fd = memfd_create("forged", MFD_CLOEXEC),
+		.fd = open("/dev/shm", O_TMPFILE | O_RDWR | O_CLOEXEC, 0700),
 		.gap = blueprint->gap,
 		.code = img.text,
 		.records = img.frames,
@@ -95,10 +97,37 @@ void object_create(struct object *object, const struct blueprint *blueprint)
 	object_map(object);
 }
 
+int object_open(const struct object *object, int flags)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", object->fd);
+	return open(path, flags | O_CLOEXEC);
+}
+
+void object_seal(struct object *object)
+{
+	int fd = object_open(object, O_RDONLY);
+
+	if (fd < 0 || close(object->fd))
+		err(1, "sealing a forged object");
+	object->fd = fd;
+}
+
+void *object_mmap(const struct object *object, void *at, size_t size, int prot, off_t offset)
+{
+	/* A mapping would keep the file open for writing. */
+	const bool is_open = (fcntl(object->fd, F_GETFL) & O_ACCMODE) == O_RDWR;
+	int fd = is_open ? object_open(object, O_RDONLY) : dup(object->fd);
+
+	at = mmap(at, size, prot, MAP_PRIVATE | (at ? MAP_FIXED : 0), fd, offset);
+	close(fd);
+	return at;
+}
+
 void object_map(struct object *object)
 {
-	object->base = mmap(object->base, object->size, PROT_READ,
-			    MAP_PRIVATE | (object->base ? MAP_FIXED : 0), object->fd, 0);
+	object->base = object_mmap(object, object->base, object->size, PROT_READ, 0);
 	if (object->base == MAP_FAILED ||
 	    mprotect(object->base, object->records, PROT_READ | PROT_EXEC))
 		err(1, "mapping a forged object");

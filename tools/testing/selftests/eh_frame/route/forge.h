@@ -7,6 +7,7 @@
 #define EH_FRAME_ROUTE_FORGE_H
 
 #include <linux/elf.h>
+#include <sys/types.h>
 
 #include "cfi.h"
 #include "route.h"
@@ -52,6 +53,16 @@ struct object {
 
 /* These end the test if they fail. */
 void object_create(struct object *object, const struct blueprint *blueprint);
+
+/*
+ * A new object's file is open for writing, so walks read it through the task's memory.
+ * This, or closing &object.fd, lets the cache have it.
+ */
+void object_seal(struct object *object);
+
+/* Opens the file again, and maps a part of it privately. */
+int object_open(const struct object *object, int flags);
+void *object_mmap(const struct object *object, void *at, size_t size, int prot, off_t offset);
 
 /* Maps the file anew and privately, over the old mapping if there is one. */
 void object_map(struct object *object);

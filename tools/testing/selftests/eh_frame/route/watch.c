@@ -101,6 +101,23 @@ bool route_sample(const struct route *route, struct events *marks, struct sample
 	return events_next(marks, sample) && !events_next(marks, &extra);
 }
 
+bool route_warm_up(const struct route *route, struct events *marks)
+{
+	/* An earlier test may have left the worker in debt. */
+	for (int tries = 0; tries < 600; tries++) {
+		const long long misses = counter_read("cache_misses");
+		struct sample sample;
+
+		if (!route_sample(route, marks, &sample))
+			return false;
+		if (counter_read("cache_misses") == misses)
+			return true;
+		eh_frame_settle();
+		usleep(tries < 10 ? 0 : 20000);
+	}
+	return false;
+}
+
 bool route_is_whole(const struct route *route, struct events *marks)
 {
 	struct sample sample;

@@ -34,6 +34,9 @@ bool route_sample(const struct route *route, struct events *marks, struct sample
 /* The same, and the sample must be the route's own chain. */
 bool route_is_whole(const struct route *route, struct events *marks);
 
+/* Samples @route until a walk finds every row in the cache. False if none ever does. */
+bool route_warm_up(const struct route *route, struct events *marks);
+
 /* Runs @route, and names the reason that its one walk ended; NULL if there is not one. */
 const char *route_outcome(const struct route *route, struct events *marks,
 			  struct sample *sample);

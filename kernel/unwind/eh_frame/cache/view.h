@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A CPU's view of the process that it last unwound: which mapping is at an address, and
+ * which cached file that is. It also keeps the last rows of code that is in no such file.
+ *
+ * All this only saves time, and none of it belongs to the process. One walk at a time has
+ * a view, so it takes no lock. Any change to the address space makes it forget the mappings.
+ */
+#ifndef _EH_FRAME_VIEW_H
+#define _EH_FRAME_VIEW_H
+
+#include "cache.h"
+
+/**
+ * struct eh_slot - one mapping
+ * @start: its first address
+ * @size: its size, or 0 if the slot is free
+ * @walk: the last walk that has found it valid
+ * @cached: the id of its file in the cache, or 0
+ * @bias: if @is_linked, what loading has added to the file's addresses
+ * @is_linked: it is a segment of that file, and has the file's rows
+ * @lasts: later walks may use it, as long as its file stays in the cache
+ * @is_open: the headers of @object have been looked for
+ * @wanted_exact: @wanted is an interrupted address
+ * @wanted_failed: no row could be made for it
+ * @id: owns the recent rows that last as long as this slot does
+ * @wanted: an address that the worker should make the row for, or 0
+ * @object: what the task's memory has there
+ */
+struct eh_slot {
+	u64 start;
+	u64 size;
+	u64 walk;
+	u64 cached;
+	u64 bias;
+	bool is_linked;
+	bool lasts;
+	bool is_open;
+	bool wanted_exact;
+	bool wanted_failed;
+	u64 id;
+	u64 wanted;
+	struct eh_object object;
+};
+
+/**
+ * struct eh_recent - rows for return addresses, which serve one process alone
+ * @next: for each set, picks the entry that is replaced next
+ * @rows: sets of EH_RECENT_WAYS entries. Each has an address, the id of the walk, slot or
+ *        process that owns it, the stamp_of() its address, and the row
+ */
+struct eh_recent {
+	u8 next[EH_RECENT_ROWS / EH_RECENT_WAYS];
+	struct eh_recent_row {
+		u64 ip;
+		u64 owner;
+		u64 stamp;
+		struct eh_row_head head;
+	} rows[EH_RECENT_ROWS];
+};
+
+/**
+ * struct eh_view - the view. It starts out zeroed
+ * @process: names the address space, the ABI and the methods; or else only this walk
+ * @seq: the version of the address space
+ * @count: how many @slots have been used
+ * @last_id: the last id that was given to a walk or a slot
+ * @walk: this walk's id
+ * @use_cache: this walk uses the cache
+ * @wants: some slot has a &eh_slot.wanted from this walk
+ * @recent: may be NULL
+ * @slots: the mappings
+ */
+struct eh_view {
+	u64 process;
+	u32 seq;
+	unsigned int count;
+	u64 last_id;
+	u64 walk;
+	bool use_cache;
+	bool wants;
+	struct eh_recent *recent;
+	struct eh_slot slots[EH_RECENT_MAPPINGS];
+};
+
+/**
+ * struct eh_window - where the fast loop finds the rows of a mapping
+ * @slot: the mapping
+ * @start: as in @slot
+ * @size: likewise
+ * @bias: likewise
+ * @entries: those of its file's table, which are good while the RCU read lock is held
+ * @capacity: how many there are
+ */
+struct eh_window {
+	const struct eh_slot *slot;
+	u64 start;
+	u64 size;
+	u64 bias;
+	const struct eh_entry *entries;
+	u32 capacity;
+};
+
+void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_cache);
+
+/* True if @slot, which an earlier walk has filled, is still valid. If not it is freed. */
+bool eh_view_renew(struct eh_view *view, struct eh_slot *slot);
+
+/* The slot that holds @addr, or NULL. */
+static __always_inline struct eh_slot *eh_view_find(struct eh_view *view, u64 addr)
+{
+	for (struct eh_slot *slot = view->slots, *end = slot + view->count; slot != end; slot++) {
+		if (addr - slot->start < slot->size)
+			return slot->walk == view->walk || eh_view_renew(view, slot) ? slot : NULL;
+	}
+	return NULL;
+}
+
+/* Look up the mapping at @addr, for a new slot. If there is none, that is empty. */
+enum eh_reason eh_view_add(struct eh_view *view, const struct eh_source *src, u64 addr,
+			   struct eh_slot **slot);
+
+/* Move @window to the code at @addr, if that has a slot. The caller holds the RCU read lock. */
+bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr,
+		    struct eh_window *window);
+
+/* The recent row for the return address @ip, which is in @slot; or NULL. */
+const struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,
+					 const struct eh_slot *slot, u64 ip);
+
+/* Keep @row, if it has been packed, for as long as the walk, slot or process @owner lasts. */
+void eh_recent_add(struct eh_view *view, struct eh_reader *reader, const struct eh_slot *slot,
+		   u64 ip, u64 owner, const struct eh_row *row);
+
+#endif /* _EH_FRAME_VIEW_H */

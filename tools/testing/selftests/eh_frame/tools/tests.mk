@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0
+
+$(call route_tests,tools)
