@@ -152,7 +152,7 @@
 #define EH_FETCH_CPU_NS		(8 * 24)
 
 /* That delay is waived until it adds up to this. A fetch that does not help adds to it. */
-#define EH_FETCH_CREDIT_NS	250000000
+#define EH_FETCH_CREDIT_NS	150000000
 #define EH_FETCH_FAILURE_NS	100000000
 
 /*

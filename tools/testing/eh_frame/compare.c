@@ -92,14 +92,15 @@ static void compare_paths(char **paths)
 				       "lengths of instructions");
 			continue;
 		}
-		ksft_print_msg("%lu files (%lu indexed, over %lu more walks), %lu FDEs, %lu rows\n",
-			       t->files, t->indexed, t->linked, t->fdes, t->rows);
+		ksft_print_msg("%lu files (%lu indexed), %lu FDEs, %lu rows, %lu samples of cached files\n",
+			       t->files, t->indexed, t->fdes, t->rows, t->linked);
 		ksft_print_msg("%lu steps, %lu of them also by the fast loop\n", t->steps,
 			       t->fast_steps);
 		ksft_print_msg("%lu bytes with no FDE, %lu CFAs that libdw refuses\n", t->gaps,
 			       t->after_expr);
 		ksft_print_msg("%lu differences\n", t->differences);
-		report(t->fast_steps && !t->differences, abi_name(all_abis[i]), "rows and steps");
+		report(t->fast_steps && t->linked && !t->differences, abi_name(all_abis[i]),
+		       "rows and steps");
 	}
 	if (!ksft_test_num())
 		report(false, "an ELF file", "is found");

@@ -54,14 +54,15 @@ bool eh_view_renew(struct eh_view *view, struct eh_slot *slot)
 	return valid;
 }
 
-/* The file's rows hold only if the mapping shows one of its segments of code, as it is. */
+/* The file's rows hold only if the mapping shows one of its segments of code. */
 static void link_slot(struct eh_slot *slot, const struct eh_cached *cached)
 {
 	const struct eh_mapping *map = &slot->object.image.text;
 
-	if (map->flags & EH_MAP_VOLATILE ||
-	    (map->flags & (EH_MAP_EDITED | EH_MAP_PROBED)) == EH_MAP_EDITED)
+	if (map->flags & EH_MAP_VOLATILE)
 		return;
+	/* A uprobe's breakpoint leaves the code's meaning as it was. */
+	slot->is_edited = (map->flags & (EH_MAP_EDITED | EH_MAP_PROBED)) == EH_MAP_EDITED;
 	for (unsigned int i = 0; i < cached->layout.count && !slot->is_linked; i++) {
 		const struct eh_segment *segment = &cached->layout.segments[i];
 		const u64 before = map->offset - segment->offset, size = segment->end - segment->start;

@@ -19,6 +19,7 @@
  * @cached: the id of its file in the cache, or 0
  * @bias: if @is_linked, what loading has added to the file's addresses
  * @is_linked: it is a segment of that file, and has the file's rows
+ * @is_edited: the process may have changed that code, so only rows from tables hold for it
  * @lasts: later walks may use it, as long as its file stays in the cache
  * @is_open: the headers of @object have been looked for
  * @wanted_exact: @wanted is an interrupted address
@@ -34,6 +35,7 @@ struct eh_slot {
 	u64 cached;
 	u64 bias;
 	bool is_linked;
+	bool is_edited;
 	bool lasts;
 	bool is_open;
 	bool wanted_exact;

@@ -29,7 +29,8 @@ static bool covers(const struct eh_index *index, const struct eh_index_entry *en
 static struct eh_index *new_index(struct eh_source *src, u32 most)
 {
 	const struct eh_table *table = &src->object->table;
-	const u32 room = min(table->frames_size / MIN_FDE_SIZE, most);
+	/* A scan notes its progress only while there is room, so one entry must be left over. */
+	const u32 room = min(table->frames_size / MIN_FDE_SIZE + 1, most);
 	struct eh_index *index = kvmalloc(eh_index_bytes(room), GFP_KERNEL | __GFP_NORETRY |
 								__GFP_NOWARN);
 

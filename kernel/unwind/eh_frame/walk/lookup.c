@@ -150,6 +150,13 @@ static void keep_recent(struct eh_lookup *lookup, u64 ip, u64 owner, struct eh_r
 		eh_recent_add(&lookup->view, lookup->source.reader, lookup->slot, ip, owner, row);
 }
 
+/* Is @row, which is the cached file's, right for this process too? */
+static bool holds(const struct eh_slot *slot, const struct eh_row *row)
+{
+	return likely(!slot->is_edited) ||
+	       (row->head.kind != EH_ROW_NONE && !eh_row_is_guess(&row->head));
+}
+
 /* Make a row that every process can use. Returns false if the task's memory must be tried. */
 static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned int methods,
 			    struct eh_row *row)
@@ -162,7 +169,7 @@ static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsign
 
 	reader->lacked = 0;
 	if (eh_lookup_file_row(lookup, slot->cached, addr, exact, methods, row) &&
-	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact)
+	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact && holds(slot, row))
 		keep_recent(lookup, ip, lookup->view.walk, row);
 	row->origin += slot->bias;
 
@@ -174,7 +181,7 @@ static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsign
 	failed &= !(reader->lacked & EH_LACKED_BUDGET) &&
 		  !(reader->lacked & EH_LACKED_PAGE && eh_is_immediate(reader));
 	reader->lacked |= lacked;
-	return !failed;
+	return !failed && holds(slot, row);
 }
 
 /* Make a row from the task's memory. Returns whether it may be kept, for this process. */
@@ -210,7 +217,7 @@ static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row
 		rcu_read_lock();
 		cached = eh_cache_by_id(slot->cached);
 		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader, ip - slot->bias,
-					       exact, row);
+					       exact, row) && holds(slot, row);
 		rcu_read_unlock();
 		row->origin += slot->bias;
 	}
@@ -232,9 +239,11 @@ static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned
 	const struct eh_image *image = &slot->object.image;
 	u64 owner = slot->id;
 
-	lookup->misses++;
-	if ((HAS_CACHE && slot->is_linked && make_shared_row(lookup, ip, exact, methods, row)) ||
-	    !make_own_row(lookup, ip, exact, methods, row))
+	lookup->misses += !!(methods & lookup->source.methods);
+	if (HAS_CACHE && slot->is_linked && (!slot->is_edited || methods & TABLES) &&
+	    make_shared_row(lookup, ip, exact, slot->is_edited ? TABLES : methods, row))
+		return;
+	if (!make_own_row(lookup, ip, exact, methods, row))
 		return;
 
 	/* A JIT's rows are known by their stamps, and so outlast any change to its mappings. */

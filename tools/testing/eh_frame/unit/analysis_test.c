@@ -44,6 +44,26 @@ TEST(x86_64_epilogue_gives_the_frame)
 	EXPECT_EQ(EH_NO_TABLE, walk(BARE + 8));
 }
 
+TEST(x86_64_edited_code_is_not_taken_for_the_files)
+{
+	static u8 copy[16 * PAGE_SIZE];
+	struct area *text;
+
+	/* add $24, %rsp; ret */
+	begin(&eh_abi_x86_64, 24, CODE(0x48, 0x83, 0xc4, 24, 0xc3));
+	EXPECT_TRUE(reaches_root(BARE));
+
+	text = space_find(img.text);
+	ASSERT_GE(sizeof(copy), text->map.end - text->map.start);
+	text->bytes = memcpy(copy, text->bytes, text->map.end - text->map.start);
+	text->map.flags |= EH_MAP_EDITED;
+	space_changed();
+	poke_bytes(img.text + BARE + 3, CODE(56));
+	regs.val[abi->sp] = SP - 56;
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
+	EXPECT_EQ(2, chain.count);
+}
+
 TEST(x86_64_saved_registers_reach_the_caller)
 {
 	/* pop %rbx; pop %rax; ret. The caller's CFA is in rbx. */

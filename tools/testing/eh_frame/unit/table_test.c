@@ -176,6 +176,17 @@ TEST_F(each, the_index_needs_no_terminator)
 	EXPECT_EQ(EH_NO_TABLE, walk(FUNC + 64));
 }
 
+/* The C runtime's files give this to a library that is built with no tables. */
+TEST_F(each, a_terminator_alone_is_no_table)
+{
+	NEW_IMAGE(.kind = WITHOUT_HEADER, .text_first = true);
+	img.at = img.frames;
+	memset(image_byte(&img, img.frames), 0, 4);
+	load();
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(EH_NO_TABLE, walk_with(CACHED, FUNC));
+}
+
 TEST_F(each, the_index_goes_past_a_bad_fde)
 {
 	NEW_IMAGE(.kind = WITHOUT_TABLE);

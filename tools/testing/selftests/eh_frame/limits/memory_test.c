@@ -188,9 +188,10 @@ static long long fill_cache(FIXTURE_DATA(memory) * self)
 	long long held = cache_bytes(), misses;
 	int turns = 0;
 
+	/* An earlier test may have left the worker some seconds in debt. */
 	do {
 		misses = counter_read("cache_misses");
-	} while (take_turn(self) && counter_read("cache_misses") != misses && ++turns < 20);
+	} while (take_turn(self) && counter_read("cache_misses") != misses && ++turns < 150);
 	return cache_bytes() - held;
 }
 

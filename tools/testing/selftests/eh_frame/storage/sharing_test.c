@@ -296,22 +296,26 @@ static bool overwrite(FIXTURE_DATA(sharing) * self, const char *path, enum way w
 	const size_t size = new->size - new->records;
 	static char *shared;
 	static int fd = -1;
+	char *tables = calloc(size, 1);
 
-	if (way == BY_TRUNCATING && truncate(path, new->records))
+	/* The test's mapping of the first version has been replaced by one of @path. */
+	if (pread(new->fd, tables, size, new->records) < 0 ||
+	    (way == BY_TRUNCATING && truncate(path, new->records)))
 		return false;
 	if (fd < 0 && !shared)
 		fd = open(path, O_RDWR | O_CLOEXEC);
 	if (way == BY_MAPPING || way == BY_LASTING_MAPPING) {
 		shared = shared ?: mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
 					fd, new->records);
-		memcpy(shared, new->base + new->records, size);
-	} else if (pwrite(fd, new->base + new->records, size, new->records) != (ssize_t)size) {
+		memcpy(shared, tables, size);
+	} else if (pwrite(fd, tables, size, new->records) != (ssize_t)size) {
 		return false;
 	}
 	if (way == BY_MAPPING && !munmap(shared, size))
 		shared = NULL;
 	if (way != BY_LASTING_FD && !close(fd))
 		fd = -1;
+	free(tables);
 	return true;
 }
 

@@ -241,9 +241,9 @@ SESSION_TEST(gets_stacks_for_samples_in_a_buffer_of_their_own)
 	struct events samples;
 
 	OPEN_OWN(0, MARK);
-	attr_tracepoint(&attr, "syscalls/sys_enter_getpgid");
+	event_attr_init(&attr, 0, 0);
 	event_attr_defer_parts(&attr, true, false);
-	ASSERT_EQ(0, events_open(&samples, &attr, 0, -1, 1));
+	ASSERT_EQ(0, events_open_syscall_as(&samples, attr, 0, RARE));
 	route_run(&self->rare);
 	EXPECT_ONLY(&self->own, &self->rare, 1);
 }

@@ -6,7 +6,7 @@
 // Given "stepped", it has the judge step a call of C instead.
 package main
 
-// #cgo CFLAGS: -O2 -fomit-frame-pointer -I../../..
+// #cgo CFLAGS: -O2 -fomit-frame-pointer -I../../../..
 // #include <stdio.h>
 // #include "sample.h"
 import "C"
