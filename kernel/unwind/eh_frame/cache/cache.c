@@ -3,6 +3,7 @@
  * Adding files to the cache, making room for their rows, and dropping them.
  */
 #include <linux/build_bug.h>
+#include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -58,17 +59,17 @@ bool eh_cache_add_row(u64 id, struct eh_reader *reader, u64 addr, bool exact,
 {
 	struct eh_cached *cached;
 	struct eh_rows *rows;
-	bool added;
+	int err;
 
 	eh_debit(reader, EH_COST_LOOKUP);
 	rcu_read_lock();
 	cached = eh_cache_by_id(id);
 	rows = cached ? rcu_dereference(cached->rows) : NULL;
-	added = rows && eh_rows_add(rows, reader, addr, exact, row);
-	if (!added || eh_rows_are_crowded(rows))
+	err = rows ? eh_rows_add(rows, reader, addr, exact, row) : -ENOSPC;
+	if (err == -ENOSPC || eh_rows_are_crowded(rows))
 		reader->lacked |= EH_LACKED_CACHE;
 	rcu_read_unlock();
-	return added;
+	return !err;
 }
 
 /* A checkpoint is kept as the row of a return address that no file is linked at. */

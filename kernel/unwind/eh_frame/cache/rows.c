@@ -3,6 +3,7 @@
  * Adding rows to a table, and the searches that the fast loop does not make.
  */
 #include <linux/build_bug.h>
+#include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
 
@@ -144,33 +145,33 @@ static int take(atomic_t *used, unsigned int amount, unsigned int room)
 	return end > room ? -1 : end - amount;
 }
 
-static bool add(struct eh_rows *rows, struct eh_reader *reader, u64 key,
-		const struct eh_row_head *head)
+static int add(struct eh_rows *rows, struct eh_reader *reader, u64 key,
+	       const struct eh_row_head *head)
 {
 	struct eh_entry *entry = rows->entries + bucket_of(rows, key >> LEVEL_SHIFT,
 							   key % EH_KEY_LIMIT);
 	int count = take(&rows->count, 1, rows->capacity / 2);
 
 	if (count < 0)
-		return false;
+		return -ENOSPC;
 
 	for (int left = EH_CACHE_PROBES; left; left--) {
 		u64 seen = READ_ONCE(entry->key);
 
 		if (seen == key)
-			return true;
+			return 0;
 		if (seen == EH_KEY_FREE && try_cmpxchg(&entry->key, &seen, KEY_CLAIMED)) {
 			entry->head = *head;
 			/* A reader that sees the key must see the row. */
 			smp_store_release(&entry->key, key);
-			return true;
+			return 0;
 		}
 		if (++entry == rows->entries + rows->capacity)
 			entry = rows->entries;
 		eh_debit(reader, EH_COST_PROBE);
 	}
 	/* A few keys that collide must not be enough to make a table grow. */
-	return count < rows->capacity / 4;
+	return count < rows->capacity / 4 ? -EBUSY : -ENOSPC;
 }
 
 /* The key for the row that has @before bytes before @offset, and @after from there on. */
@@ -197,8 +198,8 @@ static struct rules *new_rules(struct eh_rows *rows, u64 mask, struct eh_row_hea
 	return word < 0 ? NULL : rules_at(rows, word);
 }
 
-bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
-		 const struct eh_row *row)
+int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+		const struct eh_row *row)
 {
 	u64 key = exact ? range_key(ip, ip - row->start, row->end - ip) : ip;
 	struct eh_row_head head = row->head;
@@ -208,7 +209,7 @@ bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool ex
 		unsigned int reg, count = 0;
 
 		if (!rules)
-			return false;
+			return -ENOSPC;
 		rules->mask = row->mask;
 		rules->lost = row->lost;
 		rules->origin = row->origin;

@@ -63,9 +63,9 @@ struct eh_rows *eh_rows_new(size_t size);
 bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
 		  struct eh_row *row);
 
-/* Returns false if the table is full. */
-bool eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
-		 const struct eh_row *row);
+/* Returns 0; -ENOSPC if the table is full; or -EBUSY if only this row's bucket is. */
+int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+		const struct eh_row *row);
 
 /* Add the rows of @from to @to, which is still private. This sleeps. */
 void eh_rows_copy(struct eh_rows *to, struct eh_reader *reader, const struct eh_rows *from);
