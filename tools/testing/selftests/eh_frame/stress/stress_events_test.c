@@ -148,8 +148,13 @@ static void mark(FIXTURE_DATA(inside) * self, bool defer)
 	if (!marks->page && (defer ? events_open_syscall(marks, 0, MARK) :
 				     open_immediate_marks(marks, 0)))
 		abort();
-	/* A new mapping has no cached rows. */
-	object_map(&self->object);
+	/* Once the worker has added the program to the cache, the last walk makes its rows. */
+	if (eh_frame_drop_caches())
+		abort();
+	do {
+		on_route(self, MARK, 0, 0, 0);
+		eh_frame_settle();
+	} while (!counter_read("cache_files") && !usleep(100000));
 	on_route(self, MARK, 0, 0, 0);
 }
 
@@ -199,7 +204,7 @@ PLACE(deferred_step, "unwind_user/unwind_user_step", deferred_walks);
 /* On arm64 a kprobe is no NMI, so perf drops one that comes inside another event. */
 #ifndef __aarch64__
 PLACE(immediate_walk, "eh_table_row", immediate_walks, "immediate_nested");
-PLACE(immediate_walk_with_a_folio, "eh_peek_close", immediate_walks, "immediate_nested");
+PLACE(immediate_walk_with_a_folio, "eh_page_put", immediate_walks, "immediate_nested");
 #endif
 
 FIXTURE_SETUP(inside)
