@@ -144,6 +144,9 @@
 #define EH_IMMEDIATE_BUDGET	5750
 #define EH_IMMEDIATE_RESERVE	250
 
+/* Reading generated code at a return address leaves this much, if frame records lead on. */
+#define EH_CHAIN_RESERVE	1400
+
 /*
  * Each unit that a fetch spends delays later ones by this many nanoseconds. At an instruction
  * a nanosecond, one file gets a thirty-second of a CPU, and all together an eighth of each CPU.

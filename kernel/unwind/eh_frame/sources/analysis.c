@@ -540,8 +540,12 @@ enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct
 		return EH_NO_TABLE;
 
 	/* One frame must leave something for those above it, and more if they can do without it. */
-	share = (reader->budget - reader->reserve) * (src->has_chain ? 2 : 7) / 8 /
-		src->abi->decoder->cost;
+	share = reader->budget - reader->reserve;
+	if (!src->has_chain)
+		share = share * 7 / 8;
+	else
+		share = exact ? share / 4 : max(share - EH_CHAIN_RESERVE, 0);
+	share /= src->abi->decoder->cost;
 	row->start = ip;
 	row->end = ip + 1;
 	eh_search_open(s, src, ip, min(share, EH_MAX_ANALYSED));

@@ -331,6 +331,9 @@ static s32 record_size_of(const struct eh_abi *abi, const struct eh_row *row)
 
 s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
+	/* Code that is too long for most of a budget would cost every walk as much, for nothing. */
+	const bool is_last_try = lookup->source.has_chain &&
+				 lookup->source.reader->budget > EH_IMMEDIATE_BUDGET / 3 * 2;
 	s32 size;
 
 	if (exact || !(lookup->slot->object.image.text.flags & EH_MAP_VOLATILE)) {
@@ -339,7 +342,8 @@ s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_r
 	}
 	lookup->misses++;
 	if (!make_row(&lookup->source, ip, exact, BIT(EH_BY_ANALYSIS), row))
-		return -1;
+		return is_last_try && row->head.kind == EH_ROW_NONE &&
+		       row->head.reason == EH_OVER_BUDGET ? 0 : -1;
 	size = record_size_of(lookup->source.abi, row);
 	keep_recent(lookup, ip, lookup->view.walk, row);
 	return size;

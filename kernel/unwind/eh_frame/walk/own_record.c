@@ -88,7 +88,7 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 	s32 size = own_record(source, frame);
 
 	if (!size) {
-		source->has_chain = frame->exact && source->object->image.text.flags & EH_MAP_VOLATILE &&
+		source->has_chain = source->object->image.text.flags & EH_MAP_VOLATILE &&
 				    has_chain(source, frame);
 		size = eh_lookup_code_row(lookup, frame->ip, frame->exact, &walk->row);
 		source->has_chain = false;
