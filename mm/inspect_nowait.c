@@ -24,14 +24,12 @@ static bool walk_to(struct inspect_vma *found, unsigned long addr)
 	return true;
 }
 
-/* Does the task that has the mmap lock for writing leave the mappings alone, for now? */
-static bool writer_is_harmless(struct mm_struct *mm)
+/* fork() marks every VMA as locked, but changes none while it copies their page tables. */
+static bool writer_is_forking(struct mm_struct *mm)
 {
 	/* The caller has read the lock's own number, and reads it again afterwards. */
 	smp_rmb();
-	/* One that was interrupted cannot go on, and one that copies page tables is in fork(). */
-	return rwsem_current_is_writer(&mm->mmap_lock) ||
-	       raw_read_seqcount(&mm->write_protect_seq) & 1;
+	return raw_read_seqcount(&mm->write_protect_seq) & 1;
 }
 
 /**
@@ -50,7 +48,7 @@ bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below)
 	struct mm_struct *mm = current->mm;
 
 	found->seq = raw_read_seqcount(&mm->mm_lock_seq);
-	found->certain = !(found->seq & 1) || writer_is_harmless(mm);
+	found->certain = !(found->seq & 1) || writer_is_forking(mm);
 	found->mas.tree = &mm->mm_mt;
 	found->mas.status = ma_start;
 	if (!walk_to(found, addr))
