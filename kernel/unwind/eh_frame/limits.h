@@ -88,7 +88,7 @@
 
 /* The cache holds at most this share of the machine's memory, and at most this many bytes. */
 #define EH_CACHE_SHARE		32
-#define EH_CACHE_MAX_BYTES	(1UL << 30)
+#define EH_CACHE_MAX_BYTES	(1024UL * 1024 * 1024)
 
 /* The hash table of cached files. */
 #define EH_CACHE_BUCKETS	4096
@@ -103,7 +103,7 @@
 
 /* A file with more read-only segments, or higher addresses, is read through the task's memory. */
 #define EH_MAX_SEGMENTS		8
-#define EH_MAX_LINKED		(1ULL << 47)
+#define EH_MAX_LINKED		0x800000000000ULL
 
 /* How many bytes of an FDE's instructions lie between two checkpoints. */
 #define EH_CHECKPOINT_STRIDE	1024

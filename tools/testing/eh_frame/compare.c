@@ -92,8 +92,9 @@ static void compare_paths(char **paths)
 				       "lengths of instructions");
 			continue;
 		}
-		ksft_print_msg("%lu files (%lu indexed), %lu FDEs, %lu rows, %lu samples of cached files\n",
-			       t->files, t->indexed, t->fdes, t->rows, t->linked);
+		ksft_print_msg("%lu files (%lu indexed), %lu FDEs, %lu rows\n",
+			       t->files, t->indexed, t->fdes, t->rows);
+		ksft_print_msg("%lu samples of cached files\n", t->linked);
 		ksft_print_msg("%lu steps, %lu of them also by the fast loop\n", t->steps,
 			       t->fast_steps);
 		ksft_print_msg("%lu bytes with no FDE, %lu CFAs that libdw refuses\n", t->gaps,

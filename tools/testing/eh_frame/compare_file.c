@@ -73,7 +73,9 @@ static void keep_no_checkpoint(struct eh_source *src, u64 fde, unsigned int n,
 /* The row as the task's memory gives it. compare_sample() gets it from the file. */
 static enum eh_reason our_row(struct subject *s, u64 ip, struct eh_row *row)
 {
-	static const struct eh_store store = { find_no_checkpoint, keep_no_checkpoint, search_index };
+	static const struct eh_store store = {
+		find_no_checkpoint, keep_no_checkpoint, search_index,
+	};
 	enum eh_reason reason = new_walk(s, ip);
 	struct eh_source *src = &s->walk->lookup.source;
 

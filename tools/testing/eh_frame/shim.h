@@ -171,7 +171,8 @@ void rcu_read_lock(void);
 void rcu_read_unlock(void);
 #endif
 void after_grace_period(struct rcu_head *head, void (*free)(void *object), void *object);
-#define kvfree_rcu(p, member)	({ __auto_type _p = (p); after_grace_period(&_p->rcu, kvfree, _p); })
+#define kvfree_rcu(p, member) \
+	({ __auto_type _p = (p); after_grace_period(&_p->rcu, kvfree, _p); })
 
 #define gfp_t			unsigned int
 #define GFP_KERNEL		BIT(0)

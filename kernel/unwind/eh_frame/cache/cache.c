@@ -93,7 +93,8 @@ static bool find_checkpoint(struct eh_source *src, u64 fde, unsigned int n, stru
 	return found;
 }
 
-static void keep_checkpoint(struct eh_source *src, u64 fde, unsigned int n, const struct eh_row *row)
+static void keep_checkpoint(struct eh_source *src, u64 fde, unsigned int n,
+			    const struct eh_row *row)
 {
 	eh_cache_add_row(src->reader->layout, src->reader, checkpoint_address(fde, n), false, row);
 }
@@ -186,8 +187,9 @@ void eh_cache_reclaim(unsigned long bytes)
 	for (int passes = 0; passes < 64 && least && READ_ONCE(eh_cache.bytes) > bytes; passes++) {
 		u64 most = 0;
 
-		for (unsigned int i = 0; i < EH_CACHE_BUCKETS && READ_ONCE(eh_cache.bytes) > bytes; i++) {
-			if (rcu_access_pointer(eh_cache.buckets[i]))
+		for (unsigned int i = 0; i < EH_CACHE_BUCKETS; i++) {
+			if (rcu_access_pointer(eh_cache.buckets[i]) &&
+			    READ_ONCE(eh_cache.bytes) > bytes)
 				most = max(most, reclaim_bucket(i, least, bytes));
 		}
 		least = most ? rounddown_pow_of_two(most) : 0;
@@ -222,7 +224,8 @@ static struct eh_cached *insert(struct eh_cached *new)
 	unsigned int count = 0;
 
 	spin_lock(&lock);
-	for (cached = locked(eh_cache.buckets[bucket]); cached && !old; cached = locked(cached->next)) {
+	cached = locked(eh_cache.buckets[bucket]);
+	for (; cached && !old; cached = locked(cached->next)) {
 		if (++count == EH_CACHE_PER_BUCKET ||
 		    (cached->layout.file == new->layout.file && cached->abi == new->abi))
 			old = cached;

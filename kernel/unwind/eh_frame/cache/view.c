@@ -65,7 +65,8 @@ static void link_slot(struct eh_slot *slot, const struct eh_cached *cached)
 	slot->is_edited = (map->flags & (EH_MAP_EDITED | EH_MAP_PROBED)) == EH_MAP_EDITED;
 	for (unsigned int i = 0; i < cached->layout.count && !slot->is_linked; i++) {
 		const struct eh_segment *segment = &cached->layout.segments[i];
-		const u64 before = map->offset - segment->offset, size = segment->end - segment->start;
+		const u64 before = map->offset - segment->offset;
+		const u64 size = segment->end - segment->start;
 
 		if (segment->is_code && before < size && slot->size <= size - before) {
 			slot->is_linked = true;
@@ -92,7 +93,7 @@ static void find_file(struct eh_slot *slot, const struct eh_source *src)
 	slot->lasts = cached;
 }
 
-/* A free slot. With none, only half take turns, so that a stack with too many still hits the rest. */
+/* With no free slot, only half take turns, so that a stack with too many still hits the rest. */
 static struct eh_slot *choose_slot(struct eh_view *view)
 {
 	for (unsigned int i = 0; i < view->count; i++) {

@@ -98,7 +98,8 @@ void eh_report_walk(const struct eh_walk *walk, unsigned int frames)
 void unwind_eh_frame_report_fp_step(unsigned long ip, unsigned long sp, int err)
 {
 	if (tracepoint_enabled(unwind_user_step) || IS_ENABLED(CONFIG_UNWIND_USER_DEBUG))
-		eh_report_step(NULL, EH_BY_FRAME_POINTER, ip, sp, err ? EH_BAD_FRAME_POINTER : EH_OK);
+		eh_report_step(NULL, EH_BY_FRAME_POINTER, ip, sp,
+			       err ? EH_BAD_FRAME_POINTER : EH_OK);
 }
 
 void unwind_eh_frame_report_fp_walk(unsigned int frames, bool is_full)

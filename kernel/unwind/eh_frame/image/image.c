@@ -126,6 +126,8 @@ enum eh_reason eh_image_open(struct eh_elf *elf)
 	image->has_header = !reason;
 	image->entry = reason ? 0 : elf->bias + elf->entry;
 	if (reason)
-		image->tables = (struct eh_region){ .file = image->text.file, .kind = EH_REGION_TABLES };
+		image->tables = (struct eh_region){
+			.file = image->text.file, .kind = EH_REGION_TABLES,
+		};
 	return reason;
 }

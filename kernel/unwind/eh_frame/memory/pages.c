@@ -40,7 +40,8 @@ static enum eh_reason get_linked(struct eh_reader *r, u64 addr, struct eh_page *
 
 	if (reason != EH_UNREADABLE || !r->file || r->mode != EH_MAY_FAULT)
 		return reason;
-	return eh_charge(r, EH_COST_FAULT) ?: eh_count_wait(r, eh_file_read(r->file, pos, &byte, 1)) ?:
+	return eh_charge(r, EH_COST_FAULT) ?:
+	       eh_count_wait(r, eh_file_read(r->file, pos, &byte, 1)) ?:
 	       get_by_layout(r, addr, page, &pos);
 }
 
@@ -73,7 +74,8 @@ static enum eh_reason get_mapped(struct eh_reader *r, struct eh_region *region, 
 			return EH_UNREADABLE;
 		if (addr >= map->size)
 			return EH_BAD_TABLE;
-		return eh_backing_get_page(page, backing, addr) ? EH_OK : eh_lack(r, EH_LACKED_PAGE);
+		return eh_backing_get_page(page, backing, addr) ? EH_OK :
+		       eh_lack(r, EH_LACKED_PAGE);
 	}
 
 	reason = reason ?: map->flags & EH_MAP_EDITED ? EH_UNREADABLE : eh_admit(r, region, map);

@@ -95,7 +95,8 @@ static enum eh_reason read_unmapped(struct eh_reader *r, struct eh_region *regio
 				    void *buf, unsigned int size)
 {
 	struct eh_mapping map __uninitialized;
-	enum eh_reason reason = enter(r, region, addr, &map) ?: eh_pay(r, region, EH_COST_FILE_READ);
+	enum eh_reason reason = enter(r, region, addr, &map) ?:
+				eh_pay(r, region, EH_COST_FILE_READ);
 
 	if (reason)
 		return reason;
@@ -185,7 +186,8 @@ static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region
 		if (r->mode != EH_MAY_FAULT)
 			return read_unmapped(r, region, addr, buf, size);
 
-		reason = tries < EH_MAX_FAULT_TRIES ? eh_pay(r, region, EH_COST_FAULT) : EH_UNREADABLE;
+		reason = tries < EH_MAX_FAULT_TRIES ? eh_pay(r, region, EH_COST_FAULT) :
+			 EH_UNREADABLE;
 		if (reason)
 			break;
 		pagefault_enable();

@@ -51,13 +51,15 @@ static enum eh_reason scan(struct eh_source *src, struct eh_index *index, u64 pc
 		enum eh_reason reason = eh_fde_read(src, index->base + offset, 0, fde);
 		const s64 start = fde->bases.func - index->base;
 		/* A CIE fails too. Going on means that a bad FDE spoils no other. */
-		const bool valid = !reason && fde->size && fde->size <= U32_MAX && start == (s32)start;
+		const bool valid = !reason && fde->size && fde->size <= U32_MAX &&
+				   start == (s32)start;
 
 		if (eh_is_transient(reason))
 			return reason;
 		next = fde->next ? min_t(u64, fde->next - index->base, index->size) : index->size;
 		if (index->count < index->room) {
-			index->entries[index->count] = (struct eh_index_entry){ start, fde->size, offset };
+			index->entries[index->count] =
+				(struct eh_index_entry){ start, fde->size, offset };
 			index->count += valid;
 			index->done = next;
 		}
@@ -122,8 +124,8 @@ noinline_for_stack struct eh_index *eh_index_build(struct eh_source *src, u64 *c
 			reason = EH_UNREADABLE;
 	}
 	if (index && reason != EH_UNREADABLE) {
-		sort_nonatomic(index->entries, index->count, sizeof(*index->entries), compare_starts,
-			       NULL);
+		sort_nonatomic(index->entries, index->count, sizeof(*index->entries),
+			       compare_starts, NULL);
 		*cost += index->count * EH_COST_SORT;
 		whole = kvmemdup(index, eh_index_bytes(index->count), GFP_KERNEL | __GFP_NORETRY |
 								      __GFP_NOWARN);

@@ -53,6 +53,7 @@ enum eh_reason eh_registered_row(struct eh_source *src, u64 ip, bool exact, stru
 	if (reason)
 		return reason;
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && table->format == UNWIND_TABLE_SFRAME)
-		return eh_sframe_row_from(src, table->table_start, table->table_size, ip, exact, row);
+		return eh_sframe_row_from(src, table->table_start, table->table_size, ip, exact,
+					  row);
 	return search_entries(src, table->table_start, table->table_size, ip, exact, row);
 }

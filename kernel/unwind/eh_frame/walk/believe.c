@@ -104,8 +104,8 @@ static enum eh_reason check_frame_record(struct eh_walk *walk, const struct eh_f
 		return EH_BAD_FRAME_POINTER;
 
 	/* A record that is linked to another, on either side, is no accident. */
-	if ((callee->by_record && eh_region_holds(stack, last) && eh_records_link(stack, last, fp)) ||
-	    eh_records_link(stack, fp, next))
+	if ((callee->by_record && eh_region_holds(stack, last) &&
+	     eh_records_link(stack, last, fp)) || eh_records_link(stack, fp, next))
 		return EH_OK;
 	/* Old return addresses lie side by side, as the two words of a record never do. */
 	if (is_return_address(walk, next & walk->frame.regs.code_mask))
@@ -162,8 +162,8 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	walk->unconfirmed = !walk->frame.by_record ||
 			    !(callee->guessed ||
 			      walk->lookup.slot->object.image.text.flags & EH_MAP_MEMORY) ||
-			    eh_reg_get(walk->abi, &walk->reader, &walk->frame.regs, walk->abi->fp, &fp) ||
-			    fp;
+			    eh_reg_get(walk->abi, &walk->reader, &walk->frame.regs, walk->abi->fp,
+				       &fp) || fp;
 	return EH_OK;
 }
 
@@ -202,8 +202,8 @@ enum eh_reason eh_believe(struct eh_walk *walk, struct eh_frame *callee, enum eh
 		 callee->regs.known & BIT_ULL(abi->sp))
 		reason = check_unsure_row(walk, callee);
 	reason = reason ?: eh_leave_uprobes(walk);
-	if (!reason && !eh_history_allows(&walk->history, from_sp, callee->ip, eh_frame_sp(abi, frame),
-					  frame->ip))
+	if (!reason && !eh_history_allows(&walk->history, from_sp, callee->ip,
+					  eh_frame_sp(abi, frame), frame->ip))
 		reason = EH_NO_PROGRESS;
 	if (reason)
 		return eh_spend(&walk->reader, EH_COST_STEP, 0) ?: reason;

@@ -30,7 +30,8 @@ static bool can_run(const struct eh_walk *walk)
 	/* An interrupted frame may not have made its record yet. */
 	if (walk->row.head.method == EH_BY_FRAME_POINTER)
 		return !walk->frame.exact;
-	return walk->row.head.kind == EH_ROW_FAST && walk->frame.regs.known & BIT_ULL(walk->abi->sp);
+	return walk->row.head.kind == EH_ROW_FAST &&
+	       walk->frame.regs.known & BIT_ULL(walk->abi->sp);
 }
 
 unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int room)

@@ -44,11 +44,12 @@ static void read_ahead(struct eh_reader *reader, const struct eh_cached *cached)
 	const struct eh_table *table = &cached->object.table;
 	const u64 start = table->failed ? table->sframe : table->hdr + min(table->frames, 0);
 	const struct eh_segment *segment = eh_segment_at(&cached->layout, start);
+	const u64 end = segment ? min(segment->end, start + EH_MAX_READ_AHEAD) : 0;
 	u8 byte;
 
-	if (!segment || (table->failed && !table->sframe_size))
+	if (table->failed && !table->sframe_size)
 		return;
-	for (u64 addr = start; addr < min(segment->end, start + EH_MAX_READ_AHEAD); addr += PAGE_SIZE) {
+	for (u64 addr = start; addr < end; addr += PAGE_SIZE) {
 		eh_debit(reader, EH_COST_PEEK);
 		if (eh_count_wait(reader, eh_file_read(reader->file, addr - segment->start +
 						       segment->offset, &byte, 1)) ||

@@ -31,7 +31,8 @@ void eh_lookup_close(struct eh_lookup *lookup)
 enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
 {
 	struct eh_slot *slot = eh_view_find(&lookup->view, addr);
-	enum eh_reason reason = slot ? EH_OK : eh_view_add(&lookup->view, &lookup->source, addr, &slot);
+	enum eh_reason reason = slot ? EH_OK :
+				eh_view_add(&lookup->view, &lookup->source, addr, &slot);
 
 	if (reason)
 		return reason;
@@ -216,8 +217,8 @@ static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row
 
 		rcu_read_lock();
 		cached = eh_cache_by_id(slot->cached);
-		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader, ip - slot->bias,
-					       exact, row) && holds(slot, row);
+		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader,
+					       ip - slot->bias, exact, row) && holds(slot, row);
 		rcu_read_unlock();
 		row->origin += slot->bias;
 	}
@@ -305,8 +306,8 @@ void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size
 	row->head.follows_call = !exact;
 	/* If this goes stale, the worst that it can do is what frame pointers do. */
 	if (!exact)
-		keep_recent(lookup, ip, lookup->slot->object.image.has_header ? lookup->slot->id :
-										lookup->view.process, row);
+		keep_recent(lookup, ip, lookup->slot->object.image.has_header ?
+					lookup->slot->id : lookup->view.process, row);
 }
 
 /* The &eh_row_head.frame_size with which a frame record takes the same step as @row; or -1. */

@@ -58,7 +58,8 @@ static void start(struct eh_walk *walk, u64 ip)
 	walk->history.count = 0;
 
 	if (!eh_is_transient(eh_lookup_mapping(lookup, eh_frame_sp(abi, frame))))
-		eh_region_enter(&walk->reader, &walk->reader.stack, &lookup->slot->object.image.text);
+		eh_region_enter(&walk->reader, &walk->reader.stack,
+				&lookup->slot->object.image.text);
 	eh_walk_find_interrupted_row(walk);
 	/* This depends on the registers, so it cannot be a part of a row. */
 	if (abi->is_new_thread && abi->is_new_thread(walk, &frame->regs, frame->ip))
@@ -87,7 +88,8 @@ static void find_later_row(struct eh_walk *walk, enum eh_method method, bool fai
 	else if (IS_ENABLED(CONFIG_UNWIND_USER_ANALYSIS) && method == EH_BY_ANALYSIS && !failed)
 		eh_walk_find_untabled_row(walk);
 	else
-		eh_lookup_later_row(&walk->lookup, walk->frame.ip, walk->frame.exact, method, &walk->row);
+		eh_lookup_later_row(&walk->lookup, walk->frame.ip, walk->frame.exact, method,
+				    &walk->row);
 }
 
 /* perf's tool adds the caller of a leaf itself, but only where the code is in a file. */
@@ -130,8 +132,10 @@ static noinline enum eh_reason move(struct eh_walk *walk, enum eh_method method,
 	walk->reader.blind = false;
 	if (by_record)
 		reason = eh_walk_step_by_record(walk, &callee);
+	else if (has_sp)
+		reason = eh_walk_step(walk, &callee);
 	else
-		reason = has_sp ? eh_walk_step(walk, &callee) : eh_walk_step_without_sp(walk, &callee);
+		reason = eh_walk_step_without_sp(walk, &callee);
 	reason = reason ?: eh_believe(walk, &callee, method, guess);
 	if (!reason) {
 		walk->may_be_root = false;
@@ -167,8 +171,8 @@ static enum eh_reason try_row(struct eh_walk *walk, enum eh_method method)
 		return EH_NO_TABLE;
 	case EH_ROW_CLONE:
 		/* clone() returns zero to the new thread. */
-		if (!eh_reg_get(walk->abi, &walk->reader, &walk->frame.regs, walk->abi->stubs->result,
-				&result) && !result)
+		if (!eh_reg_get(walk->abi, &walk->reader, &walk->frame.regs,
+				walk->abi->stubs->result, &result) && !result)
 			return EH_OUTERMOST;
 	}
 	return move(walk, method, false);
@@ -202,6 +206,7 @@ unsigned int eh_walk(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned 
 
 	start(walk, ip);
 	do {
+		enum eh_method method;
 		bool failed = false;
 		u64 sp;
 
@@ -215,7 +220,7 @@ unsigned int eh_walk(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned 
 
 		ip = walk->frame.ip;
 		sp = walk->frame.regs.val[walk->abi->sp];
-		for (enum eh_method method = 0; method < EH_NR_METHODS && !walk->stopped; method++) {
+		for (method = 0; method < EH_NR_METHODS && !walk->stopped; method++) {
 			enum eh_reason result = EH_NO_TABLE;
 
 			if (!(walk->methods & BIT(method)))

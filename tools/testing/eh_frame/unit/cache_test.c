@@ -42,7 +42,7 @@ static bool sees_forgery(void)
 	return walk_with(CACHED, FUNC) == EH_OUTERMOST && chain.count == 1;
 }
 
-static void for_each_area(void (*change)(struct eh_mapping *map))
+static void change_files(void (*change)(struct eh_mapping *map))
 {
 	for (unsigned int i = 0; i < space.count; i++) {
 		if (space.areas[i].map.file)
@@ -165,8 +165,10 @@ TEST_F(each, so_does_one_that_runs_what_is_no_segment_of_code)
 TEST_F(each, tables_in_a_writable_segment_are_read_through_memory)
 {
 	const size_t size = word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
-	const size_t flags = word == 8 ? offsetof(Elf64_Phdr, p_flags) : offsetof(Elf32_Phdr, p_flags);
-	const size_t phoff = word == 8 ? offsetof(Elf64_Ehdr, e_phoff) : offsetof(Elf32_Ehdr, e_phoff);
+	const size_t flags = word == 8 ? offsetof(Elf64_Phdr, p_flags) :
+					 offsetof(Elf32_Phdr, p_flags);
+	const size_t phoff = word == 8 ? offsetof(Elf64_Ehdr, e_phoff) :
+					 offsetof(Elf32_Ehdr, e_phoff);
 	u8 *phdr;
 
 	load_function(NO_CODE);
@@ -220,7 +222,7 @@ TEST_F(each, a_mapped_file_that_is_written_gives_no_stale_row)
 		load_warm();
 		forge_rule();
 		if (changes[i])
-			for_each_area(changes[i]);
+			change_files(changes[i]);
 		else
 			task_write_file(1);
 		for (int walks = 0; walks < 3; walks++)
@@ -235,7 +237,7 @@ TEST_F(each, no_row_outlasts_a_walk_while_nothing_would_tell_of_a_write)
 		load_cycle(1, 2, 1);
 		task.no_worker = true;
 		if (is_open)
-			for_each_area(open_for_writing);
+			change_files(open_for_writing);
 		ASSERT_EQ(EH_OUTERMOST, walk_with(CACHED, FUNC));
 		walk_with(CACHED, FUNC);
 		EXPECT_EQ(0, chain.hits);

@@ -116,7 +116,8 @@ TEST_F(each, a_jit_costs_few_lookups)
 			->map.offset = shared * PAGE_SIZE;
 		for (i = 1; i < pages; i++)
 			space_split(start + i * PAGE_SIZE);
-		EXPECT_EQ(EH_NO_TABLE, walk_with(UNCACHED, start + (pages - 1) * PAGE_SIZE - img.text));
+		EXPECT_EQ(EH_NO_TABLE, walk_with(UNCACHED,
+						 start + (pages - 1) * PAGE_SIZE - img.text));
 		EXPECT_GT(3 * EH_MAX_NEAR_NEIGHBOURS, task.work.lookups);
 	}
 }

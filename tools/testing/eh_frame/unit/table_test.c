@@ -233,7 +233,8 @@ TEST_F(each, a_walk_with_no_cache_reads_each_fde_once)
 
 	NEW_IMAGE(.kind = WITHOUT_HEADER, .max_fdes = records, .text_size = FUNC + 4 * records);
 	for (unsigned int i = 0; i < records - 2; i++)
-		image_fde(&img, FUNC + 4 * i, 4, CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
+		image_fde(&img, FUNC + 4 * i, 4,
+			  CODE(DW_CFA_def_cfa_offset, word, DW_CFA_offset + ra, 1));
 	load();
 	for (unsigned int i = 0; i < depth; i++)
 		poke(SP + i * word, img.text + last_of(records - i) + 4);

@@ -68,7 +68,7 @@ void *object_mmap(const struct object *object, void *at, size_t size, int prot, 
 void object_map(struct object *object);
 void object_destroy(struct object *object);
 
-static inline const char *object_hop(const struct object *object, unsigned int index)
+static inline char *object_hop(const struct object *object, unsigned int index)
 {
 	return object->base + object->code + index * HOP_STRIDE;
 }

@@ -305,8 +305,8 @@ static bool overwrite(FIXTURE_DATA(sharing) * self, const char *path, enum way w
 	if (fd < 0 && !shared)
 		fd = open(path, O_RDWR | O_CLOEXEC);
 	if (way == BY_MAPPING || way == BY_LASTING_MAPPING) {
-		shared = shared ?: mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
-					fd, new->records);
+		shared = shared ?: mmap(NULL, size, PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_POPULATE, fd, new->records);
 		memcpy(shared, tables, size);
 	} else if (pwrite(fd, tables, size, new->records) != (ssize_t)size) {
 		return false;

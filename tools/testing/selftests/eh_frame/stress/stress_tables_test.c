@@ -117,8 +117,9 @@ STRESS_TEST(corrupt_files_with_a_search_table_and_without)
 		object_create(object, &blueprint);
 		unmapped = lseek(object->fd, 0, SEEK_END) - object->size;
 		for (int i = random() % 4; i >= 0; i--) {
-			off_t offset = unmapped && random() % 2 ? object->size + random() % unmapped :
-								  random_byte(object) - object->base;
+			off_t offset = unmapped && random() % 2 ?
+				       object->size + random() % unmapped :
+				       random_byte(object) - object->base;
 			char byte = random();
 
 			ASSERT_EQ(1, pwrite(object->fd, &byte, 1, offset));
