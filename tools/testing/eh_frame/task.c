@@ -181,6 +181,9 @@ void task_check_work(const struct chain *chain)
 		   work->faults * EH_COST_FAULT + work->file_reads * EH_COST_FILE_READ;
 	u64 paid = min(chain->spent, EH_BUDGET), free = FREE_LOADS * chain->count;
 
+	/* The last resort has loaded a record for each address that it went on to drop. */
+	for (unsigned int i = chain->count; i < MAX_FRAMES && chain->ips[i]; i++)
+		free += 2;
 	assert(cost + work->sorted * EH_COST_SORT <= paid + free);
 	/* Each is an exception, which the price of a fault, a file read or a lookup takes in. */
 	if (task.mode == EH_IMMEDIATE)
@@ -260,6 +263,7 @@ void task_walk(const struct eh_abi *abi, enum caching caching, const struct eh_r
 	noted = chain;
 	chain->count = 1;
 #ifndef OWN_MEMORY
+	memset(chain->ips, 0, sizeof(chain->ips));
 	memset(chain->exact, 0, sizeof(chain->exact));
 	chain->exact[0] = 1;
 	chain->sps[0] = untagged_addr(regs->val[abi->sp]);

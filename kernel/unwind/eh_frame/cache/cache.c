@@ -107,7 +107,7 @@ static enum eh_reason search_index(struct eh_source *src, u64 pc, u64 *fde)
 
 	eh_debit(src->reader, EH_COST_LOOKUP + 2 * EH_COST_ENTRY);
 	rcu_read_lock();
-	cached = eh_cache_by_id(src->reader->layout);
+	cached = eh_cache_by_id(src->original ?: src->reader->layout);
 	index = cached ? rcu_dereference(cached->index) : NULL;
 	reason = index ? eh_index_search(index, pc, fde) : eh_lack(src->reader, EH_LACKED_INDEX);
 	rcu_read_unlock();

@@ -91,7 +91,7 @@ bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr,
 	if (unlikely(!slot || !(slot->object.image.text.flags & EH_MAP_EXEC) || reader->budget < 0))
 		return false;
 	eh_debit(reader, EH_COST_LOOKUP + (slot - view->slots) / 4 * EH_COST_OP);
-	cached = slot->is_linked && !slot->is_edited ? eh_cache_by_id(slot->cached) : NULL;
+	cached = slot->is_linked ? eh_cache_by_id(slot->cached) : NULL;
 	rows = cached ? rcu_dereference(cached->rows) : NULL;
 	*window = (struct eh_window){
 		slot, slot->start, slot->size, slot->bias, rows ? rows->entries : &no_rows,

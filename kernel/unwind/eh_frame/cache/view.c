@@ -58,20 +58,22 @@ bool eh_view_renew(struct eh_view *view, struct eh_slot *slot)
 static void link_slot(struct eh_slot *slot, const struct eh_cached *cached)
 {
 	const struct eh_mapping *map = &slot->object.image.text;
+	/* A uprobe's breakpoint leaves the code's meaning as it was. */
+	const bool edited = (map->flags & (EH_MAP_EDITED | EH_MAP_PROBED)) == EH_MAP_EDITED;
 
 	if (map->flags & EH_MAP_VOLATILE)
 		return;
-	/* A uprobe's breakpoint leaves the code's meaning as it was. */
-	slot->is_edited = (map->flags & (EH_MAP_EDITED | EH_MAP_PROBED)) == EH_MAP_EDITED;
-	for (unsigned int i = 0; i < cached->layout.count && !slot->is_linked; i++) {
+	for (unsigned int i = 0; i < cached->layout.count; i++) {
 		const struct eh_segment *segment = &cached->layout.segments[i];
 		const u64 before = map->offset - segment->offset;
 		const u64 size = segment->end - segment->start;
 
 		if (segment->is_code && before < size && slot->size <= size - before) {
-			slot->is_linked = true;
+			slot->is_linked = !edited;
+			slot->is_edited = edited;
 			slot->bias = slot->start - (segment->start + before);
 			slot->object.image.entry = slot->bias + cached->object.image.entry;
+			return;
 		}
 	}
 }

@@ -17,9 +17,9 @@
  * @size: its size, or 0 if the slot is free
  * @walk: the last walk that has found it valid
  * @cached: the id of its file in the cache, or 0
- * @bias: if @is_linked, what loading has added to the file's addresses
+ * @bias: if @is_linked or @is_edited, what loading has added to the file's addresses
  * @is_linked: it is a segment of that file, and has the file's rows
- * @is_edited: the process may have changed that code, so only rows from tables hold for it
+ * @is_edited: it is such a segment, but the process may have changed it, and so it is not linked
  * @lasts: later walks may use it, as long as its file stays in the cache
  * @is_open: the headers of @object have been looked for
  * @wanted_exact: @wanted is an interrupted address

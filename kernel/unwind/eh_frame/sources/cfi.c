@@ -365,7 +365,7 @@ enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc, str
 	if (!run_cie(m, src, &fde->cie)) {
 		eh_copy_rules(&m->initial, row);
 		last = &fde->insns;
-		if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && src->store &&
+		if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && src->reader->layout &&
 		    unlikely(last->end - last->addr > EH_CHECKPOINT_STRIDE))
 			eh_run_with_checkpoints(src, m, last);
 		else

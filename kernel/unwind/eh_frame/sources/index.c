@@ -73,15 +73,21 @@ enum eh_reason eh_index_find(struct eh_source *src, u64 pc, struct eh_fde *fde)
 {
 	const struct eh_table *table = &src->object->table;
 	struct eh_index none = { .base = table->hdr + table->frames, .size = table->frames_size };
+	const u64 bias = src->original ? src->bias : 0;
 	struct eh_index *index = src->index;
 	enum eh_reason reason;
 	u64 addr;
 
 	fde->bases.func = 0;
 	fde->size = 0;
-	reason = src->store ? src->store->search_index(src, pc, &addr) : EH_UNREADABLE;
-	if (reason != EH_UNREADABLE)
-		return reason ?: eh_fde_read(src, addr, 0, fde);
+	reason = src->store ? src->store->search_index(src, pc - bias, &addr) : EH_UNREADABLE;
+	if (!reason) {
+		reason = eh_fde_read(src, addr + bias, 0, fde);
+		if (!src->original || (!reason && eh_fde_covers(fde, pc)))
+			return reason;
+	} else if (!src->original && reason != EH_UNREADABLE) {
+		return reason;
+	}
 
 	if (!index || index->base != none.base || index->layout != src->reader->layout) {
 		if (src->reader->mode != EH_MAY_FAULT || eh_charge(src->reader, 0))

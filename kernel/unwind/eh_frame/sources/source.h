@@ -96,7 +96,10 @@ struct eh_store {
  * @abi: the task's ABI
  * @reader: the reader
  * @object: the object that holds the address
- * @store: set only while @object is a cached file
+ * @store: set only while @object is a cached file, or has an @original
+ * @original: the id of the cached file that @object is an edited copy of, or 0. Only its
+ *            index is used, and only to suggest an FDE
+ * @bias: what loading has added to that file's addresses
  * @index: this walk's own index, of the last object that needed one; or NULL
  * @machine: room for the interpreter, which an NMI's stack does not have
  * @search: the same for the analysis of code
@@ -108,6 +111,8 @@ struct eh_source {
 	struct eh_reader *reader;
 	struct eh_object *object;
 	const struct eh_store *store;
+	u64 original;
+	u64 bias;
 	struct eh_index *index;
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;

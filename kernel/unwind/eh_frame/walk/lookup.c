@@ -151,13 +151,6 @@ static void keep_recent(struct eh_lookup *lookup, u64 ip, u64 owner, struct eh_r
 		eh_recent_add(&lookup->view, lookup->source.reader, lookup->slot, ip, owner, row);
 }
 
-/* Is @row, which is the cached file's, right for this process too? */
-static bool holds(const struct eh_slot *slot, const struct eh_row *row)
-{
-	return likely(!slot->is_edited) ||
-	       (row->head.kind != EH_ROW_NONE && !eh_row_is_guess(&row->head));
-}
-
 /* Make a row that every process can use. Returns false if the task's memory must be tried. */
 static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned int methods,
 			    struct eh_row *row)
@@ -170,7 +163,7 @@ static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsign
 
 	reader->lacked = 0;
 	if (eh_lookup_file_row(lookup, slot->cached, addr, exact, methods, row) &&
-	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact && holds(slot, row))
+	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact)
 		keep_recent(lookup, ip, lookup->view.walk, row);
 	row->origin += slot->bias;
 
@@ -182,7 +175,7 @@ static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsign
 	failed &= !(reader->lacked & EH_LACKED_BUDGET) &&
 		  !(reader->lacked & EH_LACKED_PAGE && eh_is_immediate(reader));
 	reader->lacked |= lacked;
-	return !failed && holds(slot, row);
+	return !failed;
 }
 
 /* Make a row from the task's memory. Returns whether it may be kept, for this process. */
@@ -190,12 +183,21 @@ static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned 
 			 struct eh_row *row)
 {
 	const struct eh_slot *slot = lookup->slot;
-	struct eh_reader *reader = lookup->source.reader;
+	struct eh_source *src = &lookup->source;
+	struct eh_reader *reader = src->reader;
 	bool cacheable;
 
 	if (methods & TABLES)
 		eh_lookup_headers(lookup);
-	cacheable = make_row(&lookup->source, ip, exact, methods, row);
+	/* A debugger's breakpoint must not cost a large program its index. */
+	if (HAS_CACHE && slot->is_edited) {
+		src->store = &eh_cache_store;
+		src->original = slot->cached;
+		src->bias = slot->bias;
+	}
+	cacheable = make_row(src, ip, exact, methods, row);
+	src->store = NULL;
+	src->original = 0;
 	if (lookup->view.use_cache && slot->object.image.text.flags & EH_MAP_WATCHABLE &&
 	    !slot->cached) {
 		reader->lacked |= EH_LACKED_CACHE;
@@ -218,7 +220,7 @@ static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row
 		rcu_read_lock();
 		cached = eh_cache_by_id(slot->cached);
 		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader,
-					       ip - slot->bias, exact, row) && holds(slot, row);
+					       ip - slot->bias, exact, row);
 		rcu_read_unlock();
 		row->origin += slot->bias;
 	}
@@ -241,8 +243,7 @@ static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned
 	u64 owner = slot->id;
 
 	lookup->misses += !!(methods & lookup->source.methods);
-	if (HAS_CACHE && slot->is_linked && (!slot->is_edited || methods & TABLES) &&
-	    make_shared_row(lookup, ip, exact, slot->is_edited ? TABLES : methods, row))
+	if (HAS_CACHE && slot->is_linked && make_shared_row(lookup, ip, exact, methods, row))
 		return;
 	if (!make_own_row(lookup, ip, exact, methods, row))
 		return;

@@ -132,24 +132,17 @@ TEST_F(each, a_row_that_the_page_cache_cannot_give_is_not_shared)
 	EXPECT_TRUE(is_whole(0));
 }
 
-/* A debugger's breakpoint must not cost a program its index and its checkpoints. */
-TEST_F(each, edited_code_has_the_rows_of_its_files_tables)
+TEST_F(each, a_process_that_has_changed_its_code_reads_its_own_memory)
 {
-	load_warm();
-	space_find(img.text)->map.flags |= EH_MAP_EDITED;
-	space_changed();
-	forge_rule();
-	EXPECT_TRUE(is_whole(0));
-	EXPECT_TRUE(chain.linked);
-}
+	static const u32 flags[] = { EH_MAP_EDITED, EH_MAP_VOLATILE };
 
-TEST_F(each, a_process_that_can_write_its_code_reads_its_own_memory)
-{
-	load_warm();
-	space_find(img.text)->map.flags |= EH_MAP_VOLATILE;
-	space_changed();
-	EXPECT_TRUE(is_whole(0));
-	EXPECT_FALSE(chain.linked);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		load_warm();
+		space_find(img.text)->map.flags |= flags[i];
+		space_changed();
+		EXPECT_TRUE(is_whole(0));
+		EXPECT_FALSE(chain.linked);
+	}
 }
 
 TEST_F(each, so_does_one_that_runs_what_is_no_segment_of_code)

@@ -218,13 +218,15 @@ TEST_F(each, the_worker_indexes_a_file_for_every_later_walk)
 	}
 }
 
-/* A uprobe gives the process its own copy of a page. */
-TEST_F(each, the_index_serves_a_process_with_uprobes)
+/* A uprobe or a breakpoint gives the process its own copy of a page. */
+TEST_F(each, the_index_serves_a_process_with_uprobes_or_a_debugger)
 {
-	load_records(WITHOUT_HEADER, 3000);
-	space_find(img.text)->map.flags |= EH_MAP_EDITED | EH_MAP_PROBED;
-	walk_with(CACHED, FUNC);
-	EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(3000)));
+	for (int probed = 0; probed < 2; probed++) {
+		load_records(WITHOUT_HEADER, 3000);
+		space_find(img.text)->map.flags |= EH_MAP_EDITED | probed * EH_MAP_PROBED;
+		walk_with(CACHED, FUNC);
+		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(3000)));
+	}
 }
 
 TEST_F(each, a_walk_with_no_cache_reads_each_fde_once)
