@@ -37,6 +37,19 @@ static void forge_rule(void)
 	poke_bytes(img.entries[1].fde + 17, CODE(DW_CFA_undefined, ra));
 }
 
+/* The file is cached, but not FUNC's row, which the process has forged in its own copy. */
+static void load_with_forged_copy(void)
+{
+	static u8 copy[4 * PAGE_SIZE];
+	struct area *area;
+
+	load_function(CODE(DW_CFA_nop, DW_CFA_nop));
+	walk(ROOT);
+	area = space_find(img.hdr);
+	area->bytes = memcpy(copy, area->bytes, area->map.end - area->map.start);
+	forge_rule();
+}
+
 static bool sees_forgery(void)
 {
 	return walk_with(CACHED, FUNC) == EH_OUTERMOST && chain.count == 1;
@@ -98,14 +111,7 @@ TEST_F(each, a_new_process_has_the_rows_wherever_it_has_the_file)
 /* The process has other bytes where its tables should be, and is the first to need the row. */
 TEST_F(each, rows_are_made_from_the_file_whatever_the_process_has)
 {
-	static u8 copy[4 * PAGE_SIZE];
-	struct area *area;
-
-	load_function(CODE(DW_CFA_nop, DW_CFA_nop));
-	walk(ROOT);
-	area = space_find(img.hdr);
-	area->bytes = memcpy(copy, area->bytes, area->map.end - area->map.start);
-	forge_rule();
+	load_with_forged_copy();
 	EXPECT_TRUE(is_whole(0));
 	next_process(0);
 	EXPECT_TRUE(is_whole(0));
@@ -115,14 +121,7 @@ TEST_F(each, rows_are_made_from_the_file_whatever_the_process_has)
 /* It then reads its own memory, and what it finds there must stay its own. */
 TEST_F(each, a_row_that_the_page_cache_cannot_give_is_not_shared)
 {
-	static u8 copy[4 * PAGE_SIZE];
-	struct area *area;
-
-	load_function(CODE(DW_CFA_nop, DW_CFA_nop));
-	walk(ROOT);
-	area = space_find(img.hdr);
-	area->bytes = memcpy(copy, area->bytes, area->map.end - area->map.start);
-	forge_rule();
+	load_with_forged_copy();
 	space.pages_absent = true;
 	task.no_worker = true;
 	EXPECT_TRUE(sees_forgery());
