@@ -251,8 +251,8 @@ static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned
 	/* A JIT's rows are known by their stamps, and so outlast any change to its mappings. */
 	if (image->text.flags & EH_MAP_VOLATILE && !image->has_header)
 		owner = lookup->view.process;
-	/* But no stamp covers all the code that was analysed. */
-	if (slot->is_linked || (image->text.flags & EH_MAP_VOLATILE &&
+	/* But no stamp covers all the code that was analysed, and ptrace can edit any. */
+	if (slot->is_linked || (image->text.flags & (EH_MAP_VOLATILE | EH_MAP_EDITED) &&
 				row->head.method == EH_BY_ANALYSIS))
 		owner = lookup->view.walk;
 	keep_recent(lookup, ip, owner, row);

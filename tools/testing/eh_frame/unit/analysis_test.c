@@ -64,6 +64,25 @@ TEST(x86_64_edited_code_is_not_taken_for_the_files)
 	EXPECT_EQ(2, chain.count);
 }
 
+/* A debugger's second write finds the page copied already, and changes no VMA. */
+TEST(x86_64_a_callers_edited_code_can_be_edited_again)
+{
+	/* ret; and in the caller: add $24, %rsp; ret */
+	begin(&eh_abi_x86_64, 32, CODE(0xc3));
+	poke_bytes(img.text + BARE + 32, CODE(0x48, 0x83, 0xc4, 24, 0xc3));
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	space_changed();
+	for (unsigned int size = 24; size <= 56; size += 32) {
+		poke_bytes(img.text + BARE + 35, CODE(size));
+		regs.val[abi->sp] = SP - size - 8;
+		poke(SP - size - 8, poke_call_to(img.text + BARE + 32, img.text + BARE));
+		for (int i = 0; i < 3; i++) {
+			EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
+			EXPECT_EQ(3, chain.count);
+		}
+	}
+}
+
 TEST(x86_64_saved_registers_reach_the_caller)
 {
 	/* pop %rbx; pop %rax; ret. The caller's CFA is in rbx. */
