@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Looking at the current task's mappings and their pages from any context: an
- * NMI, under a runqueue lock, or inside the memory manager itself. Nothing here
- * takes a lock, wakes a task or waits for a writer, and so all of it can fail.
+ * Looking at the current task's mappings from any context: an NMI, under a
+ * runqueue lock, or inside the memory manager itself. Nothing here takes a lock,
+ * wakes a task or waits for a writer, and so all of it can fail.
  *
  * The caller holds the RCU read lock.
  */
-#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/mm_inspect.h>
-#include <linux/pagemap.h>
-#include <linux/percpu.h>
-#include <linux/shmem_fs.h>
 
 static bool walk_to(struct inspect_vma *found, unsigned long addr)
 {
@@ -99,79 +95,4 @@ bool inspect_vma_unchanged(const struct inspect_vma *found)
 	if (!found->certain && READ_ONCE(found->vma->vm_lock_seq) == found->seq)
 		return false;
 	return inspect_vma_is_present(found);
-}
-
-/*
- * The last reference to a folio cannot be dropped here, as freeing it takes locks.
- * So it is parked until an interrupt. No new reference is given out meanwhile, which
- * bounds how many are parked.
- */
-struct parking {
-	atomic_t count;
-	struct folio *folios[INSPECT_MAX_FOLIOS];
-	struct irq_work work;
-};
-
-static void put_parked(struct irq_work *work)
-{
-	struct parking *parking = container_of(work, struct parking, work);
-
-	for (int i = 0; i < INSPECT_MAX_FOLIOS; i++) {
-		struct folio *folio = xchg(&parking->folios[i], NULL);
-
-		if (folio) {
-			atomic_dec(&parking->count);
-			folio_put(folio);
-		}
-	}
-}
-
-static DEFINE_PER_CPU(struct parking, parking) = { .work = IRQ_WORK_INIT(put_parked) };
-
-/**
- * inspect_folio_put() - folio_put() for any context
- * @folio: from inspect_folio_get(), with preemption disabled ever since
- */
-void inspect_folio_put(struct folio *folio)
-{
-	struct parking *here = this_cpu_ptr(&parking);
-
-	if (likely(atomic_add_unless(&folio->_refcount, -1, 1)))
-		return;
-
-	atomic_inc(&here->count);
-	/* An entry is free, though an interrupt can take it first and leave another. */
-	for (int i = 0; cmpxchg(&here->folios[i], NULL, folio);)
-		i = (i + 1) % INSPECT_MAX_FOLIOS;
-	irq_work_queue(&here->work);
-}
-
-/**
- * inspect_folio_get() - take a reference to an up-to-date folio in the page cache
- * @mapping: the page cache of a regular file. The caller does not hold its inode, and
- *           so must check afterwards that it has not been evicted
- * @index: the page
- *
- * filemap_get_folio() would spin on a folio that reclaim has frozen.
- *
- * Return: the folio, or NULL.
- */
-struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index)
-{
-	XA_STATE(xas, &mapping->i_pages, index);
-	struct folio *folio;
-
-	guard(preempt)();
-	/* Secret memory has neither, and is not in the kernel's own mapping. */
-	if ((!inspect_reads_into_cache(mapping) && !shmem_mapping(mapping)) ||
-	    atomic_read(this_cpu_ptr(&parking.count)))
-		return NULL;
-	folio = xas_load(&xas);
-	if (!folio || xa_is_internal(folio) || xa_is_value(folio) || !folio_try_get(folio))
-		return NULL;
-	if (folio == xas_reload(&xas) && folio_test_uptodate(folio) &&
-	    !folio_contain_hwpoisoned_page(folio))
-		return folio;
-	inspect_folio_put(folio);
-	return NULL;
 }

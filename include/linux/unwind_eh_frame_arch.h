@@ -133,8 +133,8 @@ u64 eh_arch_mm_id(struct mm_struct *mm);
  *
  * For CONFIG_UNWIND_USER_IMMEDIATE.
  *
- * Return: true if @user is complete, addresses in it mean what they say, and the
- * CPU is using the task's address space.
+ * Return: true if @user is complete and of an ABI that is described, addresses in it
+ * mean what they say, and the CPU is using the task's address space.
  */
 bool eh_arch_can_walk(struct pt_regs *user, struct pt_regs *event);
 
@@ -173,5 +173,8 @@ int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip);
  * Return: 0, or a negated &enum eh_reason.
  */
 int eh_read_user(struct eh_walk *walk, u64 addr, unsigned int size, u64 *val);
+
+/* True if return probes send the current task to @addr. This is safe in any context. */
+bool eh_is_uretprobe_trampoline(u64 addr);
 
 #endif /* _LINUX_UNWIND_EH_FRAME_ARCH_H */

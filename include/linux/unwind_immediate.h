@@ -13,26 +13,22 @@ struct pt_regs;
  * struct unwind_immediate - a request for a user stack, and its result
  * @entries: where to put the addresses, innermost first
  * @max_entries: how many fit
- * @ask_leaf: work out @from_link_register
+ * @tool_adds_caller: the stack is for the perf tool, which will add the caller of a leaf
+ *                    function from the link register. Leave that caller out
  * @nr: how many addresses there are
- * @from_link_register: the second is in the link register, has not been saved,
- *                      and is the caller of code that is in a file
- * @by_table: with @from_link_register, it is .eh_frame that says so
  */
 struct unwind_immediate {
 	unsigned long *entries;
 	unsigned int max_entries;
-	bool ask_leaf;
+	bool tool_adds_caller;
 	unsigned int nr;
-	bool from_link_register;
-	bool by_table;
 };
 
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
 /**
  * unwind_user_immediate() - unwind the current task's user stack now
- * @stack: the request, with the results zeroed
+ * @stack: the request
  * @event: the registers at the event, user or kernel; or NULL outside an NMI
  *
  * This never sleeps, faults a page in, spins or wakes a task. If it lacked

@@ -15,14 +15,17 @@
 
 static bool in_streaming_mode(void)
 {
+	u64 svcr;
+
 	if (!system_supports_sme())
 		return false;
 
 	/* The saved copy is out of date while the task's state is in the registers. */
-	guard(preempt)();
-	if (test_thread_flag(TIF_FOREIGN_FPSTATE))
-		return current->thread.svcr & SVCR_SM_MASK;
-	return read_sysreg_s(SYS_SVCR) & SVCR_SM_MASK;
+	preempt_disable();
+	svcr = test_thread_flag(TIF_FOREIGN_FPSTATE) ? current->thread.svcr :
+						       read_sysreg_s(SYS_SVCR);
+	preempt_enable();
+	return svcr & SVCR_SM_MASK;
 }
 
 /* AArch32 tasks never get here: see unwind_user_word_size(). */

@@ -133,8 +133,12 @@ static void return_borrowed_reg(struct eh_regs *regs, const struct uprobe_task *
 static bool in_trampoline(u64 ip)
 {
 #ifdef CONFIG_UNWIND_USER_NOWAIT
-	guard(rcu)();
-	return in_uprobe_trampoline_nowait(ip);
+	bool found;
+
+	rcu_read_lock();
+	found = in_uprobe_trampoline_nowait(ip);
+	rcu_read_unlock();
+	return found;
 #else
 	return in_uprobe_trampoline(ip);
 #endif
@@ -153,15 +157,13 @@ static bool at_optimized_call(struct eh_walk *walk, u64 ip)
 int eh_arch_leave_uprobe(struct eh_walk *walk, struct eh_regs *regs, u64 *ip)
 {
 	const struct uprobe_task *utask = current->utask;
-	u64 offset = *ip - uprobe_get_trampoline_vaddr();
+	const unsigned int offset = offset_in_page(*ip);
 
 	/* 32-bit tasks have only breakpoints. */
 	if (!user_64bit_mode(current_pt_regs()))
 		return 0;
-	if (*ip >= PAGE_SIZE && offset < ARRAY_SIZE(uretprobe_pushed))
+	if (offset < ARRAY_SIZE(uretprobe_pushed) && eh_is_uretprobe_trampoline(*ip - offset))
 		return leave_uretprobe(walk, regs, offset, ip);
-
-	offset = offset_in_page(*ip);
 	if (offset < ARRAY_SIZE(uprobe_pushed) && in_trampoline(*ip))
 		return leave_uprobe(walk, regs, offset, ip);
 

@@ -19,9 +19,9 @@ sframe := sources/sframe.o
 analysis := sources/effects.o sources/paths.o sources/callee.o sources/analysis.o
 analysis += sources/late_rows.o walk/own_record.o
 
-obj-y := $(core) memory/mapping.o entry/task.o entry/control.o
+obj-y := $(core) memory/mapping.o entry/task.o entry/deferred.o entry/control.o entry/main.o
 obj-$(CONFIG_UNWIND_USER_UPROBES) += walk/uprobes.o
-obj-$(CONFIG_UNWIND_USER_NOWAIT) += memory/nowait.o
+obj-$(CONFIG_UNWIND_USER_NOWAIT) += memory/nowait.o memory/file.o
 obj-$(CONFIG_UNWIND_USER_CACHE) += $(cache) cache/watch.o entry/fetch.o
 obj-$(CONFIG_UNWIND_USER_IMMEDIATE) += entry/immediate.o
 obj-$(CONFIG_UNWIND_USER_SFRAME) += $(sframe)

@@ -193,7 +193,10 @@ struct task_struct {
 #define current			(&(struct task_struct){})
 bool fatal_signal_pending(const void *unused);
 
-#define scoped_user_read_access_size(...)
+#define can_do_masked_user_access()		false
+#define masked_user_access_begin(ptr)		(ptr)
+#define user_read_access_begin(ptr, size)	true
+#define user_read_access_end()
 
 #ifdef OWN_MEMORY
 /* The benchmark unwinds itself. The kernel's count of disables is also in memory. */

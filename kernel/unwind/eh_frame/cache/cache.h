@@ -108,6 +108,10 @@ void eh_cache_reclaim(unsigned long bytes);
 void eh_cache_unlink(struct eh_cached *cached);
 void eh_cache_release(struct eh_cached *cached);
 
+/* Set up the watch and the shrinker; and drop every file, once no worker is left. */
+int eh_cache_start(void);
+void eh_cache_stop(void);
+
 /* The watch itself. It gives a zeroed structure with one reference, or NULL. */
 struct eh_cached *eh_watch_start(struct file *file);
 void eh_watch_stop(struct eh_cached *cached);

@@ -20,7 +20,7 @@ void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_ca
 	view->walk = new_id(view);
 	view->use_cache = IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && use_cache;
 	view->wants = false;
-	if (likely(view->use_cache && !src->reader->remote))
+	if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && likely(use_cache && !src->reader->remote))
 		process = eh_mapping_version(&seq);
 	/* An x86 process can change its word size as it runs. */
 	process = process ? process << 2 | eh_may_analyse(src) << 1 | (src->abi->word_size == 8) :

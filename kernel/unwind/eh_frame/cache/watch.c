@@ -8,6 +8,7 @@
 #include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include "cache.h"
 
@@ -18,6 +19,10 @@ struct watch {
 };
 
 static struct fsnotify_group *group __ro_after_init;
+static struct shrinker *shrinker;
+
+/* How many watches have yet to be freed. */
+static atomic_t watches;
 
 static struct fsnotify_mark *mark_of(struct eh_cached *cached)
 {
@@ -31,10 +36,12 @@ static struct watch *watch_of(struct fsnotify_mark *mark)
 
 struct eh_cached *eh_watch_start(struct file *file)
 {
-	struct watch *watch = group ? kzalloc_obj(*watch, GFP_KERNEL | __GFP_NOWARN) : NULL;
+	struct watch *watch = kzalloc_obj(*watch, GFP_KERNEL | __GFP_NOWARN);
+	struct inode *inode = file->f_mapping->host;
 
 	if (!watch)
 		return NULL;
+	atomic_inc(&watches);
 	fsnotify_init_mark(&watch->mark, group);
 	watch->mark.flags |= FSNOTIFY_MARK_FLAG_NO_IREF;
 	/*
@@ -45,7 +52,10 @@ struct eh_cached *eh_watch_start(struct file *file)
 	/* NFS and FUSE drop a changed file's pages when it is opened or read, with no event. */
 	if (file->f_path.dentry->d_flags & DCACHE_OP_REVALIDATE)
 		watch->mark.mask |= FS_OPEN | FS_ACCESS;
-	if (!fsnotify_add_inode_mark(&watch->mark, file->f_mapping->host, 0))
+	/* Events go by the path, which can be overlayfs's. Its inode then holds the real one. */
+	if (inode == file_inode(file))
+		inode = d_inode(file->f_path.dentry);
+	if (!fsnotify_add_inode_mark(&watch->mark, inode, 0))
 		return &watch->cached;
 	fsnotify_put_mark(&watch->mark);
 	return NULL;
@@ -87,6 +97,8 @@ static void free_watch(struct rcu_head *rcu)
 
 	eh_cache_release(&watch->cached);
 	kfree(watch);
+	if (atomic_dec_and_test(&watches))
+		wake_up_var(&watches);
 }
 
 static void free_mark(struct fsnotify_mark *mark)
@@ -100,14 +112,14 @@ static const struct fsnotify_ops ops = {
 	.free_mark		= free_mark,
 };
 
-static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
+static unsigned long count_pages(struct shrinker *self, struct shrink_control *sc)
 {
 	return DIV_ROUND_UP(READ_ONCE(eh_cache.bytes), PAGE_SIZE) ?: SHRINK_EMPTY;
 }
 
-static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
+static unsigned long scan_pages(struct shrinker *self, struct shrink_control *sc)
 {
-	const unsigned long before = count_pages(shrinker, sc);
+	const unsigned long before = count_pages(self, sc);
 
 	/* Destroying a mark takes the group's lock, under which memory is allocated. */
 	if (!(sc->gfp_mask & __GFP_FS) || before == SHRINK_EMPTY)
@@ -116,20 +128,31 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 	return before - min(before, READ_ONCE(eh_cache.bytes) / PAGE_SIZE);
 }
 
-static int __init eh_watch_init(void)
+int __init eh_cache_start(void)
 {
-	struct fsnotify_group *new = fsnotify_alloc_group(&ops, FSNOTIFY_GROUP_DUPS);
-	struct shrinker *shrinker = shrinker_alloc(0, "unwind-eh-frame");
-
-	if (IS_ERR(new) || !shrinker) {
-		shrinker_free(shrinker);
+	shrinker = shrinker_alloc(0, "unwind-eh-frame");
+	if (!shrinker)
 		return -ENOMEM;
+	group = fsnotify_alloc_group(&ops, FSNOTIFY_GROUP_DUPS);
+	if (IS_ERR(group)) {
+		shrinker_free(shrinker);
+		return PTR_ERR(group);
 	}
 	eh_cache.limit = min(totalram_pages() * PAGE_SIZE / EH_CACHE_SHARE, EH_CACHE_MAX_BYTES);
-	group = new;
 	shrinker->count_objects = count_pages;
 	shrinker->scan_objects = scan_pages;
 	shrinker_register(shrinker);
 	return 0;
 }
-fs_initcall(eh_watch_init);
+
+void eh_cache_stop(void)
+{
+	shrinker_free(shrinker);
+	eh_cache_reclaim(0);
+	/* Another task may be in the middle of dropping a file, for a write or an eviction. */
+	wait_var_event(&watches, !atomic_read(&watches));
+	/* The last of the callbacks must also have returned. */
+	fsnotify_wait_marks_destroyed();
+	rcu_barrier();
+	fsnotify_put_group(group);
+}

@@ -8,15 +8,16 @@
 #include <linux/seq_file.h>
 #include <linux/sysctl.h>
 #include <linux/trace_printk.h>
-#include <linux/unwind_eh_frame.h>
 
 #include "control.h"
+#include "main.h"
 #include "task.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/unwind_user.h>
 
-int eh_enabled __read_mostly = 1;
+/* No walk may start until all the parts have. */
+int eh_enabled __read_mostly;
 int eh_immediate_enabled __read_mostly = 1;
 int eh_analysis_enabled __read_mostly = 1;
 bool eh_use_cache __read_mostly = true;
@@ -91,21 +92,15 @@ void eh_report_walk(const struct eh_walk *walk, unsigned int frames)
 	this_cpu_add(counters.steps_fast, walk->fast_steps);
 	this_cpu_add(counters.cache_hits, walk->lookup.hits);
 	this_cpu_add(counters.cache_misses, walk->lookup.misses);
-	this_cpu_add(counters.unchecked, walk->stopped);
+	if (unlikely(walk->stopped))
+		this_cpu_inc(counters.unchecked);
 	report_end(frames, walk->end);
 }
 
-void unwind_eh_frame_report_fp_step(unsigned long ip, unsigned long sp, int err)
-{
-	if (tracepoint_enabled(unwind_user_step) || IS_ENABLED(CONFIG_UNWIND_USER_DEBUG))
-		eh_report_step(NULL, EH_BY_FRAME_POINTER, ip, sp,
-			       err ? EH_BAD_FRAME_POINTER : EH_OK);
-}
-
-void unwind_eh_frame_report_fp_walk(unsigned int frames, bool is_full)
+void eh_report_fp_walk(unsigned int frames, enum eh_reason reason)
 {
 	this_cpu_add(counters.steps[EH_BY_FRAME_POINTER], frames - 1);
-	report_end(frames, is_full ? EH_FULL : EH_BAD_FRAME_POINTER);
+	report_end(frames, reason);
 }
 
 static unsigned long total(unsigned long __percpu *counter)
@@ -175,15 +170,23 @@ static const struct ctl_table sysctls[] = {
 #endif
 };
 
-static int __init eh_control_init(void)
-{
-	struct dentry *dir = debugfs_create_dir("unwind_user", NULL);
+static struct ctl_table_header *sysctl_header;
+static struct dentry *dir;
 
+void __init eh_control_start(void)
+{
+	WRITE_ONCE(eh_enabled, 1);
+	sysctl_header = register_sysctl("kernel", sysctls);
+	dir = debugfs_create_dir("unwind_user", NULL);
+	/* Lockdown lets a file be read only if nobody may write it. */
 	debugfs_create_file("stats", 0400, dir, NULL, &stats_fops);
 	debugfs_create_bool("use_cache", 0600, dir, &eh_use_cache);
 	if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE))
 		debugfs_create_file_unsafe("cache_limit", 0600, dir, NULL, &cache_limit_fops);
-	register_sysctl_init("kernel", sysctls);
-	return 0;
 }
-late_initcall(eh_control_init);
+
+void eh_control_stop(void)
+{
+	debugfs_remove(dir);
+	unregister_sysctl_table(sysctl_header);
+}

@@ -16,6 +16,7 @@
 #include <linux/workqueue.h>
 
 #include "control.h"
+#include "main.h"
 #include "task.h"
 
 /**
@@ -152,12 +153,18 @@ unsigned int eh_fetches_pending(void)
 	return count;
 }
 
-static int __init eh_fetch_init(void)
+void __init eh_fetch_start(void)
 {
 	for (unsigned int i = 0; i < EH_MAX_FETCHES; i++) {
 		init_irq_work(&requests[i].irq_work, queue_fetch);
 		INIT_WORK(&requests[i].work, run_fetch);
 	}
-	return 0;
 }
-early_initcall(eh_fetch_init);
+
+void eh_fetch_stop(void)
+{
+	for (unsigned int i = 0; i < EH_MAX_FETCHES; i++) {
+		irq_work_sync(&requests[i].irq_work);
+		flush_work(&requests[i].work);
+	}
+}

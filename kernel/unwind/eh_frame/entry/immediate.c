@@ -2,21 +2,22 @@
 /*
  * A walk at the event, in whatever context that is.
  */
+#include <linux/init.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_immediate.h>
-#include <linux/unwind_user.h>
 
 #include "control.h"
+#include "main.h"
 #include "task.h"
 
 /* A walk can be interrupted by another, and a tracepoint in one can start another. */
-static DEFINE_PER_CPU(struct eh_walk, nested[EH_MAX_NESTING]);
+static struct eh_walk __percpu *nested[EH_MAX_NESTING] __read_mostly;
 static DEFINE_PER_CPU(unsigned int, depth);
 
 /* Only the outermost of them keeps recent rows. */
-static DEFINE_PER_CPU(struct eh_recent, recent);
+static struct eh_recent __percpu *recent __read_mostly;
 
 /*
  * Registers that are a copy can be older than the stack, as PEBS records are.
@@ -51,17 +52,34 @@ static void count(const struct eh_walk *walk, unsigned int level)
 	eh_count_immediate(EH_IMMEDIATE_UNCHECKED, walk->stopped);
 }
 
+/*
+ * perf adds a leaf's caller from the link register, one byte off so that it sees no
+ * duplicate. But it adds none at the end of a chain, nor where .debug_frame says that the
+ * register was saved. Where that may be, give the address as perf would.
+ */
+static void leave_caller_to_tool(const struct eh_walk *walk, struct unwind_immediate *stack)
+{
+	if (stack->nr < 2 || stack->entries[1] != walk->leaf_caller)
+		return;
+	if (stack->nr == 2 || !walk->leaf_has_table) {
+		stack->entries[1]--;
+		return;
+	}
+	stack->nr--;
+	memmove(&stack->entries[1], &stack->entries[2], (stack->nr - 1) * sizeof(long));
+}
+
 static void walk_at(unsigned int level, struct unwind_immediate *stack)
 {
-	struct eh_walk *walk = this_cpu_ptr(&nested[level]);
+	struct eh_walk *walk = this_cpu_ptr(nested[level]);
 
-	guard(rcu)();
-	walk->lookup.view.recent = level ? NULL : this_cpu_ptr(&recent);
+	rcu_read_lock();
+	walk->lookup.view.recent = level ? NULL : this_cpu_ptr(recent);
 	stack->nr = eh_walk_current(walk, EH_IMMEDIATE, stack->entries, stack->max_entries);
-	stack->from_link_register = stack->ask_leaf && stack->nr > 1 &&
-				    stack->entries[1] == walk->leaf_caller;
-	stack->by_table = walk->leaf_has_table;
+	if (stack->tool_adds_caller)
+		leave_caller_to_tool(walk, stack);
 	count(walk, level);
+	rcu_read_unlock();
 }
 
 bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event)
@@ -71,10 +89,10 @@ bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event
 	bool walks;
 
 	if (!unwind_user_immediate_enabled() || !stack->max_entries || !is_user_task(current) ||
-	    !user_mode(user) || !unwind_user_word_size(user))
+	    !user_mode(user))
 		return false;
 
-	guard(preempt)();
+	preempt_disable();
 	level = this_cpu_inc_return(depth) - 1;
 	walks = likely(level < EH_MAX_NESTING && can_walk(user, event));
 	/* An interrupt must see this level as taken for as long as it is in use. */
@@ -84,5 +102,25 @@ bool unwind_user_immediate(struct unwind_immediate *stack, struct pt_regs *event
 	barrier();
 	this_cpu_dec(depth);
 	eh_count_immediate(EH_IMMEDIATE_DECLINED, !walks);
+	preempt_enable();
 	return walks;
+}
+
+int __init eh_immediate_start(void)
+{
+	recent = alloc_percpu(struct eh_recent);
+	for (unsigned int i = 0; i < EH_MAX_NESTING; i++) {
+		nested[i] = alloc_percpu(struct eh_walk);
+		if (!nested[i])
+			return -ENOMEM;
+	}
+	return recent ? 0 : -ENOMEM;
+}
+
+/* This also undoes a start that has failed. */
+void eh_immediate_stop(void)
+{
+	for (unsigned int i = 0; i < EH_MAX_NESTING; i++)
+		free_percpu(nested[i]);
+	free_percpu(recent);
 }

@@ -100,11 +100,13 @@ static inline void eh_describe_inode(struct mm_struct *mm, const struct dentry *
 	if (S_ISREG(inode->i_mode) && shmem_mapping(inode->i_mapping))
 		map->flags |= EH_MAP_MEMORY;
 	if (unlikely(opened)) {
-		guard(rcu)();
-		const struct file *exe = rcu_dereference(mm->exe_file);
+		const struct file *exe;
 
+		rcu_read_lock();
+		exe = rcu_dereference(mm->exe_file);
 		if (exe && READ_ONCE(exe->f_inode) == d_inode_rcu(opened))
 			map->flags |= EH_MAP_PROGRAM;
+		rcu_read_unlock();
 	}
 }
 

@@ -109,31 +109,6 @@ int eh_file_read(struct file *file, u64 pos, void *buf, size_t size)
 	return inspect_read_file(file, pos, buf, size, true);
 }
 
-void eh_file_describe(struct file *file, struct eh_mapping *map)
-{
-	*map = (struct eh_mapping){ .flags = EH_MAP_READ };
-	eh_describe_file(file, map);
-	eh_describe_inode(NULL, NULL, map);
-	map->end = map->size;
-}
-
-bool eh_file_is_unchanged(const struct eh_mapping *map)
-{
-	const struct inode *inode = eh_inode_of(map);
-
-	return !inode_is_open_for_write(inode) && eh_ctime_of(inode) == map->ctime &&
-	       i_size_read(inode) == map->size;
-}
-
-u64 eh_mapping_version(u32 *seq)
-{
-	unsigned int count = 0;
-
-	mmap_lock_speculate_try_begin(current->mm, &count);
-	*seq = count & ~1;
-	return IS_ENABLED(CONFIG_PER_VMA_LOCK) ? eh_arch_mm_id(current->mm) : 0;
-}
-
 u64 eh_mapping_initial_sp(struct mm_struct *mm)
 {
 	return READ_ONCE(mm->start_stack);
@@ -148,3 +123,10 @@ void eh_mapping_hide_breakpoint(u64 addr, u64 *code)
 		memcpy(code, &utask->auprobe->insn, UPROBE_SWBP_INSN_SIZE);
 #endif
 }
+
+#ifdef CONFIG_UPROBES
+bool eh_is_uretprobe_trampoline(u64 addr)
+{
+	return addr == uprobe_get_trampoline_vaddr();
+}
+#endif

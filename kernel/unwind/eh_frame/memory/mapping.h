@@ -104,9 +104,9 @@ void eh_file_describe(struct file *file, struct eh_mapping *map);
 bool eh_file_is_unchanged(const struct eh_mapping *map);
 
 /*
- * Returns a number that no other address space has had, or 0 if changes are not counted.
- * @seq moves on when a change to the mappings is complete. Until then no thread can rely
- * on the change, so a walk may take the mappings to be as they were.
+ * Returns a number that no other address space has had. @seq moves on when a change to the
+ * mappings is complete. Until then no thread can rely on the change, so a walk may take the
+ * mappings to be as they were.
  */
 u64 eh_mapping_version(u32 *seq);
 

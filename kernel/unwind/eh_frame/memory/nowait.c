@@ -11,8 +11,6 @@
 #include "describe.h"
 #include "pages.h"
 
-static_assert(EH_MAX_NESTING * (EH_PEEK_PAGES + 1) + 1 <= INSPECT_MAX_FOLIOS);
-
 static bool find(u64 addr, enum eh_side side, struct eh_mapping *map, struct eh_backing *backing)
 {
 	struct inspect_vma found __uninitialized;
@@ -52,43 +50,42 @@ static bool find(u64 addr, enum eh_side side, struct eh_mapping *map, struct eh_
 
 bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map)
 {
-	guard(rcu)();
-	return find(addr, side, map, NULL);
+	bool found;
+
+	rcu_read_lock();
+	found = find(addr, side, map, NULL);
+	rcu_read_unlock();
+	return found;
+}
+
+u64 eh_mapping_version(u32 *seq)
+{
+	unsigned int count = 0;
+
+	mmap_lock_speculate_try_begin(current->mm, &count);
+	*seq = count & ~1;
+	return eh_arch_mm_id(current->mm);
 }
 
 struct file *eh_mapping_get_file(u64 addr)
 {
 	struct inspect_vma found __uninitialized;
-	struct file *file;
+	struct file *file = NULL;
 
-	guard(rcu)();
-	if (!inspect_vma_find(&found, addr, false) || !found.vma)
-		return NULL;
-	file = READ_ONCE(found.vma->vm_file);
+	rcu_read_lock();
+	if (inspect_vma_find(&found, addr, false) && found.vma)
+		file = READ_ONCE(found.vma->vm_file);
 	/* get_file_active() would call fput() if it lost a race. */
-	return file && inspect_vma_unchanged(&found) && file_ref_get(&file->f_ref) ? file : NULL;
+	if (file && !(inspect_vma_unchanged(&found) && file_ref_get(&file->f_ref)))
+		file = NULL;
+	rcu_read_unlock();
+	return file;
 }
 
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
 	backing->has_pages = false;
 	return find(addr, EH_AT, &backing->map, backing);
-}
-
-bool eh_page_get(struct eh_page *page, u64 file, u64 pos)
-{
-	page->folio = inspect_folio_get((void *)(unsigned long)file, pos >> PAGE_SHIFT);
-	if (page->folio)
-		page->bytes = folio_address(page->folio) + (pos - folio_pos(page->folio));
-	return page->folio;
-}
-
-void eh_page_put(struct eh_page *page, enum eh_mode mode)
-{
-	if (page->folio && mode == EH_IMMEDIATE)
-		inspect_folio_put(page->folio);
-	else if (page->folio)
-		folio_put(page->folio);
 }
 
 bool eh_backing_get_page(struct eh_page *page, const struct eh_backing *backing, u64 pos)
@@ -116,13 +113,17 @@ bool eh_mapping_read_nowait(u64 addr, u64 file, u64 pos, void *buf, size_t size)
 {
 	struct eh_backing backing __uninitialized;
 	struct eh_page page __uninitialized;
+	bool found;
 
-	guard(preempt)();
-	guard(rcu)();
-	if (!eh_backing_find(addr, &backing) || backing.map.file != file ||
-	    !eh_backing_get_page(&page, &backing, pos & PAGE_MASK))
-		return false;
-	memcpy(buf, page.bytes + offset_in_page(pos), size);
-	eh_page_put(&page, EH_IMMEDIATE);
-	return true;
+	preempt_disable();
+	rcu_read_lock();
+	found = eh_backing_find(addr, &backing) && backing.map.file == file &&
+		eh_backing_get_page(&page, &backing, pos & PAGE_MASK);
+	if (found) {
+		memcpy(buf, page.bytes + offset_in_page(pos), size);
+		eh_page_put(&page, EH_IMMEDIATE);
+	}
+	rcu_read_unlock();
+	preempt_enable();
+	return found;
 }

@@ -199,15 +199,19 @@ static __always_inline bool eh_load(u64 addr, u64 *val, unsigned int size)
 {
 	const u64 __user *ptr = (const u64 __user *)(unsigned long)addr;
 
-	scoped_user_read_access_size(ptr, size, fault) {
-		if (size == 4)
-			unsafe_get_user(*val, (const u32 __user *)ptr, fault);
-		unrolled_count(8)
-		for (unsigned int i = 0; i < size / 8; i++)
-			unsafe_get_user(val[i], ptr + i, fault);
-	}
+	if (can_do_masked_user_access())
+		ptr = masked_user_access_begin(ptr);
+	else if (!user_read_access_begin(ptr, size))
+		return false;
+	if (size == 4)
+		unsafe_get_user(*val, (const u32 __user *)ptr, fault);
+	unrolled_count(8)
+	for (unsigned int i = 0; i < size / 8; i++)
+		unsafe_get_user(val[i], ptr + i, fault);
+	user_read_access_end();
 	return true;
 fault:
+	user_read_access_end();
 	return false;
 }
 

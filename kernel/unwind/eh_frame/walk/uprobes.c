@@ -38,7 +38,7 @@ u64 eh_see_through_uretprobe(const struct eh_abi *abi, u64 ip, u64 sp)
 {
 	if (!eh_has_uprobes())
 		return ip;
-	if (ip != uprobe_get_trampoline_vaddr())
+	if (!eh_is_uretprobe_trampoline(ip))
 		return leave_copy(ip);
 	/* Where a call pushes its return address, the probe was set with that pushed. */
 	return uprobe_return_address(sp - (abi->lr == EH_REG_NONE ? abi->word_size : 0));

@@ -50,7 +50,8 @@ static void start(struct eh_walk *walk, u64 ip)
 	frame->guessed = false;
 	frame->by_record = false;
 	frame->likely_sp = 0;
-	memset(&walk->end, 0, offsetof(struct eh_walk, history) - offsetof(struct eh_walk, end));
+	memset((u8 *)walk + offsetof(struct eh_walk, end), 0,
+	       offsetof(struct eh_walk, history) - offsetof(struct eh_walk, end));
 	eh_lookup_open(lookup, abi, &walk->reader, walk->methods);
 	eh_view_open(&lookup->view, &lookup->source, walk->use_cache);
 	eh_leave_uprobes(walk);
