@@ -14,7 +14,9 @@ export PYTHONDONTWRITEBYTECODE=1
 linux_series=7.3
 guest_suite=trixie
 arches=(x86_64 arm64)
-kernels=(release debug stock)
+host_arch=${HOSTTYPE/aarch64/arm64}
+kernels=(release debug stock stock-debug)
+debian_kernels=(debian-6.1 debian-6.12 debian-7.3)
 
 say()
 {
@@ -151,5 +153,7 @@ run_python()
 . "$project/scripts/lib/debian.sh"
 # shellcheck source=scripts/lib/kernel.sh
 . "$project/scripts/lib/kernel.sh"
+# shellcheck source=scripts/lib/debian_kernel.sh
+. "$project/scripts/lib/debian_kernel.sh"
 # shellcheck source=scripts/lib/guest.sh
 . "$project/scripts/lib/guest.sh"

@@ -61,12 +61,12 @@ debian_mirror()
 }
 
 # private_apt ARG...: apt-get for $debian_arch, with nothing installed. The release
-# is the guest's, unless $other_suite names one.
+# is the guest's, unless $other_suite names one. $apt can name another of apt's programs.
 private_apt()
 {
 	local state=$cache/apt/$debian_arch${other_suite-}
 
-	apt-get -q -o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=- \
+	"${apt-apt-get}" -q -o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=- \
 		-o Dir::Etc::preferences=- -o Dir::Etc::preferencesparts="$state/empty/partial" \
 		-o Dir::State="$state" -o Dir::State::status="$state/status" \
 		-o Dir::Cache="$state" -o Dir::Cache::archives="$state/archives" \
@@ -90,7 +90,7 @@ open_apt()
 	mkdir -p "$state"/{lists,archives,empty}/partial
 	: >"$state/status"
 	printf "%s [signed-by=$key] %s %s main\n" \
-		deb "$mirror" "${other_suite-$guest_suite}" \
+		deb "$mirror" "${other_suite:-$guest_suite}" \
 		deb-src "$mirror" "$guest_suite" \
 		deb "$mirror" "$guest_suite-backports" >"$state/sources.list"
 	step "reading Debian's $debian_arch package lists" "$state/log" \
@@ -171,7 +171,7 @@ host_programs()
 {
 	local root libraries program
 
-	root=$(debian_tree "$(uname -m | sed s/aarch64/arm64/)" "$1") || return
+	root=$(debian_tree "$host_arch" "$1") || return
 	libraries=$root/usr/lib/$(uname -m)-linux-gnu
 	mkdir -p "$root/start"
 	for program in "${@:2}"; do

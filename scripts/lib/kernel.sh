@@ -170,11 +170,13 @@ kbuild()
 # config_fragments KERNEL: prints what $arch's KERNEL adds to tinyconfig.
 config_fragments()
 {
-	local own=$project/configs/$arch-$1.config
+	local own=$project/configs/$arch-${1#stock-}.config
 
 	cat "$project"/configs/{common,"$arch"}.config
-	[[ $1 == stock ]] || cat "$project/configs/release.config"
-	[[ $1 != debug ]] || cat "$project/configs/debug.config"
+	[[ $1 == stock* ]] || cat "$project/configs/release.config"
+	[[ $1 != *debug ]] || cat "$project/configs/debug.config"
+	[[ $1 != debug ]] || echo CONFIG_UNWIND_USER_DEBUG=y
+	[[ $1 != stock-debug ]] || cat "$project/configs/module.config"
 	[[ ! -f $own ]] || cat "$own"
 }
 

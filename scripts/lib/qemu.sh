@@ -34,7 +34,7 @@ add_machine()
 	x86_64) qemu+=(-machine pc -cpu max); console=ttyS0 ;;
 	arm64)  qemu+=(-machine "virt${EH_FRAME_MTE:+,mte=on}" -cpu 'max,pauth-impdef=on')
 		# The debug kernel takes the PMU's interrupts as pseudo-NMIs, which need a GICv3.
-		if [[ $kernel == debug ]]; then
+		if [[ $kernel == *debug ]]; then
 			qemu+=(-machine gic-version=3)
 			append+=" irqchip.gicv3_pseudo_nmi=1"
 		fi
@@ -53,7 +53,7 @@ add_machine()
 	qemu[-1]=${qemu[-1]//[$'\n\t']/ }
 	# Under KASAN and kmemleak, ACPI's interpreter takes minutes to route interrupts.
 	# The older table of CPUs that serves instead lists one for each socket.
-	[[ $arch-$kernel != x86_64-debug ]] || qemu[-1]+=" acpi=off"
+	[[ $arch-$kernel != x86_64-*debug ]] || qemu[-1]+=" acpi=off"
 }
 
 # add_share TAG FOLDER

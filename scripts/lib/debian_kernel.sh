@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+#
+# Debian's own binary kernels, which are named debian-SERIES or debian-SERIES-FLAVOUR,
+# with what it takes to boot one and to build a module for it.
+
+# The modules that a guest needs to reach its disk and the host.
+boot_modules=(virtio_pci virtio_blk virtio_console erofs overlay 9p 9pnet_virtio)
+
+# set_debian_kernel NAME: sets its compiler, and its release if that is not the guest's.
+set_debian_kernel()
+{
+	[[ $1 =~ ^debian-([0-9]+\.[0-9]+)(-rt|-cloud)?$ ]] || return
+	series=${BASH_REMATCH[1]} flavour=${BASH_REMATCH[2]}
+	kernel_suite='' gcc=gcc-14
+	[[ $series != 6.1 ]] || kernel_suite=bookworm gcc=gcc-12
+}
+
+# relink ROOT FOLDER...: lets the host run their programs, with the libraries of the release in ROOT.
+relink()
+{
+	local libraries=$1/usr/lib/$HOSTTYPE-linux-gnu file loader
+
+	while read -rd '' file; do
+		loader=$(patchelf --print-interpreter "$file" 2>/dev/null) || continue
+		patchelf --set-interpreter "$libraries/${loader##*/}" "$file" &&
+			patchelf --force-rpath --set-rpath "$libraries" "$file" || return
+	done < <(find "${@:2}" -type f -perm -u+x -print0)
+}
+
+unpack_compiler_here()
+{
+	local package=$gcc other_suite=$kernel_suite
+
+	[[ $arch == "$host_arch" ]] || package+=-${cpu/_/-}-linux-gnu
+	unpack_packages "$host_arch" . "$package" pahole &&
+		relink "${PWD%.new}" usr/bin usr/lib*/gcc*
+}
+
+# debian_compiler: prints the root of the compiler that the kernel was built with.
+debian_compiler()
+{
+	need_packages make patchelf
+	fetch_once "$cache/debian/$arch-$gcc" unpack_compiler_here
+}
+
+# packages_named PATTERN: prints them, with the highest version last.
+packages_named()
+{
+	apt=apt-cache private_apt pkgnames linux- | grep -Ex "$1" | sort -V
+}
+
+# download_kernel: puts its packages in the current folder, and prints its release.
+download_kernel()
+(
+	local own=$flavour-$debian_arch version packages
+
+	open_apt "$arch"
+	version=$(packages_named "linux-headers-$series\.[0-9]+(-[0-9]+|\+deb[0-9]+)$own" | tail -n 1)
+	[[ $version ]] || die "Debian's mirror has no Linux $series$flavour for $arch"
+	version=${version#linux-headers-} version=${version%"$own"}
+	# Debian has split its packages in several ways.
+	mapfile -t packages < <(packages_named \
+		"linux-(image|binary|base|modules|headers)-${version/+/.}($own|-common($flavour)?)")
+	step "downloading Debian's Linux $version$own" "$PWD/log" private_apt download "${packages[@]}"
+	echo "$version$own"
+)
+
+# The rest of Debian's 4,000 modules would only take time.
+extract_kernel_packages()
+{
+	local file kept='fs|lib|crypto|arch|net/9p|drivers/(block|char|dax|firmware|nvdimm|virtio)'
+
+	for file in ./*.deb; do
+		dpkg-deb -x "$file" . && rm "$file" || return
+	done
+	[[ ! -d lib ]] || { cp -al lib usr && rm -r lib; } || return
+	ln -s usr/lib lib
+	find lib/modules/*/kernel -regextype egrep -type f ! -regex ".*/kernel/($kept)/.*" -delete
+}
+
+# Debian's headers and its links to them expect to be in /usr.
+move_headers()
+{
+	local root=${PWD%.new}
+
+	sed -i "s|/usr/src/|$root/usr/src/|" "usr/src/linux-headers-$1/Makefile" &&
+		ln -s "usr/src/linux-headers-$1" headers &&
+		relink "$2" usr/lib/linux-kbuild-*
+}
+
+make_initramfs()
+{
+	local busybox
+
+	busybox=$(other_suite='' debian_binary "$arch" busybox-static) || return
+	mkdir -p initramfs/{dev,mnt} && cp "$busybox/usr/bin/busybox" initramfs || return
+	install "$project/scripts/guest/initramfs" initramfs/init
+	modprobe -C /dev/null -d . -S "$1" --show-depends -a "${boot_modules[@]}" |
+		awk '$1 == "insmod" && !seen[$2]++ { printf "%02d %s\n", ++count, $2 }' |
+		while read -r number file; do
+			xzcat -f "$file" >"initramfs/$number.ko"
+		done
+	(cd initramfs && find . | cpio --quiet -o -H newc -R 0:0) >initrd && rm -r initramfs
+}
+
+unpack_debian_kernel_here()
+{
+	local other_suite=$kernel_suite compiler release kbuild
+
+	compiler=$(debian_compiler) || return
+	need_packages cpio kmod xz-utils
+	release=$(download_kernel) || return
+	kbuild=$(dpkg-deb -f "linux-headers-${release}_"*.deb Depends | grep -o 'linux-kbuild-[^ ,]*')
+	(open_apt "$host_arch" && private_apt -q download "$kbuild") &&
+		extract_kernel_packages && move_headers "$release" "$compiler" &&
+		depmod -b . "$release" 2>/dev/null && make_initramfs "$release" || return
+	ln -s "$(find boot usr/lib/modules -type f -name 'vmlinuz*' | head -n 1)" image
+}
+
+# debian_kernel NAME: prints a folder that has its image, initrd, headers and lib/modules.
+debian_kernel()
+(
+	set_debian_kernel "$1" && fetch_once "$cache/debian/$arch-$1" unpack_debian_kernel_here
+)
+
+# module_make KERNEL OUTPUT [MAKE_ARG...]: make, for the module of one of $arch's kernels.
+module_make()
+(
+	local headers=$cache/build/$arch-$1 compiler
+
+	if set_debian_kernel "$1"; then
+		headers=$(debian_kernel "$1")/headers && compiler=$(debian_compiler) || exit
+		PATH=$compiler/usr/bin:$PATH
+	fi
+	# The module has no use for debug information, which takes a third of the time.
+	make -C "$project/module" -j"${EH_FRAME_JOBS:-$(nproc)}" KDIR="$headers" O="$2" ARCH="$arch" \
+		CROSS_COMPILE="$cross" CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}"
+)
+
+# build_module KERNEL: brings its module up to date, shows any warning, and prints its path.
+build_module()
+(
+	local output=$cache/build/$arch-$1-module stamp
+
+	lock "${output##*/}"
+	# Even a make with nothing to do takes seconds.
+	stamp=$(cd "$project" && find module kernel arch include mm -path module/build -prune -o \
+		-type f ! -name '*.ko' -printf "$project/%p %T@\n" | sort |
+		cat - "$cache/build/$arch-$1/stamp" 2>/dev/null | sha256sum)
+	if [[ $stamp != "$(cat "$output/stamp" 2>/dev/null)" && (! ${EH_FRAME_NO_BUILD-} || ! -f $output.ko) ]]; then
+		step "building the module for $arch $1" "$output/log" module_make "$1" "$output"
+		grep -iA4 'warning:' "$output/log" >&2 || true
+		# A rename, so that no guest loads half a file.
+		cp "$output/unwind_eh_frame.ko" "$output.new" && mv "$output.new" "$output.ko" || exit
+		echo "$stamp" >"$output/stamp"
+	fi
+	echo "$output.ko"
+)
