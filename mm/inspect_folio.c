@@ -35,7 +35,16 @@ static void put_parked(struct irq_work *work)
 	}
 }
 
-static DEFINE_PER_CPU(struct parking, parking) = { .work = IRQ_WORK_INIT(put_parked) };
+static DEFINE_PER_CPU(struct parking, parking);
+
+/* A static initializer would not do: older kernels do not relocate a module's per-CPU data. */
+void __init inspect_folio_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		init_irq_work(&per_cpu(parking, cpu).work, put_parked);
+}
 
 /**
  * inspect_folio_put() - folio_put() for any context

@@ -4,6 +4,7 @@
 #
 # KDIR	that kernel's headers; the default is the running kernel's
 # O	where to build; the default is build, and the module is then copied here
+# TARGETS	objects to compile in place of the module, such as module/hooks.o
 
 release := $(or $(KERNELRELEASE),$(shell uname -r))
 KDIR ?= /lib/modules/$(release)/build
@@ -16,7 +17,7 @@ MAKEOVERRIDES := $(filter-out O=% KERNELRELEASE=%,$(MAKEOVERRIDES))
 export KDIR folder
 
 all: links
-	$(MAKE) -C "$$KDIR" M="$$(realpath "$$folder")" modules
+	$(MAKE) -C "$$KDIR" M="$$(realpath "$$folder")" $(or $(TARGETS),modules)
 	$(if $(O),,cp build/unwind_eh_frame.ko .)
 
 check:

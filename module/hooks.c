@@ -92,8 +92,9 @@ static int __init set_hook(struct eh_hook *hook)
 	} else {
 		err = register_ftrace_function(&hook->ops);
 		if (err)
-			pr_err("not loaded: ftrace has refused the hook on %s() (error %d); %s\n",
-			       hook->name, err, "it needs the sysctl kernel.ftrace_enabled=1");
+			pr_err("not loaded: ftrace has refused the hook on %s() (error %d)%s\n",
+			       hook->name, err,
+			       err == -EBUSY ? "; run: sysctl kernel.ftrace_enabled=1" : "");
 	}
 	if (err)
 		ftrace_free_filter(&hook->ops);

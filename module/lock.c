@@ -28,6 +28,8 @@ struct parking {
 	struct irq_work work;
 };
 
+static DEFINE_PER_CPU(struct parking, parking);
+static DEFINE_PER_CPU(struct eh_lock *, innermost);
 static struct workqueue_struct *drop_queue;
 
 static void drop_mm(struct work_struct *work)
@@ -54,9 +56,6 @@ static void release_parked(struct irq_work *work)
 		}
 	}
 }
-
-static DEFINE_PER_CPU(struct parking, parking) = { .work = IRQ_WORK_INIT(release_parked) };
-static DEFINE_PER_CPU(struct eh_lock *, innermost);
 
 static void park(struct mm_struct *mm)
 {
@@ -101,6 +100,10 @@ void eh_lock_close(struct eh_lock *lock)
 
 int __init eh_lock_start(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		init_irq_work(&per_cpu(parking, cpu).work, release_parked);
 	eh_learn_rwsem();
 	drop_queue = alloc_workqueue("unwind_eh_frame", WQ_UNBOUND, 0);
 	return drop_queue ? 0 : -ENOMEM;

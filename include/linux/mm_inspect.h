@@ -37,6 +37,8 @@ bool inspect_vma_unchanged(const struct inspect_vma *found);
 /* How many references one CPU can have at a time, that it drops by inspect_folio_put(). */
 #define INSPECT_MAX_FOLIOS	133
 
+/* The first of these is called once, before the others. */
+void inspect_folio_init(void);
 struct folio *inspect_folio_get(struct address_space *mapping, pgoff_t index);
 void inspect_folio_put(struct folio *folio);
 

@@ -11,12 +11,30 @@
 #endif
 
 #ifdef CONFIG_ARM64
+#include <asm/insn.h>
 #include <asm/sysreg.h>
 
 #ifndef TTBRx_EL1_ASID_MASK
 #define TTBRx_EL1_ASID_MASK	GENMASK(63, 48)
 #define TTBRx_EL1_CnP		BIT(0)
 #endif
+
+#ifndef HAVE_INSN_IS_ADD_EXT
+#define aarch64_insn_is_add_ext(code)	(((code) & 0x7fe00000) == 0x0b200000)
+#define aarch64_insn_is_sub_ext(code)	(((code) & 0x7fe00000) == 0x4b200000)
+#endif
+
+#ifndef HAVE_INSN_IS_CLASS_BRANCH_SYS
+#define aarch64_insn_is_class_branch_sys(code)	(((code) & 0x1c000000) == 0x14000000)
+#endif
+
+/* These two have not always been inline, and were not exported. */
+#define aarch64_insn_is_branch_imm(code)						\
+	(aarch64_insn_is_b(code) || aarch64_insn_is_bl(code) || aarch64_insn_is_bcond(code) ||	\
+	 aarch64_insn_is_tbz(code) || aarch64_insn_is_tbnz(code) ||			\
+	 aarch64_insn_is_cbz(code) || aarch64_insn_is_cbnz(code))
+#define aarch64_insn_is_branch(code)							\
+	(aarch64_insn_is_branch_imm(code) || ((code) & 0xfe000000) == 0xd6000000)
 #endif
 
 #endif /* _EH_COMPAT_ARCH_H */

@@ -6,6 +6,9 @@
 #ifndef _EH_COMPAT_H
 #define _EH_COMPAT_H
 
+/* mmap_lock.h does not stand alone. */
+#include <linux/rcuwait.h>
+
 #include <linux/mmap_lock.h>
 #include <linux/sched.h>
 #include <linux/slab.h>

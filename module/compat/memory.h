@@ -65,7 +65,7 @@ static inline bool eh_mm_version(struct mm_struct *mm, unsigned int *seq)
 #define inode_get_ctime_nsec(inode)	((inode)->i_ctime.tv_nsec)
 #endif
 
-#ifndef VM_MAYBE_GUARD
+#ifndef HAVE_VM_MAYBE_GUARD
 #define VM_MAYBE_GUARD	0
 #endif
 

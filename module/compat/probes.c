@@ -41,6 +41,14 @@ EXISTS(register_sysctl_sz);
 EXISTS(sort_nonatomic);
 #elif defined(PROBE_KVMEMDUP)
 EXISTS(kvmemdup);
+#elif defined(PROBE_VM_MAYBE_GUARD)
+EXISTS(VM_MAYBE_GUARD);
 #elif defined(PROBE_AUPROBE)
 HAS(uprobe_task, auprobe);
+#elif defined(PROBE_INSN_IS_ADD_EXT)
+#include <asm/insn.h>
+EXISTS(aarch64_insn_is_add_ext);
+#elif defined(PROBE_INSN_IS_CLASS_BRANCH_SYS)
+#include <asm/insn.h>
+EXISTS(aarch64_insn_is_class_branch_sys);
 #endif

@@ -4,6 +4,10 @@
 # Compiles the project's part of the kernel and nothing else, for the suites
 # that look for warnings.
 
+# Debian's sparse predates this keyword, and kbuild then skips it with a warning.
+# shellcheck disable=SC2034 # for the suites
+sparse='sparse -D__typeof_unqual__=__typeof__'
+
 # The project's own files in the kernel proper.
 own_files()
 {

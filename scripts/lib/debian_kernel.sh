@@ -4,8 +4,8 @@
 # Debian's own binary kernels, which are named debian-SERIES or debian-SERIES-FLAVOUR,
 # with what it takes to boot one and to build a module for it.
 
-# The modules that a guest needs to reach its disk and the host.
-boot_modules=(virtio_pci virtio_blk virtio_console erofs overlay 9p 9pnet_virtio)
+# The modules that a guest needs to reach its disk and the host, and for images of others.
+boot_modules=(virtio_pci virtio_blk virtio_console erofs overlay loop 9p 9pnet_virtio)
 
 # set_debian_kernel NAME: sets its compiler, and its release if that is not the guest's.
 set_debian_kernel()

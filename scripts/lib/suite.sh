@@ -72,6 +72,8 @@ guest_tap()
 	tap_from "$1 $kernel${EH_FRAME_IMMEDIATE:+ immediate}" "$project/scripts/run" --arch "$1" --kernel "$kernel" "${@:3}"
 }
 
+module_tests=../../../../module/tests/tests.mk
+
 # build_selftests ARCH [MAKE_ARG...]: prints the folder that they are built in.
 build_selftests()
 (
@@ -84,7 +86,7 @@ build_selftests()
 	# make cannot take a space in the checkout's path, so it builds a copy.
 	sources+=-$arch
 	mkdir -p "$sources" "$output"
-	(cd "$project" && rsync -aR --delete tools kernel include "$sources") || exit
+	(cd "$project" && rsync -aR --delete tools kernel include module/tests "$sources") || exit
 	step "building the $arch selftests" "$output.log" \
 		make -C "$sources/tools/testing/selftests/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
 		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$arch" CROSS_COMPILE="$cross" "$@"
@@ -151,6 +153,23 @@ short_form_has_one_arch()
 		skip "$other" "needs --long"
 	done
 	arches=("${arches[0]}")
+}
+
+# for_each_debian_kernel COMMAND...: with $arch and $kernel set. The short form has only one.
+for_each_debian_kernel()
+{
+	local name kernel
+
+	for name in "${arches[@]}"; do
+		set_arch "$name"
+		for kernel in "${debian_kernels[@]}"; do
+			if [[ ${EH_FRAME_LONG-} || $arch-$kernel == x86_64-debian-6.12 ]]; then
+				"$@"
+			else
+				skip "$arch $kernel" "needs --long"
+			fi
+		done
+	done
 }
 
 # exits_with STATUS PATTERN COMMAND...: and prints something that matches.

@@ -6,6 +6,7 @@
 #include <linux/fsnotify_backend.h>
 #include <linux/init.h>
 #include <linux/mm.h>
+#include <linux/mm_inspect.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
@@ -18,7 +19,7 @@ struct watch {
 	struct rcu_head rcu;
 };
 
-static struct fsnotify_group *group __ro_after_init;
+static struct fsnotify_group *group;
 static struct shrinker *shrinker;
 
 /* How many watches have yet to be freed. */
@@ -130,6 +131,7 @@ static unsigned long scan_pages(struct shrinker *self, struct shrink_control *sc
 
 int __init eh_cache_start(void)
 {
+	inspect_folio_init();
 	shrinker = shrinker_alloc(0, "unwind-eh-frame");
 	if (!shrinker)
 		return -ENOMEM;

@@ -217,6 +217,7 @@ static unsigned int frames_past_a_costly_row(struct __test_metadata *_metadata,
 
 HELPER_TEST(only_a_sleepable_get_stack_walks_as_a_deferred_walk_does)
 {
+	NEEDS_PATCHED_KERNEL("walks that sleep");
 	EXPECT_EQ(0, frames_past_a_costly_row(_metadata, self, BPF_FUNC_get_stack));
 	self->sleepable = true;
 	EXPECT_EQ(2, frames_past_a_costly_row(_metadata, self, BPF_FUNC_get_stack));

@@ -73,6 +73,7 @@ IMMEDIATE_TEST(either_sysctl_gives_the_stock_walk)
 
 IMMEDIATE_TEST(its_sysctl_leaves_deferred_walks_alone)
 {
+	NEEDS_PATCHED_KERNEL("deferred walks");
 	ASSERT_EQ(0, write_text(IMMEDIATE_PATH, "0"));
 	ASSERT_EQ(0, events_open_syscall(&self->marks, 0, MARK));
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));

@@ -49,26 +49,49 @@ static int set_return_probes(void)
 	       set_probe(hop_c, true) < 0 ? -1 : 0;
 }
 
+/* The module also runs on kernels that neither optimise a USDT site nor take its long nop. */
+static bool has_usdt(void)
+{
+	const struct probe_site *site = probe_sites;
+	static int known = -1;
+
+	while (site->name && strncmp(site->name, "usdt", 4))
+		site++;
+	if (known < 0)
+		known = !unwinder_is_module() || !site->name ||
+			!close(set_probe(site->address, false));
+	return known;
+}
+
+/* The first site from @site on that can be probed, and whose name starts with @kind. */
+static const struct probe_site *next_site(const struct probe_site *site, const char *kind)
+{
+	while (site->name && (strncmp(site->name, kind, strlen(kind)) ||
+			      (!strncmp(site->name, "usdt", 4) && !has_usdt())))
+		site++;
+	return site;
+}
+
+#define FOR_EACH_SITE(kind)							\
+	for (const struct probe_site *site = next_site(probe_sites, kind); site->name;	\
+	     site = next_site(site + 1, kind))
+
 static void check_sites(struct __test_metadata *_metadata, FIXTURE_DATA(probe) * self)
 {
-	const struct probe_site *site;
-
 	route_end(&self->route, leaf_probed, 0, 0);
-	for (site = probe_sites; site->name; site++)
+	FOR_EACH_SITE("")
 		ASSERT_EQ(0, open_probe(self, site->address, false));
 
 	/* A site is optimised by its first hit. */
 	for (int hit = 0; hit < 3; hit++) {
 		route_run(&self->route);
-		for (site = probe_sites; site->name; site++) {
+		FOR_EACH_SITE("") {
 			ASSERT_TRUE(events_next(&self->events, &self->sample));
 			EXPECT_TRUE(route_is(&self->route, site->address, &self->sample.chain))
 				TH_LOG("at %s, hit %d", site->name, hit);
 		}
 	}
-	for (site = probe_sites; site->name; site++) {
-		if (strncmp(site->name, "usdt", 4))
-			continue;
+	FOR_EACH_SITE("usdt") {
 		EXPECT_EQ(0xe8, (unsigned char)site->address[5])
 			TH_LOG("%s was not made a call", site->name);
 	}
@@ -356,9 +379,8 @@ PROBE_TEST(timer_in_the_return_trampoline)
 
 static void probe_sites_of_kind(struct __test_metadata *_metadata, const char *kind)
 {
-	for (const struct probe_site *site = probe_sites; site->name; site++)
-		if (!strncmp(site->name, kind, strlen(kind)))
-			ASSERT_LE(0, set_probe(site->address, false));
+	FOR_EACH_SITE(kind)
+		ASSERT_LE(0, set_probe(site->address, false));
 }
 
 PROBE_TEST(timer_in_the_out_of_line_slot)
@@ -396,6 +418,8 @@ PROBE_TEST(timer_among_all_probes)
 #ifdef __x86_64__
 PROBE_TEST(timer_in_the_usdt_trampoline)
 {
+	if (!has_usdt())
+		SKIP(return, "this kernel has no such trampoline");
 	probe_sites_of_kind(_metadata, "usdt");
 	check_timer(_metadata, self, "[uprobes-trampoline]");
 }
@@ -439,11 +463,14 @@ static unsigned int check_each_instruction(struct __test_metadata *_metadata,
 PROBE_TEST(each_instruction_of_the_return_trampoline)
 {
 	ASSERT_EQ(0, set_return_probes());
-	EXPECT_LE(8, check_each_instruction(_metadata, self, "[uprobes]"));
+	/* In the oldest kernels it is one breakpoint. */
+	EXPECT_LE(has_usdt() ? 8 : 1, check_each_instruction(_metadata, self, "[uprobes]"));
 }
 
 PROBE_TEST(each_instruction_of_the_usdt_trampoline)
 {
+	if (!has_usdt())
+		SKIP(return, "this kernel has no such trampoline");
 	probe_sites_of_kind(_metadata, "usdt");
 	ASSERT_EQ(0, set_return_probes());
 	EXPECT_LE(9, check_each_instruction(_metadata, self, "[uprobes-trampoline]"));

@@ -49,6 +49,16 @@ int write_text(const char *path, const char *text)
 	return written == (ssize_t)strlen(text) ? 0 : -1;
 }
 
+bool unwinder_is_module(void)
+{
+	static int known = -1;
+
+	/* Callers count on making no system call, once they have opened an event. */
+	if (known < 0)
+		known = getenv("EH_FRAME_MODULE") || !access("/sys/module/unwind_eh_frame", F_OK);
+	return known;
+}
+
 int eh_frame_enable(bool on)
 {
 	return write_text(SYSCTL_PATH, on ? "1" : "0");

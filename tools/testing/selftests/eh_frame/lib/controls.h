@@ -51,6 +51,16 @@ void eh_frame_settle(void);
  */
 int count_steps(void);
 
+/* Is the unwinder a module? Then every walk is at the event, and there are no remote ones. */
+bool unwinder_is_module(void);
+
+/* For a test of @what, which only a patched kernel has. */
+#define NEEDS_PATCHED_KERNEL(what)					\
+	do {								\
+		if (unwinder_is_module())				\
+			SKIP(return, "the module has no " what);	\
+	} while (0)
+
 /* The number that a file starts with, or -1. */
 long long read_number(const char *path);
 

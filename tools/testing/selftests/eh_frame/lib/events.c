@@ -48,7 +48,7 @@ void event_attr_defer(struct perf_event_attr *attr, bool defer)
 
 bool events_are_immediate(void)
 {
-	return !strcmp(getenv("EH_FRAME_IMMEDIATE") ?: "", "1");
+	return unwinder_is_module() || !strcmp(getenv("EH_FRAME_IMMEDIATE") ?: "", "1");
 }
 
 void event_attr_init(struct perf_event_attr *attr, u32 type, u64 config)

@@ -34,7 +34,7 @@ struct sample {
 	struct chain chain;
 };
 
-/* Does EH_FRAME_IMMEDIATE=1 ask for a test to be run with walks at the event? */
+/* Are stacks walked at the event, as they are by the module or with EH_FRAME_IMMEDIATE=1? */
 bool events_are_immediate(void);
 
 /* Period 1, enabled, and user callchains only. They are deferred, but for the above. */

@@ -50,6 +50,19 @@ void attr_kprobe(struct perf_event_attr *attr, const char *function)
 {
 	event_attr_init(attr, read_number("/sys/bus/event_source/devices/kprobe/type"), 0);
 	attr->kprobe_func = (uintptr_t)function;
+#ifndef __aarch64__
+	/*
+	 * The module's kernels have ftrace, which serves a probe on the first instruction with
+	 * no trap. Go past that instruction, which is 5 bytes long and may follow an endbr64.
+	 */
+	if (unwinder_is_module()) {
+		attr->probe_offset = 5;
+		attr->disabled = 1;
+		if (close(open_ringless(attr)))
+			attr->probe_offset = 9;
+		attr->disabled = 0;
+	}
+#endif
 }
 
 int open_immediate_marks(struct events *marks, pid_t tid)
@@ -120,10 +133,21 @@ bool route_warm_up(const struct route *route, struct events *marks)
 
 bool route_is_whole(const struct route *route, struct events *marks)
 {
+	struct chain expected;
 	struct sample sample;
 
-	return route_sample(route, marks, &sample) &&
-	       route_is(route, leaf_syscall_top, &sample.chain);
+	if (!route_sample(route, marks, &sample))
+		return false;
+	route_chain(route, leaf_syscall_top, &expected);
+	for (int tries = 0; unwinder_is_module() && tries < 600; tries++) {
+		if (sample.chain.nr == expected.nr || !chain_starts_with(&expected, &sample.chain))
+			break;
+		usleep(tries < 10 ? 1000 : 20000);
+		eh_frame_settle();
+		if (!route_sample(route, marks, &sample))
+			return false;
+	}
+	return chain_is(&sample.chain, &expected);
 }
 
 static long long count_of(const char *reason)

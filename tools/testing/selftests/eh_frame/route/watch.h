@@ -31,7 +31,10 @@ int walk_marks(void);
 /* Runs @route and reads @marks. False unless that gives exactly one sample. */
 bool route_sample(const struct route *route, struct events *marks, struct sample *sample);
 
-/* The same, and the sample must be the route's own chain. */
+/*
+ * The same, and the sample must be the route's own chain. The module's walk may have to go
+ * without the worker's help or the lock, so it gets more tries, of which none may be false.
+ */
 bool route_is_whole(const struct route *route, struct events *marks);
 
 /* Samples @route until a walk finds every row in the cache. False if none ever does. */

@@ -3,9 +3,14 @@
  * Processes that map one file share its rows, and none can change another's
  * stacks. There are two versions of an object: one has true tables, and the other
  * says that its code has no caller.
+ *
+ * The files are on a new tmpfs, or in the folder that EH_FRAME_FOLDER names.
+ * EH_FRAME_BACKING can name another way to that folder, which is not the kernel's own.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
@@ -20,12 +25,19 @@ enum stack { WHOLE, FORGED, OTHER };
 FIXTURE(sharing) {
 	struct object versions[2], object;
 	struct route route;
-	char folder[32];
+	char folder[256];
 };
 
 static bool install(FIXTURE_DATA(sharing) * self, enum stack version, const char *path)
 {
 	return !object_save(&self->versions[version], path);
+}
+
+/* A filesystem can drop a file's pages when that is opened, and a walk at the event needs them. */
+static void bring_in(const struct object *object)
+{
+	if (getenv("EH_FRAME_FOLDER"))
+		madvise(object->base, object->size + object->gap * getpagesize(), MADV_POPULATE_READ);
 }
 
 /* Maps the file at the same address as the last. */
@@ -37,6 +49,7 @@ static bool map(FIXTURE_DATA(sharing) * self, const char *path)
 	object_map(&self->object);
 	__builtin___clear_cache(self->object.base + self->object.code,
 				self->object.base + self->object.records);
+	bring_in(&self->object);
 	return !close(self->object.fd);
 }
 
@@ -112,11 +125,13 @@ FIXTURE_SETUP(sharing)
 	self->object = self->versions[WHOLE];
 	route_through(&self->route, &self->object);
 
-	snprintf(self->folder, sizeof(self->folder), "/tmp/sharing_test.XXXXXX");
+	snprintf(self->folder, sizeof(self->folder), "%s/sharing_test.XXXXXX",
+		 getenv("EH_FRAME_FOLDER") ?: "/tmp");
 	ASSERT_TRUE(mkdtemp(self->folder));
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
 	ASSERT_EQ(0, mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
-	ASSERT_EQ(0, mount("tmpfs", self->folder, "tmpfs", 0, NULL));
+	if (!getenv("EH_FRAME_FOLDER"))
+		ASSERT_EQ(0, mount("tmpfs", self->folder, "tmpfs", 0, NULL));
 	ASSERT_EQ(0, chdir(self->folder));
 	ASSERT_TRUE(install(self, WHOLE, "object"));
 	ASSERT_TRUE(map(self, "object"));
@@ -286,6 +301,81 @@ SHARING_TEST(file_overwritten_in_place)
 	}
 }
 
+/* From <linux/fs.h>, which does not get on with <sys/mount.h>. */
+#define CLONE_FILE _IOW(0x94, 9, int)
+
+enum means { BY_RENAMING, BY_RECREATING, BY_COPYING_RANGE, BY_CLONING, BY_THE_SERVER };
+
+/* Returns 0, or an errno. A file that is made anew often gets the old one's inode number. */
+static int replace(FIXTURE_DATA(sharing) * self, enum means means, enum stack version)
+{
+	int from, to, err;
+	char path[PATH_MAX];
+
+	if (means == BY_THE_SERVER) {
+		snprintf(path, sizeof(path), "%s%s/object", getenv("EH_FRAME_BACKING"),
+			 strrchr(self->folder, '/'));
+		return install(self, version, path) ? 0 : EIO;
+	}
+	if (means == BY_RECREATING) {
+		munmap(self->object.base, self->object.size);
+		return !unlink("object") && install(self, version, "object") ? 0 : EIO;
+	}
+	if (!install(self, version, "new"))
+		return EIO;
+	if (means == BY_RENAMING)
+		return rename("new", "object") ? errno : 0;
+
+	from = open("new", O_RDONLY | O_CLOEXEC);
+	to = open("object", O_WRONLY | O_CLOEXEC);
+	err = (means == BY_CLONING ? ioctl(to, CLONE_FILE, from) :
+	       copy_file_range(from, NULL, to, NULL, self->object.size, 0)) < 0 ? errno : 0;
+	close(from);
+	close(to);
+	return err;
+}
+
+static void check_replacing(struct __test_metadata *_metadata, FIXTURE_DATA(sharing) * self,
+			    enum means means)
+{
+	for (int round = 0; round < 4; round++) {
+		int err;
+
+		check_version(_metadata, self, "object", round % 2);
+		err = replace(self, means, !(round % 2));
+		if (means == BY_CLONING && err == EOPNOTSUPP)
+			SKIP(return, "this filesystem cannot clone a file");
+		ASSERT_EQ(0, err);
+	}
+}
+
+SHARING_TEST(file_replaced_by_renaming)
+{
+	check_replacing(_metadata, self, BY_RENAMING);
+}
+
+SHARING_TEST(file_replaced_by_recreating)
+{
+	check_replacing(_metadata, self, BY_RECREATING);
+}
+
+SHARING_TEST(file_replaced_by_copying_a_range)
+{
+	check_replacing(_metadata, self, BY_COPYING_RANGE);
+}
+
+SHARING_TEST(file_replaced_by_cloning)
+{
+	check_replacing(_metadata, self, BY_CLONING);
+}
+
+SHARING_TEST(file_replaced_on_the_server)
+{
+	if (!getenv("EH_FRAME_BACKING"))
+		SKIP(return, "the folder has no server");
+	check_replacing(_metadata, self, BY_THE_SERVER);
+}
+
 enum way { BY_WRITE, BY_LASTING_FD, BY_MAPPING, BY_LASTING_MAPPING, BY_TRUNCATING, NR_WAYS };
 
 /* On tmpfs a store to a page that has been read takes no fault, and changes no time. */
@@ -344,6 +434,7 @@ static int follow_overwrites(FIXTURE_DATA(sharing) * self, const char *path, enu
 			expected.nr = FRAMES_BEFORE_OBJECT;
 		if (round && (write(go[1], &round, 1) != 1 || read(done[0], &sample, 1) != 1))
 			return -1;
+		bring_in(&self->object);
 		for (int i = 0; i < 4; i++) {
 			if (!route_sample(&self->route, &marks, &sample) ||
 			    !chain_is(&sample.chain, &expected))

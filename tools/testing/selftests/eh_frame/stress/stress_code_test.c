@@ -70,6 +70,7 @@ STRESS_TEST(tables_are_registered_and_removed_during_walks)
 	struct chain expected;
 	struct maps maps = {};
 
+	NEEDS_PATCHED_KERNEL("prctl()");
 	object_make_generated(&self->object);
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	ASSERT_EQ(0, maps_read(&maps, 0));
@@ -94,6 +95,7 @@ STRESS_TEST(another_task_is_read_while_it_comes_and_goes)
 	unsigned int stacks = 0;
 	int fd;
 
+	NEEDS_PATCHED_KERNEL("remote walks");
 	snprintf(path, sizeof(path), "/proc/%d/user_stack", self->witness.pid);
 	fd = open(path, O_RDONLY);
 	ASSERT_LE(0, fd);

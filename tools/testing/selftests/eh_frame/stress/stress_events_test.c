@@ -34,6 +34,8 @@ FIXTURE_VARIANT(inside) {
 	const char *counter;
 	/* The route does not lead there, or its mappings or tables are going away just then. */
 	bool may_be_cut;
+	/* The task holds mmap_lock for writing there, so the module cannot look up a mapping. */
+	bool is_locked;
 };
 
 /* Makes a system call from the end of the route, which passes through the object. */
@@ -173,10 +175,10 @@ static void immediate_walks(FIXTURE_DATA(inside) * self)
 #define PLACE(name, ...) FIXTURE_VARIANT_ADD(inside, name) { __VA_ARGS__ }
 
 PLACE(mmap, "mmap_region", mappings, .may_be_cut = true);
-PLACE(split, "__split_vma", mappings);
-PLACE(munmap, "vms_complete_munmap_vmas", mappings);
-PLACE(tree_of_mappings, "maple_tree/ma_write", mappings);
-PLACE(mmap_lock, TAKES_MMAP_LOCK, mappings);
+PLACE(split, "__split_vma", mappings, .is_locked = true);
+PLACE(munmap, "vms_complete_munmap_vmas", mappings, .is_locked = true);
+PLACE(tree_of_mappings, "maple_tree/ma_write", mappings, .is_locked = true);
+PLACE(mmap_lock, TAKES_MMAP_LOCK, mappings, .is_locked = true);
 PLACE(page_tables, "free_pgtables", mappings);
 PLACE(page_fault, "handle_mm_fault", mappings);
 PLACE(reclaim, "shrink_folio_list", reclaim, .may_be_cut = true);
@@ -245,6 +247,16 @@ static void judge_samples(struct __test_metadata *_metadata, FIXTURE_DATA(inside
 	}
 }
 
+static bool kernel_has(const char *place)
+{
+	char command[96];
+
+	if (strchr(place, '/'))
+		return tracepoint_id(place) >= 0;
+	snprintf(command, sizeof(command), "grep -Eq ' %s(\\s|$)' /proc/kallsyms", place);
+	return !system(command);
+}
+
 TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 {
 	const char *counter = variant->counter ?: "immediate_walks";
@@ -258,6 +270,10 @@ TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 		attr_tracepoint(&attr, variant->place);
 	event_attr_defer(&attr, false);
 	attr.inherit = 1;
+	if (variant->work == deferred_walks)
+		NEEDS_PATCHED_KERNEL("deferred walks");
+	if (unwinder_is_module() && !kernel_has(variant->place))
+		SKIP(return, "this kernel has no %s", variant->place);
 	ASSERT_EQ(0, events_open(&self->events, &attr, 0, 0, 64)) TH_LOG("%m");
 
 	for (unsigned int round = 0; round < rounds(2, 30); round++) {
@@ -270,7 +286,8 @@ TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 	TH_LOG("%u walks, %lld in an NMI; %u whole on the route", self->walks, in_nmi, self->whole);
 	EXPECT_LT(0, self->walks);
 	EXPECT_LT(count, counter_read(counter));
-	EXPECT_TRUE(self->whole || variant->may_be_cut);
+	EXPECT_TRUE(self->whole || variant->may_be_cut ||
+		    (variant->is_locked && unwinder_is_module()));
 #ifndef __aarch64__
 	EXPECT_EQ(is_kprobe, in_nmi > 0);
 #endif

@@ -63,6 +63,18 @@ static bool met_a_locked_mapping(const struct chain *chain)
 	return seen > last;
 }
 
+/* The module can look up no mapping at all while another thread changes one, and says so. */
+static bool met_a_writer(void)
+{
+	static long long seen;
+	long long last = seen;
+
+	if (!unwinder_is_module())
+		return false;
+	seen = counter_read("immediate_busy");
+	return seen > last;
+}
+
 static bool splits_code;
 
 /* Takes a sample, and counts it in @spoiled if it is not whole. */
@@ -77,6 +89,8 @@ static bool sample_is_sane(FIXTURE_DATA(stress) * self, const struct maps *maps,
 	route_chain(&self->route, leaf_syscall_top, &expected);
 	*spoiled += !chain_equal(&self->sample.chain, &expected);
 	known -= splits_code && met_a_locked_mapping(&self->sample.chain);
+	if (splits_code && self->sample.chain.nr < known && met_a_writer())
+		known = self->sample.chain.nr;
 	return chain_is_sane(&self->sample.chain, &expected, known, maps);
 }
 
@@ -273,6 +287,8 @@ STRESS_TEST(library_churn)
 		if (!whole)
 			expected.nr = FRAMES_BEFORE_OBJECT;
 		ASSERT_TRUE(route_sample(&self->route, &self->marks, &self->sample));
+		if (self->sample.chain.nr < expected.nr && met_a_writer())
+			expected.nr = self->sample.chain.nr;
 		ASSERT_TRUE(chain_is(&self->sample.chain, &expected));
 	}
 	meddler_stop(&loader);

@@ -41,6 +41,7 @@ STRESS_TEST(signals_during_walks)
 	pthread_t walker = pthread_self();
 	struct meddler sender;
 
+	NEEDS_PATCHED_KERNEL("walks that sleep");
 	make_slow_route(&self->route, 32);
 	signal(SIGRTMIN, count_signal);
 	ASSERT_EQ(0, meddler_start(&sender, send_signal, &walker));
@@ -72,6 +73,7 @@ STRESS_TEST(sigkill_during_walks)
 {
 	long long killed = counter_read("end_killed");
 
+	NEEDS_PATCHED_KERNEL("walks that sleep");
 	laps = mmap(NULL, sizeof(*laps), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	ASSERT_TRUE(laps != MAP_FAILED);
 	make_slow_route(&self->route, 8192);
@@ -142,6 +144,7 @@ STRESS_TEST(each_allocation_fails_in_turn)
 	unsigned int outcomes[BROKEN] = {};
 	struct object indexed;
 
+	NEEDS_PATCHED_KERNEL("walks that allocate");
 	if (access(FAILSLAB, F_OK))
 		SKIP(return, "no fault injection in this kernel");
 	stop_timers(self);
