@@ -5,11 +5,11 @@
 #ifndef _LINUX_UNWIND_REMOTE_H
 #define _LINUX_UNWIND_REMOTE_H
 
+#include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 
 struct mm_struct;
 struct task_struct;
-struct unwind_stacktrace;
 
 /**
  * unwind_user_remote() - get the user stack of a task that is blocked or stopped

@@ -41,9 +41,11 @@ static inline struct file *eh_describe_vma(struct mm_struct *mm, struct vm_area_
 		map->flags |= EH_MAP_EXEC;
 	if ((!file && vma_is_anonymous(vma)) || is_vm_hugetlb_page(vma))
 		map->flags |= EH_MAP_MEMORY;
-	/* The page cache must not be a way round a guard region, or a userfaultfd handler. */
-	if (READ_ONCE(vma->anon_vma) || vma->vm_flags & VM_MAYBE_GUARD || userfaultfd_armed(vma))
+	if (READ_ONCE(vma->anon_vma))
 		map->flags |= EH_MAP_EDITED;
+	/* The page cache must not be a way round a guard region, or a userfaultfd handler. */
+	if (vma->vm_flags & VM_MAYBE_GUARD || userfaultfd_armed(vma))
+		map->flags |= EH_MAP_EDITED | EH_MAP_GUARDED;
 	if (mm_flags_test(MMF_HAS_UPROBES, mm))
 		map->flags |= EH_MAP_PROBED;
 	if (vma->vm_flags & VM_MAYSHARE)

@@ -30,6 +30,7 @@ enum eh_mode {
 #define EH_MAP_VOLATILE	BIT(6)	/* its contents can change with no notice to the kernel */
 #define EH_MAP_WATCHABLE BIT(7)	/* its file cannot be written without an fsnotify event */
 #define EH_MAP_PROBED	BIT(8)	/* its own copies of pages are as a rule those of uprobes */
+#define EH_MAP_GUARDED	BIT(9)	/* a page can be absent on purpose; this implies EH_MAP_EDITED */
 
 /**
  * struct eh_mapping - a copy of what the unwinder needs from a VMA

@@ -59,6 +59,18 @@ static enum eh_reason find_backing(struct eh_reader *r, struct eh_region *region
 	return eh_lack(r, EH_LACKED_MAPPINGS);
 }
 
+/*
+ * A page that is not mapped can be the process's own copy, in swap. But where tables share a
+ * VMA with code, as on arm64, one breakpoint must not hide all those that it has yet to touch.
+ */
+static bool shows_file(const struct eh_reader *r, const struct eh_region *region,
+		       const struct eh_mapping *map, u64 addr)
+{
+	return !(map->flags & EH_MAP_EDITED) ||
+	       (addr == r->pages.absent && region->kind == EH_REGION_TABLES &&
+		(map->flags & (EH_MAP_EXEC | EH_MAP_VOLATILE | EH_MAP_GUARDED)) == EH_MAP_EXEC);
+}
+
 /* By the task's mapping. For EH_REGION_FILE, @addr is an offset in that mapping's file. */
 static enum eh_reason get_mapped(struct eh_reader *r, struct eh_region *region, u64 addr,
 				 struct eh_page *page)
@@ -78,7 +90,8 @@ static enum eh_reason get_mapped(struct eh_reader *r, struct eh_region *region, 
 		       eh_lack(r, EH_LACKED_PAGE);
 	}
 
-	reason = reason ?: map->flags & EH_MAP_EDITED ? EH_UNREADABLE : eh_admit(r, region, map);
+	if (!reason)
+		reason = shows_file(r, region, map, addr) ? eh_admit(r, region, map) : EH_UNREADABLE;
 	if (reason)
 		return reason;
 	/* An inline read would fault, so the next one must come this way too. */

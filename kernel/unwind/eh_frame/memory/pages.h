@@ -84,6 +84,7 @@ struct eh_page {
  * struct eh_pages - the pages that one walk holds
  * @unmapped: a page was missing from the page tables. As a rule more will be, and
  *            a fault costs more than a look in the page cache
+ * @absent: the page that has just been found missing, while the page cache is asked for it; or 0
  * @held: a bit for each of @pages that is in use
  * @pages: those that were last read, indexed by eh_page_index()
  * @backing: the mappings that were last read for tables, and for code
@@ -91,6 +92,7 @@ struct eh_page {
 struct eh_pages {
 	bool unmapped;
 	u32 held;
+	u64 absent;
 	struct eh_page pages[EH_PEEK_PAGES];
 	struct eh_backing backing[2];
 };

@@ -150,11 +150,11 @@ static enum eh_reason peek_after_fault(struct eh_reader *r, struct eh_region *re
 
 	if (reason)
 		return reason;
-	if (!r->pages.unmapped && !eh_peek(r, region, addr, buf, size)) {
-		r->pages.unmapped = true;
-		return EH_OK;
-	}
-	return eh_pay(r, region, 0) ?: eh_lack(r, EH_LACKED_PAGE);
+	r->pages.absent = addr & PAGE_MASK;
+	reason = eh_peek(r, region, addr, buf, size);
+	r->pages.absent = 0;
+	r->pages.unmapped |= !reason;
+	return reason ? eh_pay(r, region, 0) ?: eh_lack(r, EH_LACKED_PAGE) : EH_OK;
 }
 
 static enum eh_reason read_in_page(struct eh_reader *r, struct eh_region *region, u64 tagged,

@@ -115,6 +115,7 @@ static __always_inline void eh_reader_open(struct eh_reader *r, enum eh_mode mod
 	r->lacked = 0;
 	r->pages.unmapped = false;
 	r->pages.held = 0;
+	r->pages.absent = 0;
 	r->pages.backing[0].map.end = 0;
 	r->pages.backing[1].map.end = 0;
 	pagefault_disable();

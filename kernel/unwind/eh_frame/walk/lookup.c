@@ -203,6 +203,9 @@ static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned 
 		reader->lacked |= EH_LACKED_CACHE;
 		want(lookup, ip, exact, !cacheable);
 	}
+	/* Making the file's row brings the same tables in. */
+	if (HAS_CACHE && slot->is_edited && !cacheable && reader->lacked & EH_LACKED_PAGE)
+		want(lookup, ip, exact, true);
 	/* An interrupted address is seldom met twice. */
 	return cacheable && !exact;
 }

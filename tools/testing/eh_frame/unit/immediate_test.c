@@ -97,6 +97,24 @@ TEST_F(each, the_page_cache_does_not_stand_in_for_a_private_copy)
 	EXPECT_EQ(1, chain.count);
 }
 
+/* As if one segment had both, and a debugger had set a breakpoint. */
+TEST_F(each, but_it_does_for_tables_that_share_a_mapping_with_edited_code)
+{
+	for (u32 guarded = 0; guarded <= EH_MAP_GUARDED; guarded += EH_MAP_GUARDED) {
+		load_cycle(1, 0, 1);
+		walk_with(CACHED, ROOT);
+		unmap_file_pages();
+		for (unsigned int i = 0; i < space.count; i++) {
+			if (space.areas[i].map.file)
+				space.areas[i].map.flags |= EH_MAP_EDITED | EH_MAP_EXEC | guarded;
+		}
+		space_changed();
+		space.pages_absent = true;
+		EXPECT_EQ(EH_UNREADABLE, walk_at_event(CACHED, FUNC));
+		EXPECT_EQ(guarded ? EH_UNREADABLE : EH_OUTERMOST, walk_at_event(CACHED, FUNC));
+	}
+}
+
 TEST_F(each, a_costly_row_is_left_to_the_worker)
 {
 	load_records(EH_IMMEDIATE_BUDGET);
