@@ -21,7 +21,8 @@ bool inspect_vma_find(struct inspect_vma *found, unsigned long addr, bool below)
 
 	if (!eh_lock_mappings())
 		return false;
-	found->certain = mmap_lock_speculate_try_begin(mm, &found->seq);
+	found->certain = true;
+	found->seq = 0;
 	found->vma = mtree_load(&mm->mm_mt, addr);
 	if (below)
 		found->vma = mt_prev(&mm->mm_mt, found->vma ? found->vma->vm_start : addr, 0);

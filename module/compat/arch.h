@@ -8,6 +8,18 @@
 #ifdef CONFIG_X86
 /* The real one reads cpu_tlbstate, which is not exported, to learn what this asks the CPU. */
 #define nmi_uaccess_okay()	(read_cr3_pa() == __pa(current->mm->pgd))
+
+/* Clamping the address bounds speculation too, which spares each frame an lfence. */
+#ifndef can_do_masked_user_access
+#define can_do_masked_user_access()	true
+#define masked_user_access_begin(ptr) ({						\
+	typeof(ptr) clamped = (ptr);							\
+											\
+	asm("cmp %1, %0; cmova %1, %0" : "+r" (clamped) : "r" (TASK_SIZE_MAX) : "cc");	\
+	stac();										\
+	clamped;									\
+})
+#endif
 #endif
 
 #ifdef CONFIG_ARM64

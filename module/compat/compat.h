@@ -41,7 +41,9 @@ bool in_uprobe_trampoline_nowait(unsigned long ip);
 #define eh_probed_instruction(utask)	NULL
 #endif
 
-#ifndef __uninitialized
+#if !defined(__uninitialized) && __has_attribute(uninitialized)
+#define __uninitialized	__attribute__((uninitialized))
+#elif !defined(__uninitialized)
 #define __uninitialized
 #endif
 

@@ -140,6 +140,14 @@ def modes(f: Figures) -> None:
         figure("Bytes a sample, % of dwarf,65528", 100 * size["eh_frame"] / size["dwarf64"])
 
 
+def module(f: Figures) -> None:
+    row("A warm plain -g sample of 33 frames", "alone", "module", "ratio", "sysctl 0")
+    for kernel in (name.removesuffix(".module") for name in f if name.endswith(".module")):
+        alone, ours = f[kernel + ".stock"], f[kernel + ".module"]
+        row(kernel, f"{alone:,.0f}", f"{ours:,.0f}", f"{ours / alone:.2f}",
+            f"{f[kernel + '.off']:,.0f}")
+
+
 def main() -> None:
     results: dict[str, Figures] = collections.defaultdict(dict)
     for line in sys.stdin:
@@ -158,6 +166,8 @@ def main() -> None:
             scale(figures)
         if "miss.sframe2" in figures:
             sources(figures)
+        if any(name.endswith(".module") for name in figures):
+            module(figures)
         if "mode.fp.samples" in figures:
             print()
             modes(figures)

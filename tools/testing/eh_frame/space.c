@@ -198,6 +198,16 @@ bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_
 	return !space.locked && (!addr || addr != space.failing_lookup);
 }
 
+bool eh_mapping_is_unchanged(const struct eh_mapping *map)
+{
+	struct eh_mapping now;
+
+	task.work.lookups++;
+	look_up(map->start, EH_AT, &now);
+	return !space.locked && now.start == map->start && now.end == map->end &&
+	       now.offset == map->offset && now.file == map->file && now.flags == map->flags;
+}
+
 bool eh_backing_find(u64 addr, struct eh_backing *backing)
 {
 	return eh_mapping_find(NULL, EH_IMMEDIATE, addr, EH_AT, &backing->map);

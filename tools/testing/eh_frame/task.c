@@ -286,7 +286,7 @@ void task_walk(const struct eh_abi *abi, enum caching caching, const struct eh_r
 	chain->fast = walk->fast_steps;
 	chain->linked = false;
 	for (unsigned int i = 0; i < view->count; i++)
-		chain->linked |= view->slots[i].is_linked;
+		chain->linked |= view->slots[i].is_linked && view->slots[i].walk == view->walk;
 	hints = hints_passed;
 	chain->fetches = task_run_worker(walk);
 	hints_passed = hints;

@@ -84,7 +84,7 @@ bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr,
 		    struct eh_window *window)
 {
 	static const struct eh_entry no_rows = { .key = EH_KEY_FREE };
-	const struct eh_slot *slot = eh_view_find(view, addr);
+	const struct eh_slot *slot = eh_view_find(view, reader, addr);
 	const struct eh_cached *cached;
 	const struct eh_rows *rows;
 

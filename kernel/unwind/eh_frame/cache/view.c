@@ -12,8 +12,30 @@ static u64 new_id(struct eh_view *view)
 	return ID_LOCAL | ++view->last_id;
 }
 
+/*
+ * The mappings have changed, but as a rule not those of the last stack. Keep those to be
+ * checked, unless what is known of them has come from other mappings too.
+ */
+static void doubt_slots(struct eh_view *view, u64 last_walk)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < view->count; i++) {
+		struct eh_slot *slot = &view->slots[i];
+
+		slot->is_doubted = true;
+		if (slot->walk != last_walk || slot->is_open ||
+		    (slot->object.image.text.file && !slot->cached))
+			slot->size = 0;
+		if (slot->size)
+			count = i + 1;
+	}
+	view->count = count;
+}
+
 void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_cache)
 {
+	const u64 last_walk = view->walk;
 	u64 process = 0;
 	u32 seq = 0;
 
@@ -25,28 +47,37 @@ void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_ca
 	/* An x86 process can change its word size as it runs. */
 	process = process ? process << 2 | eh_may_analyse(src) << 1 | (src->abi->word_size == 8) :
 			    view->walk;
-	if (unlikely(process != view->process || seq != view->seq)) {
-		view->process = process;
-		view->seq = seq;
+	if (unlikely(process != view->process))
 		view->count = 0;
-	}
+	else if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && unlikely(seq != view->seq))
+		doubt_slots(view, last_walk);
+	view->process = process;
+	view->seq = seq;
 }
 
-bool eh_view_renew(struct eh_view *view, struct eh_slot *slot)
+bool eh_view_renew(struct eh_view *view, struct eh_reader *reader, struct eh_slot *slot)
 {
 	bool valid = slot->lasts;
 
-	if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && slot->cached) {
-		struct eh_cached *cached;
+	if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && valid && (slot->cached || slot->is_doubted)) {
+		const struct eh_mapping *map = &slot->object.image.text;
 
 		/* An inode that is evicted leaves the cache, and is freed a grace period later. */
 		rcu_read_lock();
-		cached = eh_cache_by_id(slot->cached);
-		valid &= cached && eh_file_is_unchanged(&slot->object.image.text);
-		if (likely(valid))
-			eh_cache_touch(cached);
+		if (slot->cached) {
+			struct eh_cached *cached = eh_cache_by_id(slot->cached);
+
+			valid = cached && eh_file_is_unchanged(map);
+			if (likely(valid))
+				eh_cache_touch(cached);
+		}
+		if (unlikely(slot->is_doubted) && valid) {
+			eh_debit(reader, EH_COST_MAPPING);
+			valid = eh_mapping_is_unchanged(map);
+		}
 		rcu_read_unlock();
 	}
+	slot->is_doubted = false;
 	slot->walk = view->walk;
 	slot->wanted = 0;
 	if (unlikely(!valid))

@@ -4,7 +4,7 @@
  * which cached file that is. It also keeps the last rows of code that is in no such file.
  *
  * All this only saves time, and none of it belongs to the process. One walk at a time has
- * a view, so it takes no lock. Any change to the address space makes it forget the mappings.
+ * a view, so it takes no lock. After a change to the address space it trusts no mapping.
  */
 #ifndef _EH_FRAME_VIEW_H
 #define _EH_FRAME_VIEW_H
@@ -21,6 +21,7 @@
  * @is_linked: it is a segment of that file, and has the file's rows
  * @is_edited: it is such a segment, but the process may have changed it, and so it is not linked
  * @lasts: later walks may use it, as long as its file stays in the cache
+ * @is_doubted: the address space has changed since it was last found valid
  * @is_open: the headers of @object have been looked for
  * @wanted_exact: @wanted is an interrupted address
  * @wanted_failed: no row could be made for it
@@ -37,6 +38,7 @@ struct eh_slot {
 	bool is_linked;
 	bool is_edited;
 	bool lasts;
+	bool is_doubted;
 	bool is_open;
 	bool wanted_exact;
 	bool wanted_failed;
@@ -106,14 +108,16 @@ struct eh_window {
 void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_cache);
 
 /* True if @slot, which an earlier walk has filled, is still valid. If not it is freed. */
-bool eh_view_renew(struct eh_view *view, struct eh_slot *slot);
+bool eh_view_renew(struct eh_view *view, struct eh_reader *reader, struct eh_slot *slot);
 
 /* The slot that holds @addr, or NULL. */
-static __always_inline struct eh_slot *eh_view_find(struct eh_view *view, u64 addr)
+static __always_inline struct eh_slot *eh_view_find(struct eh_view *view, struct eh_reader *reader,
+						    u64 addr)
 {
 	for (struct eh_slot *slot = view->slots, *end = slot + view->count; slot != end; slot++) {
 		if (addr - slot->start < slot->size)
-			return slot->walk == view->walk || eh_view_renew(view, slot) ? slot : NULL;
+			return slot->walk == view->walk || eh_view_renew(view, reader, slot) ?
+			       slot : NULL;
 	}
 	return NULL;
 }

@@ -76,6 +76,9 @@ bool eh_mapping_find(struct mm_struct *mm, enum eh_mode mode, u64 addr, enum eh_
 /* The same with no lock at all. Calls that take no address space are about the current one. */
 bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map);
 
+/* True if a lookup under RCU finds the VMA that @map describes. Its inode is not looked at. */
+bool eh_mapping_is_unchanged(const struct eh_mapping *map);
+
 /* inspect_fault_in(), for anonymous memory, shmem and the file @own. */
 int eh_mapping_fault(struct mm_struct *mm, u64 addr, u64 own);
 

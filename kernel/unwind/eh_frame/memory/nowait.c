@@ -58,6 +58,23 @@ bool eh_mapping_find_nowait(u64 addr, enum eh_side side, struct eh_mapping *map)
 	return found;
 }
 
+bool eh_mapping_is_unchanged(const struct eh_mapping *map)
+{
+	const u32 from_inode = map->file ? EH_MAP_WATCHABLE | EH_MAP_MEMORY | EH_MAP_PROGRAM : 0;
+	struct inspect_vma found __uninitialized;
+	struct eh_mapping now __uninitialized;
+	const struct file *file;
+
+	if (!inspect_vma_find(&found, map->start, false) || !found.vma)
+		return false;
+	file = eh_describe_vma(current->mm, found.vma, &now);
+	if (file && inspect_vma_unchanged(&found))
+		eh_describe_file(file, &now);
+	return now.start == map->start && now.end == map->end && now.file == map->file &&
+	       now.offset == map->offset && !((now.flags ^ map->flags) & ~from_inode) &&
+	       inspect_vma_unchanged(&found);
+}
+
 u64 eh_mapping_version(u32 *seq)
 {
 	unsigned int count = 0;

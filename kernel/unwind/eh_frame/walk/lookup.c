@@ -30,7 +30,7 @@ void eh_lookup_close(struct eh_lookup *lookup)
 
 enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
 {
-	struct eh_slot *slot = eh_view_find(&lookup->view, addr);
+	struct eh_slot *slot = eh_view_find(&lookup->view, lookup->source.reader, addr);
 	enum eh_reason reason = slot ? EH_OK :
 				eh_view_add(&lookup->view, &lookup->source, addr, &slot);
 

@@ -18,6 +18,18 @@ TEST_F(each, rows_outlive_a_change_to_the_address_space)
 	EXPECT_EQ(2, task.work.lookups);
 }
 
+TEST_F(each, a_mapping_that_has_moved_in_its_file_is_noticed_after_a_change)
+{
+	load_function(NO_CODE);
+	walk(FUNC);
+	walk_with(CACHED, FUNC);
+	ASSERT_TRUE(chain.linked);
+	space_find(img.text)->map.offset += 64 * PAGE_SIZE;
+	space_changed();
+	walk_with(CACHED, FUNC);
+	EXPECT_FALSE(chain.linked);
+}
+
 TEST_F(each, a_change_that_is_under_way_holds_up_no_cached_stack)
 {
 	load_function(NO_CODE);
