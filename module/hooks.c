@@ -22,6 +22,10 @@ static bool walk(struct unwind_immediate *stack)
 	struct eh_lock lock;
 	bool walked;
 
+	/* Linux 6.1 would walk an io_uring thread from the registers of the task that made it. */
+	if (unlikely(!is_user_task(current)))
+		return unwind_user_immediate_enabled();
+
 	preempt_disable();
 	eh_lock_open(&lock);
 	walked = unwind_user_immediate(stack, NULL);

@@ -41,12 +41,20 @@
 #endif
 
 /* These two have not always been inline, and were not exported. */
-#define aarch64_insn_is_branch_imm(code)						\
-	(aarch64_insn_is_b(code) || aarch64_insn_is_bl(code) || aarch64_insn_is_bcond(code) ||	\
-	 aarch64_insn_is_tbz(code) || aarch64_insn_is_tbnz(code) ||			\
-	 aarch64_insn_is_cbz(code) || aarch64_insn_is_cbnz(code))
-#define aarch64_insn_is_branch(code)							\
-	(aarch64_insn_is_branch_imm(code) || ((code) & 0xfe000000) == 0xd6000000)
+static inline bool eh_is_branch_imm(u32 code)
+{
+	return aarch64_insn_is_b(code) || aarch64_insn_is_bl(code) || aarch64_insn_is_bcond(code) ||
+	       aarch64_insn_is_tbz(code) || aarch64_insn_is_tbnz(code) ||
+	       aarch64_insn_is_cbz(code) || aarch64_insn_is_cbnz(code);
+}
+
+static inline bool eh_is_branch(u32 code)
+{
+	return eh_is_branch_imm(code) || (code & 0xfe000000) == 0xd6000000;
+}
+
+#define aarch64_insn_is_branch_imm	eh_is_branch_imm
+#define aarch64_insn_is_branch		eh_is_branch
 #endif
 
 #endif /* _EH_COMPAT_ARCH_H */

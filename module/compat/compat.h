@@ -33,12 +33,16 @@
 /* The patched kernel declares these two, and the module has its own. */
 unsigned long uprobe_return_address(unsigned long sp);
 bool in_uprobe_trampoline_nowait(unsigned long ip);
-#endif
 
+/* The instruction whose probe the task is handling; or NULL, also if the kernel keeps no note. */
+static inline const void *eh_probed_instruction(const struct uprobe_task *utask)
+{
 #ifdef HAVE_AUPROBE
-#define eh_probed_instruction(utask)	((utask) && (utask)->auprobe ? &(utask)->auprobe->insn : NULL)
-#else
-#define eh_probed_instruction(utask)	NULL
+	if (utask && utask->auprobe)
+		return &utask->auprobe->insn;
+#endif
+	return NULL;
+}
 #endif
 
 #if !defined(__uninitialized) && __has_attribute(uninitialized)
@@ -57,7 +61,10 @@ bool in_uprobe_trampoline_nowait(unsigned long ip);
 #endif
 
 #ifndef cmp_int
-#define cmp_int(a, b)	(((a) > (b)) - ((a) < (b)))
+static inline int cmp_int(s64 a, s64 b)
+{
+	return (a > b) - (a < b);
+}
 #endif
 
 #ifndef HAVE_SORT_NONATOMIC
@@ -67,18 +74,32 @@ static inline int eh_yield_and_compare(const void *a, const void *b, const void 
 	return ((cmp_func_t)compare)(a, b);
 }
 
-#define sort_nonatomic(base, count, size, compare, no_swap) \
-	sort_r(base, count, size, eh_yield_and_compare, NULL, compare)
+static inline void sort_nonatomic(void *base, size_t count, size_t size, cmp_func_t compare,
+				  const void *no_swap)
+{
+	sort_r(base, count, size, eh_yield_and_compare, NULL, compare);
+}
 #endif
 
 /* Where Linux has this it is not exported. It serves only code that no other method can read. */
 #undef unwind_user_at_function_start
-#define unwind_user_at_function_start(regs)	false
+#define unwind_user_at_function_start	eh_at_function_start
+
+static inline bool eh_at_function_start(struct pt_regs *regs)
+{
+	return false;
+}
 
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER	PF_IO_WORKER
 #endif
-#define is_user_task(task)	((task)->mm && !((task)->flags & (PF_KTHREAD | PF_USER_WORKER)))
+
+static inline bool eh_is_user_task(const struct task_struct *task)
+{
+	return task->mm && !(task->flags & (PF_KTHREAD | PF_USER_WORKER));
+}
+
+#define is_user_task	eh_is_user_task
 
 #ifndef kzalloc_obj
 #define kzalloc_obj(object, gfp)	kzalloc(sizeof(object), gfp)
@@ -90,16 +111,23 @@ static inline int eh_yield_and_compare(const void *a, const void *b, const void 
 #endif
 
 /* Older kernels want a table that is writable, and the oldest an empty entry at its end. */
-#ifndef HAVE_REGISTER_SYSCTL_SZ
-#define register_sysctl_sz(path, table, size)	(register_sysctl)(path, table)
+static inline struct ctl_table_header *
+eh_register_sysctl(const char *path, const struct ctl_table *table, size_t size)
+{
+	static struct ctl_table copy[8];
+
+	if (size >= ARRAY_SIZE(copy))
+		return NULL;
+	memcpy(copy, table, size * sizeof(*table));
+#ifdef HAVE_REGISTER_SYSCTL_SZ
+	return register_sysctl_sz(path, copy, size);
+#else
+	return register_sysctl(path, copy);
 #endif
+}
+
 #undef register_sysctl
-#define register_sysctl(path, table) ({					\
-	static struct ctl_table copy[ARRAY_SIZE(table) + 1];		\
-									\
-	memcpy(copy, table, sizeof(table));				\
-	register_sysctl_sz(path, copy, ARRAY_SIZE(table));		\
-})
+#define register_sysctl(path, table)	eh_register_sysctl(path, table, ARRAY_SIZE(table))
 
 #include "arch.h"
 #include "memory.h"

@@ -5,9 +5,13 @@
 #ifndef _EH_COMPAT_MEMORY_H
 #define _EH_COMPAT_MEMORY_H
 
-/* The reader has disabled page faults. In early 6.1 the real one can take a lock, for its checks. */
-#define copy_from_user_nofault(to, from, size) \
-	(!access_ok(from, size) || raw_copy_from_user(to, from, size))
+/* The reader has disabled page faults. In early 6.1 the real one takes a lock, for its checks. */
+static inline long eh_copy_from_user(void *to, const void __user *from, size_t size)
+{
+	return !access_ok(from, size) || raw_copy_from_user(to, from, size) ? -EFAULT : 0;
+}
+
+#define copy_from_user_nofault	eh_copy_from_user
 
 #ifndef untagged_addr
 #define untagged_addr(addr)	(addr)
@@ -24,7 +28,7 @@ static inline void *kvmemdup(const void *from, size_t size, gfp_t gfp)
 
 #ifndef can_do_masked_user_access
 #define can_do_masked_user_access()	false
-#define masked_user_access_begin(ptr)	NULL
+#define masked_user_access_begin(ptr)	(ptr)
 #endif
 
 DECLARE_PER_CPU(unsigned int, eh_mm_looks);
@@ -43,9 +47,14 @@ static inline bool eh_mm_version(struct mm_struct *mm, unsigned int *seq)
 	return true;
 }
 
-#define mmap_lock_speculate_try_begin		eh_mm_version
 /* This is asked only while mmap_lock is held. */
-#define mmap_lock_speculate_retry(mm, seq)	false
+static inline bool eh_mm_has_changed(struct mm_struct *mm, unsigned int seq)
+{
+	return false;
+}
+
+#define mmap_lock_speculate_try_begin	eh_mm_version
+#define mmap_lock_speculate_retry	eh_mm_has_changed
 
 #ifndef HAVE_MM_FLAGS_TEST
 #define mm_flags_test(flag, mm)	test_bit(flag, &(mm)->flags)
@@ -56,8 +65,13 @@ static inline bool eh_mm_version(struct mm_struct *mm, unsigned int *seq)
 #endif
 
 #ifndef HAVE_FOLIO_CONTAIN_HWPOISONED_PAGE
-#define folio_contain_hwpoisoned_page(folio) \
-	(folio_test_hwpoison(folio) || (folio_test_large(folio) && folio_test_has_hwpoisoned(folio)))
+#include <linux/page-flags.h>
+
+static inline bool folio_contain_hwpoisoned_page(struct folio *folio)
+{
+	return (folio_test_large(folio) && folio_test_has_hwpoisoned(folio)) ||
+	       folio_test_hwpoison(folio);
+}
 #endif
 
 #ifndef HAVE_INODE_GET_CTIME_SEC
@@ -80,10 +94,15 @@ static inline bool eh_mm_version(struct mm_struct *mm, unsigned int *seq)
 
 /* These serve one shrinker. */
 #ifndef HAVE_SHRINKER_ALLOC
-#define shrinker_alloc(flags, text) ({					\
-	static struct shrinker only = { .seeks = DEFAULT_SEEKS };	\
-	&only;								\
-})
+#include <linux/shrinker.h>
+
+static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
+{
+	static struct shrinker only = { .seeks = DEFAULT_SEEKS };
+
+	return &only;
+}
+
 #define shrinker_register(shrinker)	register_shrinker(shrinker, KBUILD_MODNAME)
 #define shrinker_free			unregister_shrinker
 #endif

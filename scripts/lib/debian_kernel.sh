@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 #
 # Debian's own binary kernels, which are named debian-SERIES or debian-SERIES-FLAVOUR,
 # with what it takes to boot one and to build a module for it.
@@ -53,17 +53,17 @@ packages_named()
 # download_kernel: puts its packages in the current folder, and prints its release.
 download_kernel()
 (
-	local own=$flavour-$debian_arch version packages
+	local own=$flavour-$debian_arch number packages
 
 	open_apt "$arch"
-	version=$(packages_named "linux-headers-$series\.[0-9]+(-[0-9]+|\+deb[0-9]+)$own" | tail -n 1)
-	[[ $version ]] || die "Debian's mirror has no Linux $series$flavour for $arch"
-	version=${version#linux-headers-} version=${version%"$own"}
+	number=$(packages_named "linux-headers-$series\.[0-9]+(-[0-9]+|\+deb[0-9]+)$own" | tail -n 1)
+	[[ $number ]] || die "Debian's mirror has no Linux $series$flavour for $arch"
+	number=${number#linux-headers-} number=${number%"$own"}
 	# Debian has split its packages in several ways.
 	mapfile -t packages < <(packages_named \
-		"linux-(image|binary|base|modules|headers)-${version/+/.}($own|-common($flavour)?)")
-	step "downloading Debian's Linux $version$own" "$PWD/log" private_apt download "${packages[@]}"
-	echo "$version$own"
+		"linux-(image|binary|base|modules|headers)-${number/+/.}($own|-common($flavour)?)")
+	step "downloading Debian's Linux $number$own" "$PWD/log" private_apt download "${packages[@]}"
+	echo "$number$own"
 )
 
 # The rest of Debian's 4,000 modules would only take time.
@@ -127,33 +127,34 @@ debian_kernel()
 # module_make KERNEL OUTPUT [MAKE_ARG...]: make, for the module of one of $arch's kernels.
 module_make()
 (
-	local headers=$cache/build/$arch-$1 compiler
+	local headers=$cache/build/$arch-$1 compiler programs=''
 
 	if set_debian_kernel "$1"; then
 		headers=$(debian_kernel "$1")/headers && compiler=$(debian_compiler) || exit
-		PATH=$compiler/usr/bin:$PATH
+		programs=$compiler/usr/bin:
 	fi
 	# The module has no use for debug information, which takes a third of the time.
-	make -C "$project/module" -j"${EH_FRAME_JOBS:-$(nproc)}" KDIR="$headers" O="$2" ARCH="$arch" \
+	env PATH="$programs$PATH" make -C "$project/module" -j"${EH_FRAME_JOBS:-$(nproc)}" \
+		KDIR="$headers" O="$2" ARCH="$arch" \
 		CROSS_COMPILE="$cross" CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}"
 )
 
 # build_module KERNEL: brings its module up to date, shows any warning, and prints its path.
 build_module()
 (
-	local output=$cache/build/$arch-$1-module stamp
+	local built=$cache/build/$arch-$1-module stamp
 
-	lock "${output##*/}"
+	lock "${built##*/}"
 	# Even a make with nothing to do takes seconds.
 	stamp=$(cd "$project" && find module kernel arch include mm -path module/build -prune -o \
 		-type f ! -name '*.ko' -printf "$project/%p %T@\n" | sort |
 		cat - "$cache/build/$arch-$1/stamp" 2>/dev/null | sha256sum)
-	if [[ $stamp != "$(cat "$output/stamp" 2>/dev/null)" && (! ${EH_FRAME_NO_BUILD-} || ! -f $output.ko) ]]; then
-		step "building the module for $arch $1" "$output/log" module_make "$1" "$output"
-		grep -iA4 'warning:' "$output/log" >&2 || true
+	if [[ $stamp != "$(cat "$built/stamp" 2>/dev/null)" && (! ${EH_FRAME_NO_BUILD-} || ! -f $built.ko) ]]; then
+		step "building the module for $arch $1" "$built/log" module_make "$1" "$built"
+		grep -iA4 'warning:' "$built/log" >&2 || true
 		# A rename, so that no guest loads half a file.
-		cp "$output/unwind_eh_frame.ko" "$output.new" && mv "$output.new" "$output.ko" || exit
-		echo "$stamp" >"$output/stamp"
+		cp "$built/unwind_eh_frame.ko" "$built.new" && mv "$built.new" "$built.ko" || exit
+		echo "$stamp" >"$built/stamp"
 	fi
-	echo "$output.ko"
+	echo "$built.ko"
 )

@@ -90,8 +90,9 @@ static enum eh_reason get_mapped(struct eh_reader *r, struct eh_region *region, 
 		       eh_lack(r, EH_LACKED_PAGE);
 	}
 
-	if (!reason)
-		reason = shows_file(r, region, map, addr) ? eh_admit(r, region, map) : EH_UNREADABLE;
+	if (!reason && !shows_file(r, region, map, addr))
+		return EH_UNREADABLE;
+	reason = reason ?: eh_admit(r, region, map);
 	if (reason)
 		return reason;
 	/* An inline read would fault, so the next one must come this way too. */

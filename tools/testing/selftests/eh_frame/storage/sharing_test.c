@@ -36,8 +36,10 @@ static bool install(FIXTURE_DATA(sharing) * self, enum stack version, const char
 /* A filesystem can drop a file's pages when that is opened, and a walk at the event needs them. */
 static void bring_in(const struct object *object)
 {
-	if (getenv("EH_FRAME_FOLDER"))
-		madvise(object->base, object->size + object->gap * getpagesize(), MADV_POPULATE_READ);
+	if (!getenv("EH_FRAME_FOLDER"))
+		return;
+	madvise(object->base, getpagesize(), MADV_POPULATE_READ);
+	madvise(object->base + object->code, object->size - object->code, MADV_POPULATE_READ);
 }
 
 /* Maps the file at the same address as the last. */
@@ -306,7 +308,7 @@ SHARING_TEST(file_overwritten_in_place)
 
 enum means { BY_RENAMING, BY_RECREATING, BY_COPYING_RANGE, BY_CLONING, BY_THE_SERVER };
 
-/* Returns 0, or an errno. A file that is made anew often gets the old one's inode number. */
+/* Returns 0, or a negated errno. A file that is made anew often gets the old one's inode number. */
 static int replace(FIXTURE_DATA(sharing) * self, enum means means, enum stack version)
 {
 	int from, to, err;
@@ -315,21 +317,21 @@ static int replace(FIXTURE_DATA(sharing) * self, enum means means, enum stack ve
 	if (means == BY_THE_SERVER) {
 		snprintf(path, sizeof(path), "%s%s/object", getenv("EH_FRAME_BACKING"),
 			 strrchr(self->folder, '/'));
-		return install(self, version, path) ? 0 : EIO;
+		return install(self, version, path) ? 0 : -EIO;
 	}
 	if (means == BY_RECREATING) {
 		munmap(self->object.base, self->object.size);
-		return !unlink("object") && install(self, version, "object") ? 0 : EIO;
+		return !unlink("object") && install(self, version, "object") ? 0 : -EIO;
 	}
 	if (!install(self, version, "new"))
-		return EIO;
+		return -EIO;
 	if (means == BY_RENAMING)
-		return rename("new", "object") ? errno : 0;
+		return rename("new", "object") ? -errno : 0;
 
 	from = open("new", O_RDONLY | O_CLOEXEC);
 	to = open("object", O_WRONLY | O_CLOEXEC);
 	err = (means == BY_CLONING ? ioctl(to, CLONE_FILE, from) :
-	       copy_file_range(from, NULL, to, NULL, self->object.size, 0)) < 0 ? errno : 0;
+	       copy_file_range(from, NULL, to, NULL, self->object.size, 0)) < 0 ? -errno : 0;
 	close(from);
 	close(to);
 	return err;
@@ -343,7 +345,7 @@ static void check_replacing(struct __test_metadata *_metadata, FIXTURE_DATA(shar
 
 		check_version(_metadata, self, "object", round % 2);
 		err = replace(self, means, !(round % 2));
-		if (means == BY_CLONING && err == EOPNOTSUPP)
+		if (means == BY_CLONING && err == -EOPNOTSUPP)
 			SKIP(return, "this filesystem cannot clone a file");
 		ASSERT_EQ(0, err);
 	}
