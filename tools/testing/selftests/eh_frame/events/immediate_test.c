@@ -318,7 +318,9 @@ IMMEDIATE_TEST(userstacktrace_has_its_eight_entries)
 	const char *stack;
 
 	ASSERT_EQ(0, instance_create(INSTANCE, getpid()));
-	if (instance_write(INSTANCE, "options/userstacktrace", "1"))
+	/* Linux 6.1 for arm64 has the option, but nothing behind it. */
+	if (instance_write(INSTANCE, "options/userstacktrace", "1") ||
+	    system("grep -qw stack_trace_save_user /proc/kallsyms"))
 		SKIP(return, "no userstacktrace option");
 	ASSERT_EQ(0, instance_trace_syscall(INSTANCE, MARK));
 	route_run(&self->route);

@@ -194,6 +194,7 @@ PROBE_TEST(core_walk_passes_a_signed_return_probe)
 				       (uintptr_t)hop_signed_return } };
 	bool sampled;
 
+	NEEDS_PATCHED_KERNEL("deferred walks");
 	if (!(getauxval(AT_HWCAP) & HWCAP_PACA))
 		SKIP(return, "no pointer authentication");
 
