@@ -203,38 +203,60 @@ static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned 
 		reader->lacked |= EH_LACKED_CACHE;
 		want(lookup, ip, exact, !cacheable);
 	}
-	/* Making the file's row brings the same tables in. */
-	if (HAS_CACHE && slot->is_edited && !cacheable && reader->lacked & EH_LACKED_PAGE)
-		want(lookup, ip, exact, true);
 	/* An interrupted address is seldom met twice. */
 	return cacheable && !exact;
 }
 
+static bool find_file_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	const struct eh_slot *slot = lookup->slot;
+	const struct eh_cached *cached;
+	bool found;
+
+	rcu_read_lock();
+	cached = eh_cache_by_id(slot->cached);
+	found = cached && eh_rows_find(rcu_dereference(cached->rows), lookup->source.reader,
+				       ip - slot->bias, exact, row);
+	rcu_read_unlock();
+	row->origin += slot->bias;
+	return found;
+}
+
 static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
-	struct eh_reader *reader = lookup->source.reader;
-	const struct eh_slot *slot = lookup->slot;
 	const struct eh_row_head *head = NULL;
-	bool found = false;
 
-	if (likely(slot->is_linked)) {
-		const struct eh_cached *cached;
-
-		rcu_read_lock();
-		cached = eh_cache_by_id(slot->cached);
-		found = cached && eh_rows_find(rcu_dereference(cached->rows), reader,
-					       ip - slot->bias, exact, row);
-		rcu_read_unlock();
-		row->origin += slot->bias;
-	}
-	if (!found && !exact)
-		head = eh_recent_find(&lookup->view, reader, slot, ip);
+	if (likely(lookup->slot->is_linked) && find_file_row(lookup, ip, exact, row))
+		return true;
+	if (!exact)
+		head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ip);
 	if (head) {
 		row->head = *head;
 		row->mask = 0;
 		row->lost = 0;
 	}
-	return found || head;
+	return head;
+}
+
+/*
+ * If a walk at the event has failed to make @row for edited code, the worker can make only
+ * the file's. A breakpoint leaves the tables true, so that is better than the frame pointer.
+ */
+static bool borrow_file_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	const struct eh_row_head failure = row->head;
+
+	if (!lookup->slot->is_edited || !eh_is_immediate(lookup->source.reader) ||
+	    lookup->slot->object.image.text.flags & EH_MAP_GUARDED ||
+	    failure.kind != EH_ROW_NONE || !eh_is_transient(failure.reason))
+		return false;
+	if (!find_file_row(lookup, ip, exact, row))
+		want(lookup, ip, exact, true);
+	else if (row->head.kind != EH_ROW_NONE && row->head.method == EH_BY_EH_FRAME)
+		return true;
+	eh_row_none(row, failure.method, failure.reason);
+	row->head = failure;
+	return false;
 }
 
 /* Ask the sources for @methods, and keep their row in the way that suits the mapping. */
@@ -248,7 +270,8 @@ static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned
 	lookup->misses += !!(methods & lookup->source.methods);
 	if (HAS_CACHE && slot->is_linked && make_shared_row(lookup, ip, exact, methods, row))
 		return;
-	if (!make_own_row(lookup, ip, exact, methods, row))
+	if (!make_own_row(lookup, ip, exact, methods, row) &&
+	    !(HAS_CACHE && methods & TABLES && borrow_file_row(lookup, ip, exact, row) && !exact))
 		return;
 
 	/* A JIT's rows are known by their stamps, and so outlast any change to its mappings. */

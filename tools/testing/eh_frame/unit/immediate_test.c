@@ -129,6 +129,16 @@ TEST_F(each, a_costly_row_is_left_to_the_worker)
 	EXPECT_EQ(0, chain.lacked);
 }
 
+TEST_F(each, so_is_one_for_code_that_has_a_breakpoint)
+{
+	load_records(EH_IMMEDIATE_BUDGET);
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	for (int i = 0; i < 4; i++)
+		walk_at_event(CACHED, FUNC + 8);
+	EXPECT_TRUE(has_both_records());
+	EXPECT_EQ(EH_OUTERMOST, chain.end);
+}
+
 TEST_F(each, with_no_mappings_it_ends_as_the_stock_walk_would)
 {
 	load_records(0);

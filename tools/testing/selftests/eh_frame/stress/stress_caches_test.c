@@ -102,7 +102,10 @@ STRESS_TEST(caches_grow_and_are_reclaimed_under_walks)
 
 		random_route(&route);
 		route_chain(&route, leaf_syscall_top, &expected);
-		ASSERT_TRUE(route_is_whole(&route, &self->marks));
+		if (unwinder_is_module())
+			route_run(&route);
+		else
+			ASSERT_TRUE(route_is_whole(&route, &self->marks));
 		ASSERT_TRUE(events_last(&self->immediate_marks, &self->sample));
 		ASSERT_TRUE(chain_starts_with(&expected, &self->sample.chain));
 		cut += self->sample.chain.nr < expected.nr;

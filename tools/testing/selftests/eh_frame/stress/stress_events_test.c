@@ -281,6 +281,8 @@ TEST_F_TIMEOUT(inside, walks_run_clean, PATIENCE)
 		judge_samples(_metadata, self);
 	}
 	events_stop(&self->events);
+	if (unwinder_is_module() && !self->walks && strstr(variant->place, "sched_process_exit"))
+		SKIP(return, "in this kernel the task has no address space by then");
 
 	in_nmi = counter_read("immediate_in_nmi") - in_nmi;
 	TH_LOG("%u walks, %lld in an NMI; %u whole on the route", self->walks, in_nmi, self->whole);

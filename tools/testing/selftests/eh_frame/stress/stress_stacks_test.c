@@ -183,11 +183,19 @@ STRESS_TEST(rule_outside_user_memory)
 	EXPECT_TRUE(is_not_read(self, slot_in(NULL, -1UL << 12)));
 }
 
+/* The kernel refuses to populate a mapping that is VM_IO or VM_PFNMAP. */
+static bool is_device_memory(const void *address)
+{
+	return madvise((void *)((uintptr_t)address & -getpagesize()), 1, MADV_POPULATE_READ);
+}
+
 /* A perf ring is VM_IO and VM_PFNMAP, as device registers are, and can hold the bait. */
 STRESS_TEST(rule_at_device_memory)
 {
 	unsigned long *slot = slot_in(self->marks.page, 2048);
 
+	if (unwinder_is_module() && !is_device_memory(slot))
+		SKIP(return, "in this kernel a perf ring is ordinary memory");
 	*slot = BAIT;
 	EXPECT_TRUE(is_not_read(self, slot));
 }
