@@ -323,6 +323,11 @@ TEST(walks_in_the_interrupts_of_the_pmu)
 		deferred_walks(self);
 		judge_samples(_metadata, self);
 	}
+	/* Debian's arm64 kernels have no pseudo-NMIs, so no interrupt comes on top of a walk. */
+	if (unwinder_is_module() && counter_read("immediate_in_nmi") == in_nmi) {
+		EXPECT_LT(0, self->whole);
+		SKIP(return, "the PMU's interrupts are not NMIs");
+	}
 	/* The test runs out of time unless some land on top of another walk at the event. */
 	nested = counter_read("immediate_nested");
 	while (counter_read("immediate_nested") < nested + rounds(3, 30)) {
