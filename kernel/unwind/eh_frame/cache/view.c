@@ -12,17 +12,6 @@ static u64 new_id(struct eh_view *view)
 	return ID_LOCAL | ++view->last_id;
 }
 
-/* True if the object's headers and tables are in the same VMA as its code, as is usual on arm64. */
-static bool is_one_vma(const struct eh_object *object)
-{
-	const struct eh_mapping *map = &object->image.text;
-	const struct eh_table *table = &object->table;
-
-	return !map->offset && object->image.has_header && !table->failed && !table->sframe_size &&
-	       eh_mapping_holds(map, table->hdr) &&
-	       eh_mapping_holds(map, table->hdr + table->frames);
-}
-
 /*
  * The mappings have changed, but as a rule not those of the last stack. Keep those to be
  * checked, unless what is known of them has come from other mappings too.
@@ -35,8 +24,8 @@ static void doubt_slots(struct eh_view *view, u64 last_walk)
 		struct eh_slot *slot = &view->slots[i];
 
 		slot->is_doubted = true;
-		if (slot->walk != last_walk || (slot->object.image.text.file && !slot->cached) ||
-		    (slot->is_open && !(slot->cached && is_one_vma(&slot->object))))
+		if (slot->walk != last_walk || slot->is_open ||
+		    (slot->object.image.text.file && !slot->cached))
 			slot->size = 0;
 		if (slot->size)
 			count = i + 1;
