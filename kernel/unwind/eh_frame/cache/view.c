@@ -24,6 +24,8 @@ static void doubt_slots(struct eh_view *view, u64 last_walk)
 		struct eh_slot *slot = &view->slots[i];
 
 		slot->is_doubted = true;
+		/* A row's expression is read from the tables, which are as a rule another VMA. */
+		eh_region_leave(&slot->object.image.tables);
 		if (slot->walk != last_walk || slot->is_open ||
 		    (slot->object.image.text.file && !slot->cached))
 			slot->size = 0;
