@@ -76,7 +76,10 @@ extract_kernel_packages()
 	done
 	[[ ! -d lib ]] || { cp -al lib usr && rm -r lib; } || return
 	ln -s usr/lib lib
-	find lib/modules/*/kernel -regextype egrep -type f ! -regex ".*/kernel/($kept)/.*" -delete
+	find lib/modules/*/kernel -regextype egrep -type f ! -regex ".*/kernel/($kept)/.*" -delete ||
+		return
+	# perf searches each folder as it starts, and a thousand take a minute over the share.
+	find lib/modules/*/kernel -type d -empty -delete
 }
 
 # Debian's headers and its links to them expect to be in /usr.
