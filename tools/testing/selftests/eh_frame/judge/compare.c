@@ -22,6 +22,7 @@
 void compare_wait_for(pid_t tid)
 {
 	char path[32], text[128];
+	unsigned long message;
 	ssize_t size;
 	int fd;
 
@@ -30,6 +31,8 @@ void compare_wait_for(pid_t tid)
 	while ((size = pread(fd, text, sizeof(text), 0)) > 0 && memmem(text, size, ") R ", 4))
 		sched_yield();
 	close(fd);
+	/* A thread can be preempted as it stops. Any request waits until it has left its CPU. */
+	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
 }
 
 /* The file stays open, as this runs twice for each instruction. */
