@@ -56,6 +56,7 @@ enum eh_op_kind {
 	EH_OP_SUBTRACT,	/* reg = base - the same */
 	EH_OP_LOAD,	/* reg = the word at base + offset */
 	EH_OP_STORE,	/* the word at base + offset = reg */
+	EH_OP_COPY,	/* the word at reg = the word at base + offset */
 };
 
 struct eh_op {

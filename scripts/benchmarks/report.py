@@ -107,9 +107,6 @@ def scale(f: Figures) -> None:
 
 
 def sources(f: Figures) -> None:
-    def sample(key: str, delay: str) -> float:
-        return f[key + ".warm"] + f[key + delay] - f[key + ".warm_delay"]
-
     sizes = (f["size.2.eh_frame"] + f["size.2.eh_frame_hdr"], f["size.2.sframe"],
              f["size.3.sframe"])
     row(f"Lua, with {f['size.2.text']:,.0f} bytes of code", ".eh_frame", "SFrame 2", "SFrame 3")
@@ -118,11 +115,32 @@ def sources(f: Figures) -> None:
         *(f"{f['miss.' + name]:,.0f}" for name in ("eh_frame", "sframe2", "sframe3")))
     figure("Adding and removing one of 40,000 tables", f["register.40000"])
     figure("  over one of 2,500", f["register.40000"] / f["register.2500"])
-    for name in ("node", "go"):
-        for run, delay in (("first", ".delay"), ("next", ".next_delay")):
-            on, off = sample(f"{name}.1", delay), sample(f"{name}.0", delay)
-            figure(f"{name}: mean sample of the {run} run", on)
-            figure("  over that with analysis off", on / off)
+
+
+def runtimes(f: Figures, kernel: str, stock: str) -> None:
+    def sample(name: str) -> float:
+        key = f"{kernel}.{name}."
+        timer = f[kernel + ".bare.time"] / f[kernel + ".bare.timers"]
+        return f[kernel + ".sample"] + (f[key + "time"] - timer * f[key + "timers"]) / f[
+            key + "samples"]
+
+    row(f"A plain -g sample on {kernel}, all counted", "samples", "depth", "cost", "base", "ratio")
+    for name in ("go", "node", "php-8.2", "mono", "haskell"):
+        key = f"{kernel}.{name}."
+        if key + "1.time" not in f:
+            continue
+        ours, depth = sample(name + ".1"), f[key + "1.depth"]
+        if key + "0.time" in f:
+            title, base = "the unwinder off", sample(name + ".0")
+        else:
+            title = "stock frame pointers"
+            base = f[stock + ".base.9"] + slope(f, stock + ".base", 9, 129) * (depth - 9)
+        row(f"{name}, over {title}", f"{f[key + '1.samples']:,.0f}", f"{depth:.0f}",
+            f"{ours:,.0f}", f"{base:,.0f}", f"{ours / base:.2f}")
+    for when in ("between", "during"):
+        base, ours = (f[f"{kernel}.flips.{when}.{state}"] for state in (0, 1))
+        row(f"Pages flipped {when} samples, over off", "", 100, f"{ours:,.0f}", f"{base:,.0f}",
+            f"{ours / base:.2f}")
 
 
 def modes(f: Figures) -> None:
@@ -166,6 +184,9 @@ def main() -> None:
             scale(figures)
         if "miss.sframe2" in figures:
             sources(figures)
+        if "release.sample" in figures:
+            runtimes(figures, "release", "stock")
+            runtimes(figures, "debian-6.12", "debian-6.12")
         if any(name.endswith(".module") for name in figures):
             module(figures)
         if "mode.fp.samples" in figures:

@@ -205,6 +205,9 @@ static void decode_group_5(struct operands *o, u8 extension)
 		o->out->flow = EH_FLOW_CALL;
 	} else if (extension == 6) {
 		push(o, o->rm);
+		if (o->base == o->numbers[SP] && o->insn.displacement >= 0)
+			eh_add_op(o->out, EH_OP_COPY, o->base, o->base,
+				  (u32)o->insn.displacement + o->word);
 	} else if (extension != 4) {
 		o->out->flow = EH_FLOW_UNKNOWN;
 	} else if (o->insn.has_sib && o->base == EH_REG_OTHER) {

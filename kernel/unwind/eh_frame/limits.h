@@ -54,6 +54,12 @@
 #define EH_MAX_PATH_CALLS	6
 #define EH_MAX_CALLEE_SEARCH	192
 
+/* After this many instructions with no call, a path takes each branch that leads forward. */
+#define EH_LONG_RUN		64
+
+/* How many instructions a function with no frame has after its call, if others have records. */
+#define EH_MAX_THUNK		3
+
 /* A longer jump may be one from a function's cold part back to the rest of it. */
 #define EH_MAX_NEAR_JUMP	128
 
@@ -63,6 +69,9 @@
 
 /* A copy of the stack pointer that is further than this above its frame may be another stack's. */
 #define EH_MAX_REALIGNED_FRAME	2048
+
+/* The same for a copy in a callee-saved register, which cannot be an argument. */
+#define EH_MAX_KEPT_FRAME	(64 * 1024)
 
 /* Branches are told apart by this many values of the low bits of their addresses. */
 #define EH_BRANCH_BITS		2048
@@ -110,8 +119,33 @@
 
 /* How many mappings a CPU remembers, and how many rows of code that is in no cached file. */
 #define EH_RECENT_MAPPINGS	24
-#define EH_RECENT_ROWS		256
+#define EH_RECENT_ROWS		512
 #define EH_RECENT_WAYS		4
+
+/* How many objects or regions of generated code a CPU has scores for, and a region's size. */
+#define EH_SCORES		16
+#define EH_SCORE_REGION		(4 * 1024 * 1024)
+
+/*
+ * Each frame record that proves to be its frame's own adds to a score, and each caller whose
+ * code is left unread takes one off. So four proofs bring trust, and one caller in 16 is read.
+ */
+#define EH_RECORDS_PROOF	16
+#define EH_RECORDS_DISPROOF	128
+#define EH_RECORDS_TRUSTED	48
+#define EH_RECORDS_MOST		80
+
+/*
+ * Each row that is read from code adds one to a score, up to the first of these. Each reading
+ * that cost the second in vain takes one off. Under the third, only one in the fourth is tried.
+ */
+#define EH_READING_MOST		64
+#define EH_READING_COSTLY	1000
+#define EH_READING_HOPELESS	(-4)
+#define EH_READING_RETRY	128
+
+/* How many words of the stack are searched for the frame that generated code runs in. */
+#define EH_MAX_HOST_WORDS	24
 
 /* How many FDEs are indexed for one walk, and for a cached file that has no search table. */
 #define EH_MAX_WALK_INDEX	10240

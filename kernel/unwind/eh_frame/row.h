@@ -58,6 +58,8 @@ enum eh_method {
 	EH_NR_METHODS
 };
 
+#define EH_WITNESS_SIZE	32
+
 #define EH_SLOT_BITS	5
 #define EH_NR_SLOTS	(64 / EH_SLOT_BITS)
 
@@ -71,11 +73,12 @@ enum eh_method {
  * @fde_done: for a checkpoint, how far into its FDE it is
  * @cfa_offset: added to @cfa_reg to give the CFA
  * @frame_size: for EH_BY_FRAME_POINTER, how far above the stack pointer the frame record
- *              must end to be the frame's own; or 0 for any distance
+ *              must end to be the frame's own; or 0 for any distance; or EH_UNREAD
  * @cfa_reg: the register that the CFA is based on
  * @kind: an &enum eh_row_kind
  * @method: an &enum eh_method
  * @frame_only: the caller inherits no register but its stack and frame pointers
+ * @is_likely: the row has the form of EH_ROW_FAST, but needs the check of EH_ROW_LIKELY
  * @ra: the register that holds the return address
  * @has_rules: in the cache, the row has more than this head
  * @follows_call: the address comes after a call, or its code cannot be read
@@ -100,6 +103,7 @@ struct eh_row_head {
 	u8 kind : 4;
 	u8 method : 2;
 	u8 frame_only : 1;
+	u8 is_likely : 1;
 	u8 ra : 6;
 	u8 has_rules : 1;
 	u8 follows_call : 1;
@@ -108,6 +112,17 @@ struct eh_row_head {
 		u8 reason;
 	};
 };
+
+/*
+ * No table covers the address, and its function has a frame record there if it has one at
+ * its calls. Whether it does has not been read from the code: see &struct eh_score.
+ */
+#define EH_UNREAD	(-1)
+
+static __always_inline bool eh_is_unread(const struct eh_row_head *head)
+{
+	return head->method == EH_BY_FRAME_POINTER && head->frame_size == EH_UNREAD;
+}
 
 /* Where the slots start, from the CFA. */
 static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
@@ -128,6 +143,7 @@ static __always_inline s64 eh_first_slot(const struct eh_row_head *head)
  * @start: the first address that the row holds for
  * @end: the address after the last
  * @is_last: for a row from .eh_frame, its function ends there too
+ * @witness: for a row from code, where the EH_WITNESS_SIZE bytes are that make or undo the frame
  * @tables: where its expressions are, in the task's memory
  * @origin: a rule names an expression by its distance from this address
  * @mask: the registers that have an entry in @rules; the rest keep their value
@@ -139,6 +155,7 @@ struct eh_row {
 	u64 start;
 	u64 end;
 	bool is_last;
+	u64 witness;
 	struct eh_region *tables;
 	u64 origin;
 	u64 mask;

@@ -33,7 +33,9 @@ X86_TOOLS := $(KERNEL_TREE)/tools/arch/x86
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	    -ftrivial-auto-var-init=pattern
-LINK_FUZZER := -fsanitize=fuzzer -Wl,--wrap=eh_lookup_record_row,--wrap=eh_lookup_code_row
+comma := ,
+LINK_FUZZER := -fsanitize=fuzzer $(patsubst %,-Wl$(comma)--wrap=eh_%,lookup_record_row \
+	       lookup_code_row lookup_confirm score_of analysis_row)
 
 # Each flavour is a folder of objects, and the command that builds them.
 FLAVOURS := checked threads plain own fuzz coverage mips

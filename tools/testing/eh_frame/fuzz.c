@@ -188,12 +188,12 @@ static u8 records_shown[U16_MAX + 1];
 
 static u64 last_read;
 
-s32 __wrap_eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+void __wrap_eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
 	last_read = ip;
 	if (!exact)
 		records_shown[(u16)ip] |= HAS_NO_RECORD;
-	return __real_eh_lookup_code_row(lookup, ip, exact, row);
+	__real_eh_lookup_code_row(lookup, ip, exact, row);
 }
 
 void __wrap_eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
@@ -203,6 +203,38 @@ void __wrap_eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s
 		records_shown[(u16)ip] |= HAS_RECORD;
 	last_read = 0;
 	__real_eh_lookup_record_row(lookup, ip, exact, size, row);
+}
+
+/*
+ * What a CPU has learnt from earlier stacks can change a later one, on purpose. So in a scene
+ * that @learns no walks are compared, and a new score starts where the scene says.
+ */
+static bool learns;
+
+struct eh_score *__wrap_eh_score_of(struct eh_view *view, const struct eh_slot *slot, u64 ip,
+				    bool add)
+{
+	const bool is_new = !__real_eh_score_of(view, slot, ip, false);
+	struct eh_score *score = learns ? __real_eh_score_of(view, slot, ip, add) : NULL;
+
+	if (score && is_new) {
+		score->records = scene.analyses & SCENE_TRUSTS ? EH_RECORDS_MOST : 0;
+		score->reading = scene.analyses & SCENE_DESPAIRS ? EH_READING_HOPELESS - 1 : 0;
+	}
+	return score;
+}
+
+void __wrap_eh_lookup_confirm(struct eh_lookup *lookup, u64 ip, bool exact)
+{
+	if (learns)
+		__real_eh_lookup_confirm(lookup, ip, exact);
+}
+
+enum eh_reason __wrap_eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row)
+{
+	if (!learns)
+		src->find_known = NULL;
+	return __real_eh_analysis_row(src, ip, exact, row);
 }
 
 /* Only the steps from such an address on may differ. */
@@ -254,8 +286,9 @@ static void compare(u64 ip, const struct chain *plain)
 			by_file = cached;
 			plain = &by_file;
 		}
-		if (has_neighbours(&cached) || !steady || ran_out(plain) || ran_out(&cached) ||
-		    chains_equal(plain, &cached) || agree_up_to_disputed_record(plain, &cached))
+		if (has_neighbours(&cached) || !steady || learns || ran_out(plain) ||
+		    ran_out(&cached) || chains_equal(plain, &cached) ||
+		    agree_up_to_disputed_record(plain, &cached))
 			continue;
 		print_chain("before", plain);
 		print_chain(titles[i], &cached);
@@ -338,6 +371,7 @@ static void set_scene(void)
 		.table_start = scene.table, .table_size = scene.table_size,
 	};
 	task.analyses = scene.analyses & 1;
+	learns = scene.analyses & SCENE_LEARNS;
 	space.after_load = steady ? NULL : interfere;
 	task.failing_allocations = scene.failing_allocations * 0x0101010101010101ULL;
 	for (i = 0; i < SCENE_AREAS; i++)

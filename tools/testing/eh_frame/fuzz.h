@@ -8,11 +8,16 @@
 
 #include <linux/unwind_eh_frame_arch.h>
 
+#include "sources/analysis.h"
 #include "walk/lookup.h"
 
 #define SCENE_BASE	0x1000
 #define SCENE_AREAS	8
 #define SCENE_ROUNDS	4
+
+#define SCENE_LEARNS	BIT(1)
+#define SCENE_TRUSTS	BIT(2)
+#define SCENE_DESPAIRS	BIT(3)
 
 /**
  * struct scene_area - a mapping
@@ -73,7 +78,7 @@ struct scene_round {
  * @tag: the top byte of each register
  * @mode: the &enum eh_mode of its walks
  * @faults_wait: if odd, each fault waits for storage
- * @analyses: if odd, its code is analysed
+ * @analyses: if odd, its code is analysed. The SCENE_* bits say what earlier walks have shown
  * @format: that of the table that it has registered for all of its code; or 0
  * @table: where that is
  * @table_size: its size
@@ -107,6 +112,9 @@ struct scene {
 
 /* The linker's --wrap lets the fuzzer see whether a frame's own record was found. */
 typeof(eh_lookup_record_row) __real_eh_lookup_record_row, __wrap_eh_lookup_record_row;
+typeof(eh_lookup_confirm) __real_eh_lookup_confirm, __wrap_eh_lookup_confirm;
+typeof(eh_score_of) __real_eh_score_of, __wrap_eh_score_of;
+typeof(eh_analysis_row) __real_eh_analysis_row, __wrap_eh_analysis_row;
 typeof(eh_lookup_code_row) __real_eh_lookup_code_row, __wrap_eh_lookup_code_row;
 
 #endif /* EH_FRAME_FUZZ_H */

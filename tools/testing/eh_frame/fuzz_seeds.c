@@ -309,14 +309,17 @@ static void write_registered(unsigned int abi)
 /* Code with no tables, in a file or generated: the top frame and its callers are in it. */
 static void write_code(unsigned int abi, struct code code, unsigned int returned_to)
 {
-	for (int ino = 0; ino < 2; ino++) {
+	static const u8 histories[] = { 0, SCENE_LEARNS, SCENE_LEARNS | SCENE_TRUSTS,
+					SCENE_LEARNS | SCENE_DESPAIRS };
+
+	for (size_t turn = 0; turn < 2 * ARRAY_SIZE(histories); turn++) {
 		struct seed seed;
 
 		begin(&seed, abi, WITH_TABLE, cie_default(all_abis[abi]));
 		memcpy(image_byte(&seed.img, seed.img.text + STUB), code.bytes, code.size);
 		write_stack(&seed, (int []){ STUB + returned_to, STUB + returned_to, ROOT + 8 }, 3);
-		seed.scene.analyses = true;
-		seed.scene.areas[2].ino = ino;
+		seed.scene.analyses = 1 | histories[turn / 2];
+		seed.scene.areas[2].ino = turn % 2;
 		for (int i = 0; i < SCENE_ROUNDS; i++)
 			seed.scene.rounds[i].ip = seed.img.text + STUB + 4 * i;
 		finish(&seed);

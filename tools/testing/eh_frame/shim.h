@@ -25,6 +25,7 @@ typedef __s64 s64;
 
 #define U8_MAX			0xff
 #define U16_MAX			0xffff
+#define S16_MIN		(-32768)
 #define S32_MIN			(-S32_MAX - 1)
 #define S32_MAX			0x7fffffff
 #define U32_MAX			0xffffffffU
@@ -82,13 +83,14 @@ typedef __s64 s64;
 #define rounddown_pow_of_two(x)	BIT(fls64(x) - 1)
 #define reciprocal_scale(x, n)	((u32)((u64)(x) * (n) >> 32))
 #define container_of(p, type, ...)	((type *)((char *)(p) - offsetof(type, __VA_ARGS__)))
+#define GOLDEN_RATIO_64	0x61c8864680b583ebULL
 #define clamp(x, low, high)	min(max(x, low), high)
 #define array_index_nospec(index, ...)	(index)
 #define check_add_overflow	__builtin_add_overflow
 #define check_sub_overflow	__builtin_sub_overflow
 #define check_mul_overflow	__builtin_mul_overflow
 #define hash_32(x, bits)	((u32)(x) * 0x61c88647U >> (32 - (bits)))
-#define hash_64(x, bits)	((u32)((u64)(x) * 0x61c8864680b583ebULL >> (64 - (bits))))
+#define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
 
 static inline int fls64(u64 x)
 {

@@ -65,7 +65,9 @@ bool eh_cache_add_row(u64 id, struct eh_reader *reader, u64 addr, bool exact,
 	rcu_read_lock();
 	cached = eh_cache_by_id(id);
 	rows = cached ? rcu_dereference(cached->rows) : NULL;
-	err = rows ? eh_rows_add(rows, reader, addr, exact, row) : -ENOSPC;
+	err = rows ? eh_rows_add(rows, reader, addr, exact, false, row) : -ENOSPC;
+	if (!err && row->head.method >= EH_BY_ANALYSIS && !eh_is_unread(&row->head))
+		err = eh_rows_add(rows, reader, addr, exact, true, row);
 	if (err == -ENOSPC || eh_rows_are_crowded(rows))
 		reader->lacked |= EH_LACKED_CACHE;
 	rcu_read_unlock();

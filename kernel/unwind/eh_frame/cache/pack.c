@@ -15,7 +15,8 @@ static bool is_fast(const struct eh_abi *abi, const struct eh_row *row)
 {
 	const struct eh_row_head *head = &row->head;
 
-	if (head->kind != (head->method == EH_BY_ANALYSIS ? EH_ROW_GUESS : EH_ROW_CALL))
+	if (head->method == EH_BY_ANALYSIS ?
+	    head->kind != EH_ROW_GUESS && head->kind != EH_ROW_LIKELY : head->kind != EH_ROW_CALL)
 		return false;
 	if (head->ra != eh_usual_ra(abi) ||
 	    !(row->mask & BIT_ULL(head->ra)) || head->ra == head->cfa_reg || abi->cfa_to_sp)
@@ -64,6 +65,7 @@ bool eh_row_pack(const struct eh_abi *abi, struct eh_row *row)
 	if (fast) {
 		row->head.anchor = row->rules[ra].value;
 		row->head.below = row->head.anchor - lowest;
+		row->head.is_likely = row->head.kind == EH_ROW_LIKELY;
 		row->head.kind = EH_ROW_FAST;
 	}
 	row->head.slots = slots;

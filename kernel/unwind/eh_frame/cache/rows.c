@@ -34,7 +34,7 @@ struct rules {
 	struct eh_rule rules[];
 };
 
-static_assert(EH_MAX_LINKED < EH_KEY_LIMIT);
+static_assert(EH_KEY_READ + EH_MAX_LINKED <= EH_KEY_LIMIT);
 static_assert(sizeof(struct eh_rule) == sizeof(u64));
 
 /* Granules have 8, 128 and 2,048 bytes. Level 0 is for return addresses. */
@@ -198,10 +198,11 @@ static struct rules *new_rules(struct eh_rows *rows, u64 mask, struct eh_row_hea
 	return word < 0 ? NULL : rules_at(rows, word);
 }
 
-int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact, bool is_read,
 		const struct eh_row *row)
 {
-	u64 key = exact ? range_key(ip, ip - row->start, row->end - ip) : ip;
+	const u64 offset = is_read ? EH_KEY_READ + ip : ip;
+	u64 key = exact ? range_key(offset, ip - row->start, row->end - ip) : offset;
 	struct eh_row_head head = row->head;
 
 	if (unlikely(row->mask || row->lost)) {

@@ -20,6 +20,9 @@
 #define EH_KEY_LIMIT	BIT_ULL(48)
 #define EH_KEY_FREE	U64_MAX
 
+/* A row that was read from code is also kept this much higher, where no EH_UNREAD hides it. */
+#define EH_KEY_READ	EH_MAX_LINKED
+
 /* The keys of checkpoints start here, above any address and under the keys of ranges. */
 #define EH_KEY_CHECKPOINT	BIT_ULL(59)
 
@@ -64,7 +67,7 @@ bool eh_rows_find(const struct eh_rows *rows, struct eh_reader *reader, u64 ip, 
 		  struct eh_row *row);
 
 /* Returns 0; -ENOSPC if the table is full; or -EBUSY if only this row's bucket is. */
-int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact,
+int eh_rows_add(struct eh_rows *rows, struct eh_reader *reader, u64 ip, bool exact, bool is_read,
 		const struct eh_row *row);
 
 /* Add the rows of @from to @to, which is still private. This sleeps. */

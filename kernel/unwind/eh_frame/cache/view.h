@@ -48,19 +48,55 @@ struct eh_slot {
 };
 
 /**
- * struct eh_recent - rows for return addresses, which serve one process alone
- * @next: for each set, picks the entry that is replaced next
- * @rows: sets of EH_RECENT_WAYS entries. Each has an address, the id of the walk, slot or
- *        process that owns it, the stamp_of() its address, and the row
+ * struct eh_recent_row - a row that serves one process alone
+ * @ip: a return address, or the first of a range of interrupted addresses
+ * @owner: the id of the walk, slot or process that it lasts as long as
+ * @stamp: a hash of what it was made from
+ * @witness: &eh_row.witness, from @ip; or EH_NO_WITNESS
+ * @size: the size of the range, or 0 for a return address
+ * @head: the row
+ */
+struct eh_recent_row {
+	u64 ip;
+	u64 owner;
+	u32 stamp;
+	s16 witness;
+	u16 size;
+	struct eh_row_head head;
+};
+
+#define EH_NO_WITNESS	S16_MIN
+
+/**
+ * struct eh_score - what has worked for one process, in one object's code that has no tables
+ * @process: as in &struct eh_view
+ * @region: the file, or for generated code the address over EH_SCORE_REGION
+ * @records: rises when a frame record turns out to be its frame's own
+ * @reading: rises when the code has shown a caller, and falls when it was read in vain
+ * @host: the return address that eh_walk_find_host() last proved
+ * @host_at: where on the stack that was
+ */
+struct eh_score {
+	u64 process;
+	u64 region;
+	int records;
+	int reading;
+	u64 host;
+	u64 host_at;
+};
+
+/**
+ * struct eh_recent - what a CPU remembers of the processes that it has unwound
+ * @next: for each set of @rows, picks the entry that is replaced next
+ * @next_score: the same for @scores
+ * @scores: in no order
+ * @rows: sets of EH_RECENT_WAYS entries
  */
 struct eh_recent {
 	u8 next[EH_RECENT_ROWS / EH_RECENT_WAYS];
-	struct eh_recent_row {
-		u64 ip;
-		u64 owner;
-		u64 stamp;
-		struct eh_row_head head;
-	} rows[EH_RECENT_ROWS];
+	u8 next_score;
+	struct eh_score scores[EH_SCORES];
+	struct eh_recent_row rows[EH_RECENT_ROWS];
 };
 
 /**
@@ -126,16 +162,25 @@ static __always_inline struct eh_slot *eh_view_find(struct eh_view *view, struct
 enum eh_reason eh_view_add(struct eh_view *view, const struct eh_source *src, u64 addr,
 			   struct eh_slot **slot);
 
-/* Move @window to the code at @addr, if that has a slot. The caller holds the RCU read lock. */
-bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr,
+/* Move @window to the slot at @addr, if that has any of the EH_MAP_* @flags. This needs RCU. */
+bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr, u32 flags,
 		    struct eh_window *window);
 
-/* The recent row for the return address @ip, which is in @slot; or NULL. */
-const struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,
-					 const struct eh_slot *slot, u64 ip);
+/* The recent row for @ip, which is in @slot; or NULL. */
+struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,
+				   const struct eh_slot *slot, u64 ip, bool exact);
 
 /* Keep @row, if it has been packed, for as long as the walk, slot or process @owner lasts. */
 void eh_recent_add(struct eh_view *view, struct eh_reader *reader, const struct eh_slot *slot,
-		   u64 ip, u64 owner, const struct eh_row *row);
+		   u64 ip, bool exact, u64 owner, const struct eh_row *row);
+
+/* The score of the code at @ip in @slot. If there is none this may @add one, or returns NULL. */
+struct eh_score *eh_score_of(struct eh_view *view, const struct eh_slot *slot, u64 ip, bool add);
+
+/* Do frame records stand in for reading the code? @score may be NULL. */
+static inline bool eh_trusts_records(const struct eh_score *score)
+{
+	return score && score->records > EH_RECORDS_TRUSTED;
+}
 
 #endif /* _EH_FRAME_VIEW_H */

@@ -29,6 +29,7 @@
  * @in_epilogue: the row is that of a path which ends in an epilogue and a jump
  * @unknown: one has an instruction that the decoder does not know
  * @end: the row that is found holds up to here
+ * @written: the registers that the instructions before @end write
  */
 struct findings {
 	s32 call_sp;
@@ -41,6 +42,7 @@ struct findings {
 	bool in_epilogue;
 	bool unknown;
 	u64 end;
+	u64 written;
 };
 
 /* Would @row leave room for a frame at a call that is made with the stack pointer at @sp? */
@@ -96,10 +98,20 @@ static bool try_return(struct eh_search *s, struct findings *found, struct eh_ro
 	if (!eh_row_of_return(&s->effects, target, row) ||
 	    (s->path.leaks_sp && eh_has_foreign_base(s->src->abi, row)))
 		return false;
+	row->witness = s->path.addr + s->insn.size - EH_WITNESS_SIZE;
 	if (allows_call(s->src->abi, row, s->path.call_sp) && calls_are_aligned(s, row))
 		return true;
 	found->doubted = true;
 	return false;
+}
+
+static u64 written_by(const struct eh_decoded *insn)
+{
+	u64 regs = insn->clobbers;
+
+	for (unsigned int i = 0; i < insn->nr_ops; i++)
+		regs |= insn->ops[i].kind == EH_OP_STORE ? 0 : BIT_ULL(insn->ops[i].reg);
+	return regs;
 }
 
 /* Does @insn touch anything that a row can depend on? */
@@ -115,6 +127,9 @@ static bool changes_row(const struct eh_abi *abi, const struct eh_decoded *insn)
 			regs |= BIT_ULL(op->reg);
 		if (op->base == abi->sp && (op->kind == EH_OP_MOVE ||
 					    abi->decoder->callee_saved & BIT_ULL(op->reg)))
+			return true;
+		if (op->base == abi->fp && op->kind == EH_OP_STORE &&
+		    abi->decoder->callee_saved & BIT_ULL(op->reg))
 			return true;
 	}
 	return regs & frame || insn->flow > EH_FLOW_BRANCH;
@@ -138,7 +153,7 @@ static bool restores_register(const struct eh_search *s)
 /* Was that a push of something other than a register's saved value? */
 static bool pushes_argument(const struct eh_search *s, u32 stored_before)
 {
-	return s->src->abi->lr == EH_REG_NONE && s->insn.nr_ops == 2 &&
+	return s->src->abi->lr == EH_REG_NONE && s->insn.nr_ops >= 2 &&
 	       s->insn.ops[1].kind == EH_OP_STORE && s->effects.stored == stored_before;
 }
 
@@ -159,6 +174,65 @@ static bool leaks_sp(const struct eh_search *s)
 	return false;
 }
 
+/*
+ * Where functions have frame records at their calls, a path that gets to a call with no
+ * prologue has shown that the record is there. Only a thunk calls with none, and it is short.
+ */
+static bool may_stop(const struct eh_search *s, const struct findings *found, int left_at_call)
+{
+	const struct eh_abi *abi = s->src->abi;
+	const struct eh_value fp = eh_effects_reg(&s->effects, abi->fp);
+
+	return (s->insn.flow == EH_FLOW_CALL ||
+		(found->calls && left_at_call - s->left > EH_MAX_THUNK)) &&
+	       eh_value_is_from(fp, abi->fp) && !fp.offset &&
+	       !(s->effects.stored & (BIT(abi->fp) | BIT_ULL(abi->lr)));
+}
+
+static void leave_unread(struct eh_row *row)
+{
+	eh_row_none(row, EH_BY_FRAME_POINTER, EH_NO_TABLE);
+	row->head.frame_size = EH_UNREAD;
+	row->witness = row->start;
+}
+
+/* As a rule a branch leads to a cold part. In a long run with no call, it leads past a loop. */
+static bool skips_ahead(const struct eh_search *s, int left_at_call)
+{
+	return s->insn.distance > 0 && left_at_call - s->left > EH_LONG_RUN;
+}
+
+/*
+ * A long function cannot be read to its end in one walk. But the path may get to an address
+ * whose row is known, with the frame as it was. Returns true if that is now @row.
+ */
+static bool join(struct eh_search *s, struct findings *found, bool exact, struct eh_row *row)
+{
+	const struct eh_abi *abi = s->src->abi;
+	const struct eh_value fp = eh_effects_reg(&s->effects, abi->fp);
+	u32 changed = s->effects.changed & abi->decoder->callee_saved;
+	struct eh_row_head *head = &row->head;
+	unsigned int reg;
+
+	if (eh_search_sp(s) || !s->src->find_known(s->src, s->path.addr, exact, row))
+		return false;
+	found->jumps = false;
+	if (eh_value_is_from(fp, abi->fp) && !fp.offset)
+		changed &= ~BIT(abi->fp);
+	if (changed & (~head->slots_mask | BIT(head->cfa_reg)))
+		return false;
+	/* What the path has saved is not yet in its slot. Anything lower is only spilled. */
+	eh_for_each_reg(reg, s->effects.stored) {
+		const struct eh_value place = s->effects.places[reg % EH_NR_SAVES];
+
+		if (eh_value_is_from(place, head->cfa_reg) &&
+		    place.offset >= head->cfa_offset + eh_first_slot(head))
+			return false;
+	}
+	head->is_likely |= found->calls;
+	return true;
+}
+
 /* Follow the current path to its end. Returns true if it has made the row. */
 static bool follow_to_return(struct eh_search *s, struct findings *found, bool prove,
 			     struct eh_row *row)
@@ -168,6 +242,7 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 	bool in_epilogue = false, after_call = s->path.call_sp != S32_MIN && s->path.addr == s->ip;
 	enum { NONE_PUSHED, PUSHED, PASSED } arguments = NONE_PUSHED;
 	bool after_jump = false;
+	int left_at_call = s->left;
 	u64 sums = 0;
 
 	for (;;) {
@@ -175,9 +250,17 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 		const u32 stored = s->effects.stored;
 		const s32 sp = eh_search_sp(s);
 
+		if (s->src->find_known && addr != s->ip && join(s, found, !after_call, row))
+			return true;
 		eh_search_decode(s, addr);
-		if (addr + 1 == found->end && !changes_row(s->src->abi, insn))
+		if (addr + 1 == found->end && !changes_row(s->src->abi, insn)) {
 			found->end += insn->size;
+			found->written |= written_by(insn);
+		}
+		if (s->src->trusts_records && may_stop(s, found, left_at_call)) {
+			leave_unread(row);
+			return true;
+		}
 
 		switch (insn->flow) {
 		case EH_FLOW_PADDING:
@@ -188,6 +271,8 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 		case EH_FLOW_NEXT:
 			s->path.leaks_sp |= leaks_sp(s);
 			eh_effects_add(&s->effects, insn);
+			if (!s->path.nr_calls && eh_effects_undo_record(&s->effects))
+				return try_return(s, found, row);
 			in_epilogue |= restores_register(s);
 			if (insn->nr_ops == 1 && insn->ops->kind == EH_OP_STORE &&
 			    insn->ops->base == s->src->abi->sp && insn->ops->offset >= 0)
@@ -200,6 +285,7 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 		case EH_FLOW_CALL:
 			pass_call(s, found, addr, prove && eh_search_call_returns(s, addr));
 			in_epilogue = false;
+			left_at_call = s->left;
 			if (arguments == PUSHED)
 				arguments = PASSED;
 			break;
@@ -209,7 +295,7 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			fallthrough;
 		case EH_FLOW_BRANCH:
 			/* A call that returns has its arguments dropped before the next branch. */
-			if (arguments == PASSED || !eh_search_branch(s, false))
+			if (arguments == PASSED || !eh_search_branch(s, skips_ahead(s, left_at_call)))
 				return false;
 			if (insn->flow == EH_FLOW_BRANCH)
 				arguments = NONE_PUSHED;
@@ -248,6 +334,7 @@ jumps_away:
 		found->in_epilogue = try_return(s, found, row);
 		return found->in_epilogue;
 	}
+	s->src->jumps_away = true;
 	if (!found->jumps)
 		found->jumps = try_return(s, found, row);
 	return false;
@@ -447,16 +534,19 @@ static void judge_row(struct eh_search *s, const struct findings *found, bool ex
 	const struct eh_abi *abi = s->src->abi;
 
 	if (eh_has_foreign_base(abi, row)) {
+		if (!(row->mask & BIT_ULL(EH_COLUMN_CFA)) &&
+		    !(found->written & BIT_ULL(row->head.cfa_reg)) &&
+		    eh_has_rule(row, row->head.ra, EH_RULE_OFFSET))
+			row->end = found->end;
 		row->head.kind = EH_ROW_DOUBTFUL;
 		return;
 	}
-	/* Such a row is wrong only where the frame pointer is. */
-	if (row->head.cfa_reg == abi->fp)
-		return;
-
 	/* A row that is based on some other register holds only until that is written. */
 	if (!eh_has_rule(row, row->head.ra, EH_RULE_REGISTER))
 		row->end = found->end;
+	/* Such a row is wrong only where the frame pointer is. */
+	if (row->head.cfa_reg == abi->fp)
+		return;
 	row->head.kind = judge_calls(s, s->path.nr_calls);
 	if (row->head.kind == EH_ROW_GUESS) {
 		row->head.kind = found->in_epilogue ? EH_ROW_LIKELY : EH_ROW_GUESS;
@@ -497,13 +587,17 @@ static bool find_row(struct eh_search *s, bool exact, struct eh_row *row)
 			goto no_return;
 		prove = true;
 	}
-	judge_row(s, &found, exact, row);
+	if (eh_is_unread(&row->head) || row->head.kind == EH_ROW_FAST)
+		row->end = found.end;
+	else
+		judge_row(s, &found, exact, row);
 	return true;
 
 no_return:
 	if (found.unknown)
 		return false;
 	if (find_prologue(s, &found, exact) && eh_row_of_prologue(&s->effects, row)) {
+		row->witness = s->start;
 		if (row->head.cfa_reg != abi->fp)
 			row->head.kind = judge_prologue(s, exact);
 		return true;
@@ -539,6 +633,10 @@ enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct
 	if (!src->abi->decoder || !(src->object->image.text.flags & EH_MAP_READ))
 		return EH_NO_TABLE;
 
+	row->start = ip;
+	row->end = ip + 1;
+	row->witness = ip;
+
 	/* One frame must leave something for those above it, and more if they can do without it. */
 	share = reader->budget - reader->reserve;
 	if (!src->has_chain)
@@ -546,11 +644,9 @@ enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct
 	else
 		share = exact ? share / 4 : max(share - EH_CHAIN_RESERVE, 0);
 	share /= src->abi->decoder->cost;
-	row->start = ip;
-	row->end = ip + 1;
 	eh_search_open(s, src, ip, min(share, EH_MAX_ANALYSED));
 	found = find_row(s, exact, row);
-	if (found && row->head.kind == EH_ROW_GUESS)
+	if (found && (row->head.kind <= EH_ROW_GUESS || eh_is_unread(&row->head)))
 		return EH_OK;
 
 	/* A search that was cut short may have left a row less certain than it is. */

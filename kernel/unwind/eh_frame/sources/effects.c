@@ -16,6 +16,7 @@ void eh_effects_init(struct eh_effects *e, const struct eh_abi *abi)
 	e->known = 0;
 	e->stored = 0;
 	e->moves = 0;
+	e->copy = unknown;
 	e->top = unknown;
 }
 
@@ -83,6 +84,8 @@ static void store(struct eh_effects *e, struct eh_value place, unsigned int reg)
 
 	if (place.root == EH_ROOT_UNKNOWN)
 		return;
+	if (same_place(place, e->copy))
+		e->copy = unknown;
 	if (same_place(place, plus(eh_effects_reg(e, abi->sp), 0))) {
 		e->top = place;
 		e->at_top = value;
@@ -108,6 +111,8 @@ static struct eh_value load(const struct eh_effects *e, struct eh_value place, u
 		return unknown;
 	if (same_place(place, e->top))
 		return e->at_top;
+	if (same_place(place, e->copy))
+		return e->at_copy;
 	eh_for_each_reg(reg, e->stored & (BIT_ULL(target) | BIT(abi->sp))) {
 		if (same_place(place, e->places[reg % EH_NR_SAVES]))
 			return e->saved[reg % EH_NR_SAVES];
@@ -121,6 +126,15 @@ static struct eh_value load(const struct eh_effects *e, struct eh_value place, u
 		return unknown;
 	place.loaded = true;
 	return place;
+}
+
+static void copy(struct eh_effects *e, struct eh_value to, struct eh_value from)
+{
+	e->at_top = load(e, from, EH_REG_OTHER);
+	if (e->copy.root == EH_ROOT_UNKNOWN) {
+		e->copy = to;
+		e->at_copy = e->at_top;
+	}
 }
 
 static struct eh_value sum(const struct eh_effects *e, const struct eh_op *op, struct eh_value base)
@@ -153,6 +167,8 @@ void eh_effects_add(struct eh_effects *e, const struct eh_decoded *insn)
 			set_reg(e, op->reg, load(e, plus(base, op->offset), op->reg));
 		else if (op->kind == EH_OP_STORE)
 			store(e, plus(base, op->offset), op->reg);
+		else if (op->kind == EH_OP_COPY)
+			copy(e, e->top, plus(base, op->offset));
 		else
 			set_reg(e, op->reg, sum(e, op, base));
 	}
@@ -163,6 +179,28 @@ void eh_effects_call(struct eh_effects *e)
 {
 	clobber(e, ~(e->abi->decoder->callee_saved | BIT(e->abi->sp)));
 	e->top = unknown;
+}
+
+bool eh_effects_undo_record(struct eh_effects *e)
+{
+	const struct eh_abi *abi = e->abi;
+	struct eh_value record, ra;
+
+	if (!(e->stored & BIT(abi->fp)) || abi->lr != EH_REG_NONE)
+		return false;
+	record = eh_effects_reg(e, abi->fp);
+	if (!same_place(record, e->places[abi->fp % EH_NR_SAVES]) || record.loaded)
+		return false;
+	ra = load(e, plus(record, abi->word_size), EH_REG_OTHER);
+	if (!ra.loaded)
+		return false;
+	ra.loaded = false;
+	if (!eh_value_is_from(ra, abi->sp) || ra.offset < 0)
+		return false;
+	set_reg(e, abi->fp, e->saved[abi->fp % EH_NR_SAVES]);
+	set_reg(e, abi->sp, ra);
+	e->top = unknown;
+	return true;
 }
 
 void eh_effects_save(const struct eh_effects *e, struct eh_summary *summary)
@@ -179,6 +217,7 @@ void eh_effects_restore(struct eh_effects *e, const struct eh_summary *summary)
 	e->changed = summary->changed;
 	e->known = 0;
 	e->stored = summary->stored;
+	e->copy = unknown;
 	e->top = unknown;
 	set_reg(e, e->abi->sp, summary->sp);
 	set_reg(e, e->abi->fp, summary->fp);

@@ -58,6 +58,8 @@ struct eh_summary {
  * @moves: how often the stack pointer has moved by an unknown amount
  * @top: where the top of the stack was when it was last written
  * @at_top: what was written there
+ * @copy: where a word of the stack was first copied to, as a moved return address is
+ * @at_copy: that word
  * @values: each register's value
  * @places: where each callee-saved register has been saved; and a copy of the stack pointer
  * @saved: the values that are there
@@ -70,6 +72,8 @@ struct eh_effects {
 	s16 moves;
 	struct eh_value top;
 	struct eh_value at_top;
+	struct eh_value copy;
+	struct eh_value at_copy;
 	struct eh_value values[EH_REG_OTHER];
 	struct eh_value places[EH_NR_SAVES];
 	struct eh_value saved[EH_NR_SAVES];
@@ -107,6 +111,12 @@ static inline bool eh_value_is_from(struct eh_value value, unsigned int reg)
  * Make the row for its start, or return false.
  */
 bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *row);
+
+/*
+ * If the run has just made a frame record, take the frame down again as its epilogue will,
+ * and return true. The return address is next to the record.
+ */
+bool eh_effects_undo_record(struct eh_effects *e);
 
 /*
  * The run began at a function's first instruction. Make the row for its end, or

@@ -34,6 +34,7 @@ void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limi
 void eh_search_start(struct eh_search *s, u64 addr)
 {
 	s->path = (struct eh_path){ .addr = addr, .call_sp = S32_MIN };
+	s->start = addr;
 	s->nr_forks = 0;
 	s->first_fork = 0;
 	memset(s->passed, 0, sizeof(s->passed));

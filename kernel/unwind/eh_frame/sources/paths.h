@@ -48,6 +48,7 @@ struct eh_fork {
  * @code: that code's mapping
  * @cursor: the code that was last read
  * @ip: the address that the row is wanted for
+ * @start: where its paths begin
  * @left: how many more instructions it may decode
  * @path: the current path
  * @insn: the instruction that was last decoded
@@ -63,6 +64,7 @@ struct eh_search {
 	struct eh_region code;
 	struct eh_cursor cursor;
 	u64 ip;
+	u64 start;
 	int left;
 	struct eh_path path;
 	struct eh_decoded insn;

@@ -24,7 +24,9 @@ static enum eh_reason stub_row(struct eh_source *src, u64 ip, bool exact, struct
 
 	if (reason || !eh_may_analyse(src) || !(row->lost & BIT_ULL(src->abi->sp)))
 		return reason;
-	return eh_analysis_row(src, ip, exact, row) ? eh_stub_row(src, ip, exact, row) : EH_OK;
+	if (eh_analysis_row(src, ip, exact, row) || eh_is_unread(&row->head))
+		return eh_stub_row(src, ip, exact, row);
+	return EH_OK;
 }
 
 static const struct {

@@ -103,8 +103,11 @@ struct eh_store {
  * @index: this walk's own index, of the last object that needed one; or NULL
  * @machine: room for the interpreter, which an NMI's stack does not have
  * @search: the same for the analysis of code
+ * @find_known: if set, gets the row that analysis has already made for an address, if any
  * @methods: a bit for each &enum eh_method that may be used
  * @has_chain: frame records can stand in for the row, so analysis gets less of the budget
+ * @trusts_records: analysis may stop at a call, with a row of EH_UNREAD
+ * @jumps_away: analysis sets this if a path has left its function without undoing a frame
  */
 struct eh_source {
 	const struct eh_abi *abi;
@@ -116,8 +119,11 @@ struct eh_source {
 	struct eh_index *index;
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
+	bool (*find_known)(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 	u8 methods;
 	bool has_chain;
+	bool trusts_records;
+	bool jumps_away;
 };
 
 static inline bool eh_may_analyse(const struct eh_source *src)

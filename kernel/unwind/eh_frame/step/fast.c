@@ -77,9 +77,12 @@ static __always_inline u16 form_of(const struct eh_row_head *row)
 	return get_unaligned_le16((const u8 *)row + offsetof(struct eh_row_head, cfa_reg));
 }
 
+#define FORM_OF_METHOD	0x3000
+
 /* The row for the return address @ra, or NULL. Only code has rows, so @ra needs no other check. */
 static __always_inline const struct eh_row_head *
-find_row(struct eh_view *view, struct eh_reader *reader, struct eh_window *window, u64 ra)
+find_row(struct eh_view *view, struct eh_reader *reader, struct eh_window *window, u64 ra,
+	 u32 flags)
 {
 	const struct eh_row_head *row;
 
@@ -87,17 +90,20 @@ find_row(struct eh_view *view, struct eh_reader *reader, struct eh_window *windo
 		struct eh_window next __uninitialized;
 
 		/* Going through a copy lets @window stay in registers. */
-		if (!eh_view_window(view, reader, ra, &next))
+		if (!eh_view_window(view, reader, ra, flags, &next))
 			return NULL;
 		*window = next;
 	}
 	if (likely(eh_rows_find_call(window->entries, window->capacity, reader, ra - window->bias,
 				     &row)))
 		return row;
-	return eh_recent_find(view, reader, window->slot, ra);
+	return eh_recent_find(view, reader, window->slot, ra, false);
 }
 
-/* Take up to MAX_TAKEN steps by the method of @head. Returns whether to go on. */
+/*
+ * Take up to MAX_TAKEN steps by the method of @head, or with @guesses by both tables and rows
+ * from code, which can alternate at every frame. Returns whether to go on.
+ */
 static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *reader,
 				 struct eh_view *view, struct eh_row_head *head,
 				 struct eh_frame *frame, struct eh_fast *run,
@@ -105,7 +111,8 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 {
 	struct taken steps[MAX_TAKEN] __uninitialized, *step = steps, *noted = steps;
 	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
-	const u16 usual = (form_of(head) & 0xff00) | abi->sp;
+	const u16 same = guesses ? ~FORM_OF_METHOD : ~0;
+	const u16 usual = (form_of(head) & same & 0xff00) | abi->sp;
 	const u64 code_mask = frame->regs.code_mask, first_sp = frame->regs.val[abi->sp];
 	const struct eh_region *stack = &reader->stack;
 	const u64 ceiling = ceiling_of(run, stack, first_sp);
@@ -117,7 +124,7 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 		const struct eh_row_head *next;
 
 		cfa = step == steps ? first_sp : step[-1].cfa;
-		if (unlikely(form_of(row) != usual)) {
+		if (unlikely((form_of(row) & same) != usual)) {
 			const s64 sp = cfa;
 
 			note_saves(&frame->regs, noted, step, word_size);
@@ -133,16 +140,17 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 			if (unlikely(cfa >= ceiling) || !eh_load(cfa + row->anchor, &ra, word_size))
 				goto stop;
 			ra &= code_mask;
-			next = find_row(view, reader, &window, ra);
+			next = find_row(view, reader, &window, ra, EH_MAP_EXEC);
 			if (unlikely(!next))
 				goto missed;
-			if (guesses && !next->follows_call)
+			if (guesses && !next->follows_call &&
+			    (row->method == EH_BY_ANALYSIS || step == steps))
 				goto stop;
 			*step++ = (struct taken){ row, cfa };
 			*ips++ = ra;
 			row = next;
-		} while (ips != end && form_of(row) == usual);
-	} while (ips != end && form_of(row) >> 8 == usual >> 8);
+		} while (ips != end && (form_of(row) & same) == usual);
+	} while (ips != end && (form_of(row) & same) >> 8 == usual >> 8);
 	goto stop;
 
 missed:
@@ -164,10 +172,12 @@ stop:
 	if (unlikely(head->frame_only))
 		eh_regs_keep_frame(abi, &frame->regs);
 	frame->guessed |= guesses;
+	for (unsigned int i = 0; guesses && i < step - steps; i++)
+		run->guesses |= (u64)(steps[i].row->method == EH_BY_ANALYSIS) << i;
 	*head = *row;
 	arrive(abi, frame, step[-1].cfa, ips[-1]);
 	run->ips = ips;
-	return ips == end && ips != run->end && form_of(head) >> 8 == usual >> 8;
+	return !guesses && ips == end && ips != run->end && form_of(head) >> 8 == usual >> 8;
 }
 
 static noinline bool follow_guesses(const struct eh_abi *abi, struct eh_reader *reader,
@@ -189,6 +199,7 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 	u64 sp = frame->regs.val[abi->sp], fp;
 	const u64 ceiling = ceiling_of(run, &reader->stack, sp);
 	const struct eh_row_head *row = head;
+	const struct eh_slot *trusted = NULL;
 	struct eh_window window = {};
 
 	if (!load_reg(&reader->stack, &frame->regs, abi->fp, &fp, word))
@@ -204,16 +215,34 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		    (ips == run->ips && !frame->by_record &&
 		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
-		if (row->frame_size && row->frame_size != cfa - sp)
+		if (row->frame_size == EH_UNREAD) {
+			const u64 ip = ips == run->ips ? frame->ip : ips[-1];
+
+			if ((!window.slot &&
+			     !eh_view_window(view, reader, ip, EH_MAP_EXEC, &window)) ||
+			    (window.slot != trusted &&
+			     !eh_trusts_records(eh_score_of(view, window.slot, ip, false))))
+				break;
+			trusted = window.slot;
+		} else if (row->frame_size && row->frame_size != cfa - sp) {
 			break;
+		}
 		ra = record[1] & code_mask;
-		next = find_row(view, reader, &window, ra);
+		next = find_row(view, reader, &window, ra, EH_MAP_EXEC | EH_MAP_MEMORY);
 		if (!next || next->has_rules)
 			break;
 		/* An interpreter's own return addresses have no table, and lie within a chain. */
 		if (!next->follows_call &&
 		    (next->kind != EH_ROW_NONE || eh_region_holds(&reader->stack, ra) ||
 		     !eh_records_link(&reader->stack, fp, record[0])))
+			break;
+		/* Code that is writable just now needs executable code above it. */
+		if (likely(window.slot->object.image.text.flags & EH_MAP_EXEC))
+			run->unconfirmed = !next->follows_call;
+		else if (next->method == EH_BY_FRAME_POINTER && next->follows_call &&
+			 !eh_region_holds(&reader->stack, ra))
+			run->unconfirmed++;
+		else
 			break;
 		*ips++ = ra;
 		fp = record[0];
@@ -244,7 +273,7 @@ void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_
 		rcu_read_lock();
 		if (head->method == EH_BY_FRAME_POINTER)
 			more = follow_records(abi, reader, view, head, frame, run);
-		else if (unlikely(head->method == EH_BY_ANALYSIS))
+		else if (unlikely(head->method == EH_BY_ANALYSIS || frame->by_record))
 			more = follow_guesses(abi, reader, view, head, frame, run);
 		else if (unlikely(abi->word_size == 4))
 			more = loop(abi, reader, view, head, frame, run, 4, false);

@@ -24,6 +24,8 @@ enum eh_reason eh_step(const struct eh_abi *abi, struct eh_reader *reader, const
  * @ips: where the next address goes
  * @end: the end of the room for addresses
  * @ceiling: the stack pointer must stay below this
+ * @guesses: a bit for each step that was by a row from code, in a run that has such steps
+ * @unconfirmed: as in &struct eh_walk
  * @missed: the return address that it stopped at for want of a row; or 0
  * @cfa: the CFA of the step to @missed
  */
@@ -31,6 +33,8 @@ struct eh_fast {
 	unsigned long *ips;
 	unsigned long *end;
 	u64 ceiling;
+	u64 guesses;
+	unsigned int unconfirmed;
 	u64 missed;
 	u64 cfa;
 };

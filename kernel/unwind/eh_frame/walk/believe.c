@@ -35,14 +35,16 @@ static enum eh_reason follow_call(struct eh_walk *walk, const struct eh_frame *c
 static bool is_realigned(struct eh_walk *walk, struct eh_frame *callee)
 {
 	const struct eh_rule *slot = &walk->row.rules[EH_COLUMN_CFA];
-	u64 from = eh_frame_sp(walk->abi, callee);
+	u64 from = eh_frame_sp(walk->abi, callee), most = EH_MAX_REALIGNED_FRAME;
 
 	if (walk->row.mask & BIT_ULL(EH_COLUMN_CFA)) {
 		if (eh_reg_get(walk->abi, &walk->reader, &callee->regs, slot->base, &from))
 			return false;
 		from = untagged_addr(from + slot->value);
+	} else if (walk->abi->decoder->callee_saved & BIT_ULL(walk->row.head.cfa_reg)) {
+		most = EH_MAX_KEPT_FRAME;
 	}
-	return eh_frame_sp(walk->abi, &walk->frame) - from <= EH_MAX_REALIGNED_FRAME;
+	return eh_frame_sp(walk->abi, &walk->frame) - from <= most;
 }
 
 /* A row of EH_ROW_LIKELY or EH_ROW_DOUBTFUL needs the call before its caller to agree. */
@@ -51,7 +53,7 @@ static enum eh_reason check_unsure_row(struct eh_walk *walk, struct eh_frame *ca
 	const struct eh_abi *abi = walk->abi;
 	const u64 sp = eh_frame_sp(abi, callee), cfa = eh_frame_sp(abi, &walk->frame);
 	const struct eh_regs *caller = &walk->frame.regs;
-	bool is_likely = walk->row.head.kind == EH_ROW_LIKELY;
+	bool is_likely = walk->row.head.kind != EH_ROW_DOUBTFUL;
 	enum eh_reason reason;
 	enum eh_lead lead;
 	u64 fp = 0;
@@ -128,9 +130,18 @@ static enum eh_reason check_writable_code(struct eh_walk *walk)
 	    eh_check_call(&walk->lookup.source, map, walk->frame.ip))
 		return EH_NOT_CODE;
 
-	eh_row_none(&walk->row, EH_BY_EH_FRAME, EH_NOT_CODE);
+	eh_lookup_writable_row(&walk->lookup, walk->frame.ip, &walk->row);
 	walk->unconfirmed++;
 	return EH_OK;
+}
+
+/* Compiled code returns to its runtime's interpreter, which is generated too and has records. */
+static bool returns_to_interpreter(struct eh_walk *walk, const struct eh_frame *callee)
+{
+	const struct eh_slot *slot = eh_view_find(&walk->lookup.view, &walk->reader, callee->ip);
+
+	return slot && slot->object.image.text.flags & walk->lookup.slot->object.image.text.flags &
+		       EH_MAP_MEMORY && eh_walk_has_chain(walk);
 }
 
 /* A return address that was guessed is code, but so is any pointer to a function. */
@@ -154,8 +165,10 @@ static enum eh_reason check_guess(struct eh_walk *walk, const struct eh_frame *c
 	 * Go when it preempts. They are known by having no tables, and a chain of
 	 * frame records that goes on from there to more code.
 	 */
-	if (kind != EH_ROW_NONE || method == EH_BY_ANALYSIS || !eh_region_holds(stack, sp) ||
+	if (kind != EH_ROW_NONE || !eh_region_holds(stack, sp) ||
 	    eh_frame_sp(walk->abi, &walk->frame) < sp || eh_region_holds(stack, walk->frame.ip))
+		return EH_BAD_FRAME_POINTER;
+	if (method == EH_BY_ANALYSIS && !returns_to_interpreter(walk, callee))
 		return EH_BAD_FRAME_POINTER;
 
 	/* Or the chain ends there, with a record of the runtime's making whose link is zero. */
@@ -184,7 +197,8 @@ static enum eh_reason check_return_address(struct eh_walk *walk, const struct eh
 	reason = eh_lookup_row(&walk->lookup, walk->frame.ip, false, &walk->row);
 	if (reason == EH_NOT_CODE)
 		return check_writable_code(walk);
-	return reason ?: guess ? check_guess(walk, callee, method) : EH_OK;
+	/* A record gives a wrong stack pointer if its function has realigned the stack. */
+	return reason ?: guess || callee->by_record ? check_guess(walk, callee, method) : EH_OK;
 }
 
 enum eh_reason eh_believe(struct eh_walk *walk, struct eh_frame *callee, enum eh_method method,
@@ -192,13 +206,14 @@ enum eh_reason eh_believe(struct eh_walk *walk, struct eh_frame *callee, enum eh
 {
 	const struct eh_abi *abi = walk->abi;
 	const u64 from_sp = eh_frame_sp(abi, callee);
+	const bool is_likely = walk->row.head.is_likely;
 	const u8 kind = walk->row.head.kind;
 	struct eh_frame *frame = &walk->frame;
 	enum eh_reason reason = EH_OK;
 
 	if (method == EH_BY_FRAME_POINTER && frame->by_record)
 		reason = check_frame_record(walk, callee);
-	else if ((kind == EH_ROW_LIKELY || kind == EH_ROW_DOUBTFUL) &&
+	else if ((kind == EH_ROW_LIKELY || kind == EH_ROW_DOUBTFUL || is_likely) &&
 		 callee->regs.known & BIT_ULL(abi->sp))
 		reason = check_unsure_row(walk, callee);
 	reason = reason ?: eh_leave_uprobes(walk);
@@ -225,6 +240,8 @@ enum eh_reason eh_believe(struct eh_walk *walk, struct eh_frame *callee, enum eh
 		walk->stopped = true;
 		walk->unreported = true;
 	}
+	if (!reason && is_likely)
+		eh_lookup_confirm(&walk->lookup, callee->ip, callee->exact);
 	if (!reason || walk->stopped)
 		eh_history_add(&walk->history, from_sp, callee->ip, eh_frame_sp(abi, frame));
 	return reason;

@@ -10,7 +10,7 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 {
 	const struct eh_row_head head = walk->row.head;
 
-	if (!run->missed || head.method == EH_BY_ANALYSIS)
+	if (!run->missed || head.method == EH_BY_ANALYSIS || walk->frame.by_record)
 		return false;
 	if (eh_has_uprobes()) {
 		const u64 real = eh_see_through_uretprobe(walk->abi, run->missed, run->cfa);
@@ -27,10 +27,11 @@ static bool pass_miss(struct eh_walk *walk, struct eh_fast *run)
 
 static bool can_run(const struct eh_walk *walk)
 {
-	/* An interrupted frame may not have made its record yet. */
+	/* An interrupted frame may not have its record yet, and perf may add its link register. */
 	if (walk->row.head.method == EH_BY_FRAME_POINTER)
-		return !walk->frame.exact;
-	return walk->row.head.kind == EH_ROW_FAST &&
+		return !walk->frame.exact ||
+		       (eh_is_unread(&walk->row.head) && walk->abi->lr == EH_REG_NONE);
+	return walk->row.head.kind == EH_ROW_FAST && !walk->row.head.is_likely &&
 	       walk->frame.regs.known & BIT_ULL(walk->abi->sp);
 }
 
@@ -40,10 +41,13 @@ unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int
 	struct eh_fast run = { .ips = ips, .end = ips + room };
 
 	while (run.ips != run.end && can_run(walk)) {
-		const enum eh_method method = walk->row.head.method;
+		const enum eh_method method = walk->row.head.method == EH_BY_ANALYSIS ?
+					      EH_BY_EH_FRAME : walk->row.head.method;
 		const unsigned long *from = run.ips;
 		u64 ip = walk->frame.ip;
 
+		run.guesses = 0;
+		run.unconfirmed = walk->unconfirmed;
 		run.ceiling = eh_history_ceiling(&walk->history, eh_frame_sp(abi, &walk->frame),
 						 abi->word_mask);
 		eh_step_fast(abi, &walk->reader, &walk->lookup.view, &walk->row.head, &walk->frame,
@@ -55,11 +59,14 @@ unsigned int eh_walk_fast(struct eh_walk *walk, unsigned long *ips, unsigned int
 		if (!pass_miss(walk, &run) && run.ips == from)
 			break;
 
-		if (method == EH_BY_FRAME_POINTER)
-			walk->unconfirmed = !walk->row.head.follows_call;
+		walk->unconfirmed = run.unconfirmed;
 		walk->steps[method] += run.ips - from;
-		for (; unlikely(walk->report) && from != run.ips; ip = *from++)
-			walk->report(walk, method, ip, 0, EH_OK);
+		if (unlikely(run.guesses)) {
+			walk->steps[method] -= hweight64(run.guesses);
+			walk->steps[EH_BY_ANALYSIS] += hweight64(run.guesses);
+		}
+		for (; unlikely(walk->report) && from != run.ips; ip = *from++, run.guesses >>= 1)
+			walk->report(walk, run.guesses & 1 ? EH_BY_ANALYSIS : method, ip, 0, EH_OK);
 	}
 	walk->fast_steps += run.ips - ips;
 	return run.ips - ips;

@@ -15,6 +15,17 @@ u64 eh_walk_fp(struct eh_walk *walk)
 	       0 : next;
 }
 
+bool eh_walk_has_chain(struct eh_walk *walk)
+{
+	const struct eh_abi *abi = walk->abi;
+	const struct eh_region *stack = &walk->reader.stack;
+	const u64 fp = eh_walk_fp(walk);
+	u64 next;
+
+	return eh_records_link(stack, eh_frame_sp(abi, &walk->frame) - abi->record_end, fp) &&
+	       !eh_read_word(abi, &walk->reader, fp, &next) && eh_records_link(stack, fp, next);
+}
+
 u64 eh_record_size(struct eh_walk *walk)
 {
 	const u64 fp = eh_walk_fp(walk);

@@ -145,10 +145,11 @@ static void want(struct eh_lookup *lookup, u64 ip, bool exact, bool failed)
 	lookup->view.wants = true;
 }
 
-static void keep_recent(struct eh_lookup *lookup, u64 ip, u64 owner, struct eh_row *row)
+static void keep_recent(struct eh_lookup *lookup, u64 ip, bool exact, u64 owner, struct eh_row *row)
 {
 	if (HAS_CACHE && eh_row_pack(lookup->source.abi, row))
-		eh_recent_add(&lookup->view, lookup->source.reader, lookup->slot, ip, owner, row);
+		eh_recent_add(&lookup->view, lookup->source.reader, lookup->slot, ip, exact, owner,
+			      row);
 }
 
 /* Make a row that every process can use. Returns false if the task's memory must be tried. */
@@ -164,7 +165,7 @@ static bool make_shared_row(struct eh_lookup *lookup, u64 ip, bool exact, unsign
 	reader->lacked = 0;
 	if (eh_lookup_file_row(lookup, slot->cached, addr, exact, methods, row) &&
 	    !eh_cache_add_row(slot->cached, reader, addr, exact, row) && !exact)
-		keep_recent(lookup, ip, lookup->view.walk, row);
+		keep_recent(lookup, ip, false, lookup->view.walk, row);
 	row->origin += slot->bias;
 
 	failed = reader->failed_reads != failed_reads ||
@@ -203,8 +204,8 @@ static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned 
 		reader->lacked |= EH_LACKED_CACHE;
 		want(lookup, ip, exact, !cacheable);
 	}
-	/* An interrupted address is seldom met twice. */
-	return cacheable && !exact;
+	/* An interrupted address is seldom met twice, so only a costly row is worth an entry. */
+	return cacheable && (!exact || row->head.method >= EH_BY_ANALYSIS);
 }
 
 static bool find_file_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
@@ -224,12 +225,11 @@ static bool find_file_row(struct eh_lookup *lookup, u64 ip, bool exact, struct e
 
 static bool find_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
-	const struct eh_row_head *head = NULL;
+	const struct eh_row_head *head;
 
 	if (likely(lookup->slot->is_linked) && find_file_row(lookup, ip, exact, row))
 		return true;
-	if (!exact)
-		head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ip);
+	head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ip, exact);
 	if (head) {
 		row->head = *head;
 		row->mask = 0;
@@ -277,11 +277,17 @@ static noinline void miss(struct eh_lookup *lookup, u64 ip, bool exact, unsigned
 	/* A JIT's rows are known by their stamps, and so outlast any change to its mappings. */
 	if (image->text.flags & EH_MAP_VOLATILE && !image->has_header)
 		owner = lookup->view.process;
-	/* But no stamp covers all the code that was analysed, and ptrace can edit any. */
-	if (slot->is_linked || (image->text.flags & (EH_MAP_VOLATILE | EH_MAP_EDITED) &&
-				row->head.method == EH_BY_ANALYSIS))
+	/* Read-only code has no stamp, and ptrace can edit it. */
+	if (slot->is_linked || (row->head.method == EH_BY_ANALYSIS &&
+				(image->text.flags & (EH_MAP_VOLATILE | EH_MAP_EDITED)) ==
+				EH_MAP_EDITED))
 		owner = lookup->view.walk;
-	keep_recent(lookup, ip, owner, row);
+	keep_recent(lookup, ip, exact, owner, row);
+}
+
+struct eh_score *eh_lookup_score(struct eh_lookup *lookup, u64 ip, bool add)
+{
+	return HAS_CACHE ? eh_score_of(&lookup->view, lookup->slot, ip, add) : NULL;
 }
 
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
@@ -298,9 +304,7 @@ enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struc
 		lookup->hits++;
 		return EH_OK;
 	}
-	/* A file's return address is worth its one analysis. Other code may be spared that. */
-	miss(lookup, ip, exact, exact || image->text.flags & EH_MAP_VOLATILE ?
-				TABLES : TABLES | BIT(EH_BY_ANALYSIS), row);
+	miss(lookup, ip, exact, TABLES, row);
 	return EH_OK;
 }
 
@@ -312,7 +316,8 @@ void eh_lookup_later_row(struct eh_lookup *lookup, u64 ip, bool exact, enum eh_m
 	const struct eh_row_head *head = NULL;
 
 	if (is_kept)
-		head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ~ip);
+		head = eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ~ip,
+				      false);
 	if (head) {
 		eh_row_none(row, method, EH_NO_TABLE);
 		row->head = *head;
@@ -322,7 +327,7 @@ void eh_lookup_later_row(struct eh_lookup *lookup, u64 ip, bool exact, enum eh_m
 		eh_lookup_headers(lookup);
 	eh_source_row(&lookup->source, ip, exact, BIT(method), row);
 	if (is_kept && row->head.kind != EH_ROW_NONE)
-		keep_recent(lookup, ~ip, lookup->view.walk, row);
+		keep_recent(lookup, ~ip, false, lookup->view.walk, row);
 }
 
 void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
@@ -333,46 +338,58 @@ void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size
 	row->head.follows_call = !exact;
 	/* If this goes stale, the worst that it can do is what frame pointers do. */
 	if (!exact)
-		keep_recent(lookup, ip, lookup->slot->object.image.has_header ?
-					lookup->slot->id : lookup->view.process, row);
+		keep_recent(lookup, ip, false, lookup->slot->object.image.has_header ?
+	       					lookup->slot->id : lookup->view.process, row);
 }
 
-/* The &eh_row_head.frame_size with which a frame record takes the same step as @row; or -1. */
-static s32 record_size_of(const struct eh_abi *abi, const struct eh_row *row)
+void eh_lookup_writable_row(struct eh_lookup *lookup, u64 ip, struct eh_row *row)
 {
-	const struct eh_row_head *head = &row->head;
-	s64 end;
-
-	if (head->kind == EH_ROW_NONE)
-		return 0;
-	if (!eh_has_rule(row, head->ra, EH_RULE_OFFSET) || row->mask & BIT_ULL(EH_COLUMN_CFA))
-		return -1;
-	/* A record that is not at the top of its frame says nothing of the caller's sp. */
-	if (abi->record_floats && row->rules[head->ra].value != -abi->word_size)
-		return -1;
-
-	end = (s64)head->cfa_offset + row->rules[head->ra].value + abi->word_size;
-	if (head->cfa_reg == abi->fp && end == abi->record_end)
-		return 0;
-	return head->cfa_reg == abi->sp && end > 0 && end <= EH_MAX_RISE ? end : -1;
+	eh_row_none(row, EH_BY_FRAME_POINTER, EH_NOT_CODE);
+	row->head.follows_call = true;
+	if (HAS_CACHE &&
+	    !eh_recent_find(&lookup->view, lookup->source.reader, lookup->slot, ip, false))
+		keep_recent(lookup, ip, false, lookup->view.process, row);
 }
 
-s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+bool eh_lookup_read_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
-	/* Code that is too long for most of a budget would cost every walk as much, for nothing. */
-	const bool is_last_try = lookup->source.has_chain &&
-				 lookup->source.reader->budget > EH_IMMEDIATE_BUDGET / 3 * 2;
-	s32 size;
+	return HAS_CACHE && lookup->slot->is_linked &&
+	       find_file_row(lookup, EH_KEY_READ + ip, exact, row);
+}
 
-	if (exact || !(lookup->slot->object.image.text.flags & EH_MAP_VOLATILE)) {
-		miss(lookup, ip, exact, BIT(EH_BY_ANALYSIS), row);
-		return -1;
-	}
-	lookup->misses++;
-	if (!make_row(&lookup->source, ip, exact, BIT(EH_BY_ANALYSIS), row))
-		return is_last_try && row->head.kind == EH_ROW_NONE &&
-		       row->head.reason == EH_OVER_BUDGET ? 0 : -1;
-	size = record_size_of(lookup->source.abi, row);
-	keep_recent(lookup, ip, lookup->view.walk, row);
-	return size;
+static bool find_known(struct eh_source *src, u64 ip, bool exact, struct eh_row *row)
+{
+	struct eh_lookup *lookup = container_of(src, struct eh_lookup, source);
+	const struct eh_row_head *head;
+	const struct eh_recent_row *known;
+
+	head = eh_recent_find(&lookup->view, src->reader, lookup->slot, ip, exact);
+	if (!head || head->kind != EH_ROW_FAST || head->method != EH_BY_ANALYSIS)
+		return false;
+	known = container_of(head, struct eh_recent_row, head);
+	row->head = *head;
+	row->mask = 0;
+	row->lost = 0;
+	row->witness = known->witness == EH_NO_WITNESS ? 0 : known->ip + known->witness;
+	return true;
+}
+
+void eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+{
+	if (HAS_CACHE && lookup->slot->object.image.text.flags & EH_MAP_VOLATILE)
+		lookup->source.find_known = find_known;
+	miss(lookup, ip, exact, BIT(EH_BY_ANALYSIS), row);
+	lookup->source.find_known = NULL;
+}
+
+void eh_lookup_confirm(struct eh_lookup *lookup, u64 ip, bool exact)
+{
+	struct eh_reader *reader = lookup->source.reader;
+	const struct eh_slot *slot = eh_view_find(&lookup->view, reader, ip);
+	struct eh_row_head *head = NULL;
+
+	if (HAS_CACHE && slot && slot->object.image.text.flags & EH_MAP_VOLATILE)
+		head = eh_recent_find(&lookup->view, reader, slot, ip, exact);
+	if (head)
+		head->is_likely = false;
 }

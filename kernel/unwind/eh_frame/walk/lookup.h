@@ -52,7 +52,7 @@ void eh_lookup_headers(struct eh_lookup *lookup);
  * @ip: the frame's address
  * @exact: it was interrupted there, so @ip is not a return address
  * @row: the result, as from eh_source_row(). It is of EH_BY_FRAME_POINTER if no other method
- *       can have one. Code whose row would not be cached is left to eh_lookup_code_row()
+ *       can have one. The code is not read: that is left to eh_lookup_code_row()
  *
  * This is also what shows that an address is code, so it comes before the
  * address is reported.
@@ -61,19 +61,28 @@ void eh_lookup_headers(struct eh_lookup *lookup);
  */
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
 
-/* The next three are for the mapping that was last looked up. Ask a later @method for its row. */
+/* The next six are for the mapping that was last looked up. Ask a later @method for its row. */
 void eh_lookup_later_row(struct eh_lookup *lookup, u64 ip, bool exact, enum eh_method method,
 			 struct eh_row *row);
 
-/*
- * Read the code, which no table covers. For a return address in generated code, this returns
- * the &eh_row_head.frame_size with which a frame record takes the same step; otherwise -1.
- */
-s32 eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+/* Find a row that has been read from a file's code, even if one of EH_UNREAD hides it. */
+bool eh_lookup_read_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+
+/* Read the code, which no table covers. */
+void eh_lookup_code_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row);
+
+/* eh_score_of() the code at @ip. */
+struct eh_score *eh_lookup_score(struct eh_lookup *lookup, u64 ip, bool add);
 
 /* Give the frame to the frame pointer. Its record ends @size above the stack pointer. */
 void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size,
 			  struct eh_row *row);
+
+/* Make the row for a return address in code that is not executable just now. */
+void eh_lookup_writable_row(struct eh_lookup *lookup, u64 ip, struct eh_row *row);
+
+/* The row of generated code at @ip has passed the check of EH_ROW_LIKELY, and needs no other. */
+void eh_lookup_confirm(struct eh_lookup *lookup, u64 ip, bool exact);
 
 /* Make the row for @addr, as linked, from the cached file @id. Returns whether it is cacheable. */
 bool eh_lookup_file_row(struct eh_lookup *lookup, u64 id, u64 addr, bool exact,

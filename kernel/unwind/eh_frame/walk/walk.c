@@ -197,6 +197,13 @@ static enum eh_reason try_frame_pointer(struct eh_walk *walk, bool is_first)
 		walk->stopped = false;
 		return EH_OUTERMOST;
 	}
+	if (walk->stopped)
+		return reason;
+	/* The frame's own address was taken for writable code, and nothing has borne that out. */
+	if (walk->unconfirmed && eh_lookup_mapping(&walk->lookup, walk->frame.ip) == EH_NOT_CODE)
+		return EH_NOT_CODE;
+	if (eh_may_analyse(&walk->lookup.source) && eh_walk_find_host(walk))
+		return move(walk, EH_BY_ANALYSIS, false) ? reason : EH_OK;
 	return reason;
 }
 

@@ -102,11 +102,34 @@ void eh_walk_find_interrupted_row(struct eh_walk *walk);
 /* The frame pointer of @walk->frame, or 0 if that is not known. */
 u64 eh_walk_fp(struct eh_walk *walk);
 
+/* True if the frame pointer leads up the stack to a record, and that to another. */
+bool eh_walk_has_chain(struct eh_walk *walk);
+
 /* How far above the stack pointer the record at the frame pointer would end; or 0. */
 u64 eh_record_size(struct eh_walk *walk);
 
 /* Make @walk->row for code that no table covers: from the frame's own record, or from the code. */
 void eh_walk_find_untabled_row(struct eh_walk *walk);
+
+/**
+ * struct eh_scan - a look at some words of the stack. It starts out zeroed
+ * @only_known: only the mappings in the walk's view count as code, which saves lookups
+ * @word: the last word that was read
+ * @map: the mapping that it points into, if that is code
+ * @found: the last mapping that had to be looked up
+ */
+struct eh_scan {
+	bool only_known;
+	u64 word;
+	const struct eh_mapping *map;
+	struct eh_mapping found;
+};
+
+/* Does the word at @addr point to code? Returns EH_OK, EH_NOT_CODE, or why there is no telling. */
+enum eh_reason eh_scan_word(struct eh_walk *walk, struct eh_scan *scan, u64 addr);
+
+/* Make @walk->row for generated code that runs in an interpreter's frame, or return false. */
+bool eh_walk_find_host(struct eh_walk *walk);
 
 /* True unless the code before @ip shows that it is no return address. This needs no mapping. */
 bool eh_walk_may_follow_call(struct eh_walk *walk, u64 ip);

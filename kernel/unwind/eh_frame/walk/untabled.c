@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Choosing a row for code that no table covers: the frame's own record, or else the code's.
+ *
+ * The way to a return can be thousands of instructions long. A record skips a caller only if
+ * that caller's return address lies under it, which a few words of the stack can rule out. Each
+ * object or region also has a score. Where records have kept proving right, callers' code is
+ * left unread, and where reading has kept failing it is seldom tried.
+ */
+#include "../sources/stub.h"
+#include "walk.h"
+
+/* Is there a record at @fp, whose return address follows a call? */
+static bool is_record(struct eh_walk *walk, struct eh_scan *scan, u64 fp)
+{
+	return !eh_scan_word(walk, scan, fp + walk->abi->word_size) &&
+	       !eh_check_call(&walk->lookup.source, scan->map, scan->word);
+}
+
+/* How far above the stack pointer the frame's own record ends, or 0 if the stack shows none. */
+static unsigned int own_record(struct eh_walk *walk)
+{
+	const struct eh_abi *abi = walk->abi;
+	const u64 sp = eh_frame_sp(abi, &walk->frame), fp = eh_walk_fp(walk), word = abi->word_size;
+	struct eh_scan scan = {};
+	u64 next;
+
+	/* A return address that is in a link register is not to be seen on the stack. */
+	if (abi->lr != EH_REG_NONE || fp - sp > EH_MAX_SCANNED_WORDS * word ||
+	    (fp - sp) & (word - 1) || eh_read_word(abi, &walk->reader, fp, &next) ||
+	    next < fp + abi->record_end)
+		return 0;
+
+	for (u64 addr = sp; addr != fp; addr += word) {
+		if (eh_scan_word(walk, &scan, addr) != EH_NOT_CODE)
+			return 0;
+	}
+	/* Other code can point the register at what an old call has left, but hardly at a chain. */
+	return is_record(walk, &scan, fp) && is_record(walk, &scan, next) ?
+	       fp + abi->record_end - sp : 0;
+}
+
+/* Does @walk->row take the same step as the record at the frame pointer? */
+static bool agrees_with_record(struct eh_walk *walk)
+{
+	const struct eh_abi *abi = walk->abi;
+	struct eh_frame caller = walk->frame;
+	const u64 fp = eh_walk_fp(walk);
+	u64 next = 0, linked, ra;
+
+	eh_debit(&walk->reader, EH_COST_STEP);
+	if (!eh_region_holds(&walk->reader.stack, fp) ||
+	    eh_read_word(abi, &walk->reader, fp, &linked) ||
+	    eh_read_word(abi, &walk->reader, fp + abi->word_size, &ra))
+		return false;
+	/* An interrupted frame's record can be its caller's, and the row then leaves fp alone. */
+	return !eh_step(abi, &walk->reader, &walk->row, &walk->frame, &caller) &&
+	       caller.ip == (ra & caller.regs.code_mask) &&
+	       !eh_reg_get(abi, &walk->reader, &caller.regs, abi->fp, &next) && next == linked;
+}
+
+static void score_record(struct eh_score *score, bool is_own)
+{
+	score->records = clamp(score->records + (is_own ? EH_RECORDS_PROOF : -EH_RECORDS_DISPROOF),
+			       -EH_RECORDS_DISPROOF, EH_RECORDS_MOST);
+}
+
+/* Read the code, unless that has kept failing here. */
+static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_chain)
+{
+	struct eh_source *source = &walk->lookup.source;
+	const struct eh_row_head *head = &walk->row.head;
+	const int budget = walk->reader.budget;
+
+	if (score->reading < EH_READING_HOPELESS) {
+		if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY) {
+			eh_row_none(&walk->row, EH_BY_ANALYSIS, EH_NO_TABLE);
+			return;
+		}
+		score->reading = EH_READING_HOPELESS;
+	}
+
+	source->has_chain = has_chain && score->records >= 0 &&
+			    source->object->image.text.flags & EH_MAP_VOLATILE;
+	source->jumps_away = false;
+	eh_lookup_code_row(&walk->lookup, walk->frame.ip, walk->frame.exact, &walk->row);
+	source->has_chain = false;
+
+	/* A function that is only too long for this walk may do for the worker, or a later walk. */
+	if (head->kind < EH_ROW_DOUBTFUL)
+		score->reading = min(score->reading + 1, EH_READING_MOST);
+	else if (source->jumps_away &&
+		 (!score->reading || budget - walk->reader.budget > EH_READING_COSTLY))
+		score->reading--;
+}
+
+void eh_walk_find_untabled_row(struct eh_walk *walk)
+{
+	struct eh_lookup *lookup = &walk->lookup;
+	struct eh_source *source = &lookup->source;
+	struct eh_frame *frame = &walk->frame;
+	struct eh_score blank = {}, *score = eh_lookup_score(lookup, frame->ip, true) ?: &blank;
+	const bool has_chain = eh_walk_has_chain(walk);
+	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
+	unsigned int size;
+
+	/* One region can hold the work of several compilers, so its callers always need proof. */
+	if (has_chain && eh_trusts_records(score) && (frame->exact || !is_generated)) {
+		if (eh_is_unread(&walk->row.head))
+			return;
+		score->records -= !frame->exact;
+		source->trusts_records = true;
+		read_code(walk, score, true);
+		source->trusts_records = false;
+		return;
+	}
+
+	if (!eh_lookup_read_row(lookup, frame->ip, frame->exact, &walk->row)) {
+		size = has_chain && !eh_is_unread(&walk->row.head) ? own_record(walk) : 0;
+		if (size) {
+			score_record(score, true);
+			eh_lookup_record_row(lookup, frame->ip, frame->exact, size, &walk->row);
+			return;
+		}
+		read_code(walk, score, has_chain);
+		/* Code that is too long for this walk would cost each later one as much. */
+		if (has_chain && eh_trusts_records(score) && walk->row.head.kind == EH_ROW_NONE)
+			eh_lookup_record_row(lookup, frame->ip, frame->exact, eh_record_size(walk),
+					     &walk->row);
+	}
+	if (!frame->exact && walk->row.head.kind < EH_ROW_DOUBTFUL &&
+	    frame->regs.known & BIT_ULL(walk->abi->sp))
+		score_record(score, agrees_with_record(walk));
+}

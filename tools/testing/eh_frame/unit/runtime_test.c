@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What is learnt about code that has no tables, in the shapes that runtimes give it.
+ */
+#include "unit.h"
+
+#define JIT		0x50000000ULL
+#define CLD		0xfc
+#define ADD_SP(n)	0x48, 0x83, 0xc4, n
+#define SUB_SP(n)	0x48, 0x83, 0xec, n
+#define CALL_RAX	0xff, 0xd0
+#define JMP_RAX		0xff, 0xe0
+#define LEAVE		0xc9
+#define RET		0xc3
+
+static void start(void)
+{
+	load();
+	task.analyses = true;
+	poke_call(ROOT_RA);
+	map_pages(JIT, 16, 0, EH_MAP_READ | EH_MAP_EXEC);
+	poke_bytes(img.text + BARE, CODE(RET));
+	/* This brings the file into the cache. */
+	walk_with(CACHED, ROOT);
+}
+
+static void begin(void)
+{
+	process_begin(&eh_abi_x86_64);
+	start();
+}
+
+/* @count instructions that do nothing, and then @end. Returns @addr. */
+static u64 poke_run(u64 addr, unsigned int count, struct code end)
+{
+	for (unsigned int i = 0; i < count; i++)
+		poke_bytes(addr + i, CODE(CLD));
+	poke_bytes(addr + count, end);
+	return addr;
+}
+
+static int sample(u64 ip)
+{
+	return walk_at_event(CACHED, ip - img.text);
+}
+
+/* A leaf returns to @caller, whose record is over another return address, and under a record. */
+static int sample_under(u64 caller)
+{
+	const u64 outer = poke_call(img.text + BARE + 16);
+
+	poke_bytes(outer, CODE(LEAVE, RET));
+	regs.val[abi->fp] = SP + 32;
+	poke(SP, poke_call(caller));
+	poke(SP + 16, outer);
+	poke_record(SP + 32, SP + 64, outer);
+	poke_record(SP + 64, 0, ROOT_RA);
+	return sample(img.text + BARE);
+}
+
+#define LONG_CALLER(n)	poke_run(img.text + BARE + 128 + 64 * (n), 50, CODE(LEAVE, RET))
+
+static void gain_trust(void)
+{
+	for (int i = 0; i < 4; i++)
+		assert(sample_under(LONG_CALLER(i)) == EH_OUTERMOST && chain.count == 4);
+}
+
+TEST(callers_are_left_unread_once_records_have_proved_right)
+{
+	int read;
+
+	begin();
+	sample_under(LONG_CALLER(10));
+	read = chain.spent;
+	gain_trust();
+	EXPECT_EQ(EH_OUTERMOST, sample_under(LONG_CALLER(11)));
+	EXPECT_EQ(4, chain.count);
+	EXPECT_LT(2 * chain.spent, read);
+	sample_under(LONG_CALLER(11));
+	EXPECT_EQ(0, chain.misses);
+}
+
+TEST(a_thunk_with_no_record_is_read_all_the_same)
+{
+	begin();
+	gain_trust();
+	EXPECT_EQ(EH_OUTERMOST, sample_under(poke_run(img.text + BARE + 64, 1, CODE(ADD_SP(8), RET))));
+	EXPECT_EQ(5, chain.count);
+}
+
+/* The file's cache then holds what the first process has left unread. */
+TEST(trust_does_not_pass_to_another_process)
+{
+	u64 bare;
+
+	begin();
+	gain_trust();
+	bare = poke_run(img.text + BARE + 64, 20, CODE(ADD_SP(8), RET));
+	sample_under(bare);
+	ASSERT_EQ(4, chain.count);
+
+	space_rename();
+	EXPECT_EQ(EH_OUTERMOST, sample_under(bare));
+	EXPECT_EQ(5, chain.count);
+}
+
+TEST(trust_ends_when_a_caller_turns_out_to_have_no_record)
+{
+	unsigned int skipped = 0;
+
+	begin();
+	gain_trust();
+	for (int i = 0; i < 60; i++) {
+		sample_under(poke_run(img.text + BARE + 512 + 16 * i, 8, CODE(ADD_SP(8), RET)));
+		skipped += chain.count == 4;
+		EXPECT_TRUE(chain.count == 5 || i < EH_RECORDS_MOST - EH_RECORDS_TRUSTED);
+	}
+	EXPECT_LT(0, skipped);
+}
+
+TEST(a_leaf_keeps_its_caller_where_records_are_trusted)
+{
+	begin();
+	gain_trust();
+	poke_run(img.text + BARE + 1024, 30, CODE(RET));
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE + 1024));
+	EXPECT_EQ(4, chain.count);
+
+	/* One that gets to a call with no prologue has its record, and is read no further. */
+	poke_run(img.text + BARE + 1100, 3, CODE(CALL_RAX));
+	poke_run(img.text + BARE + 1105, 500, CODE(LEAVE, RET));
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE + 1100));
+	EXPECT_EQ(3, chain.count);
+	EXPECT_EQ(0, chain.lacked);
+}
+
+TEST(a_prologue_that_makes_a_record_needs_no_return)
+{
+	begin();
+	/* push %rbp; mov %rsp, %rbp */
+	poke_run(JIT, 3, CODE(0x55, 0x48, 0x89, 0xe5));
+	poke_run(JIT + 7, 500, CODE(LEAVE, RET));
+	EXPECT_EQ(EH_OUTERMOST, sample(JIT));
+	EXPECT_EQ(2, chain.count);
+}
+
+/* As in V8's adaptors, which make room for arguments. */
+TEST(a_return_address_that_is_moved_is_followed)
+{
+	begin();
+	/* push %rcx; push %rdi; push 16(%rsp); mov %rax, 24(%rsp); push %rbp; mov %rsp, %rbp */
+	poke_bytes(JIT + 64, CODE(0x51, 0x57, 0xff, 0x74, 0x24, 16, 0x48, 0x89, 0x44, 0x24, 24,
+				  0x55, 0x48, 0x89, 0xe5, CALL_RAX, LEAVE, RET));
+	for (int pushes = 0; pushes <= 2; pushes++) {
+		regs.val[abi->sp] = SP - 8 * pushes;
+		EXPECT_TRUE(reaches_root(JIT + 64 + pushes - img.text));
+	}
+}
+
+/* As in HotSpot: the frame pointer is still the interpreter's, whose address follows no call. */
+TEST(compiled_code_may_return_to_an_interpreter)
+{
+	begin();
+	poke_bytes(JIT, CODE(ADD_SP(8), RET));
+	poke_bytes(poke_call(JIT + 128), CODE(LEAVE, RET));
+	poke(SP + 8, JIT + 64);
+	regs.val[abi->fp] = SP + 32;
+	poke_record(SP + 32, SP + 64, JIT + 128);
+	poke_record(SP + 64, 0, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk(JIT - img.text));
+	ASSERT_EQ(4, chain.count);
+	EXPECT_EQ(JIT + 64, chain.ips[1]);
+
+	/* With no chain of records, it is only a pointer to code. */
+	regs.val[abi->fp] = 0;
+	walk(JIT - img.text);
+	EXPECT_EQ(1, chain.count);
+}
+
+TEST(rows_of_generated_code_last_until_its_epilogue_changes)
+{
+	begin();
+	poke(SP, poke_call(poke_run(JIT + 8, 100, CODE(ADD_SP(8), RET))));
+	poke(SP + 16, ROOT_RA);
+	ASSERT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(0, chain.misses);
+
+	/* The old row would lead to this address. */
+	poke_run(JIT + 8, 100, CODE(ADD_SP(24), RET));
+	poke(SP + 16, poke_call(img.text + BARE + 64));
+	poke(SP + 32, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(3, chain.count);
+}
+
+TEST(a_row_of_generated_code_serves_the_instructions_after_it)
+{
+	begin();
+	sample(poke_run(JIT, 40, CODE(RET)));
+	EXPECT_EQ(EH_OUTERMOST, sample(JIT + 20));
+	EXPECT_EQ(0, chain.misses);
+}
+
+TEST(a_long_function_is_read_as_far_as_a_row_that_is_known)
+{
+	begin();
+	regs.val[abi->sp] = SP - 8;
+	poke_run(JIT, 1000, CODE(ADD_SP(8), RET));
+	ASSERT_EQ(EH_OVER_BUDGET, sample(JIT));
+	for (int at = 900; at >= 0; at -= 100)
+		EXPECT_EQ(EH_OUTERMOST, sample(JIT + at));
+
+	/* But not from before its prologue has ended. */
+	poke_bytes(JIT + 1500, CODE(SUB_SP(8), 0xe9, 0x1b, 0xfa, 0xff, 0xff));
+	regs.val[abi->sp] = SP;
+	poke(SP + 8, poke_call(img.text + BARE + 64));
+	sample(JIT + 1500);
+	EXPECT_TRUE(chain.count == 1 || chain.ips[1] == ROOT_RA);
+}
+
+/* As in OpenBLAS: its loops are long, and it keeps the stack pointer in rbx. */
+TEST(a_long_run_with_no_call_is_left_by_a_branch)
+{
+	begin();
+	/* jz +8000; and there: mov %rbx, %rsp; ret */
+	poke_run(JIT, 100, CODE(0x0f, 0x84, 0x40, 0x1f, 0, 0));
+	poke_run(JIT + 106, 8000, CODE(0x48, 0x89, 0xdc, RET));
+	regs.val[3] = SP + 8 * PAGE_SIZE;
+	poke(regs.val[3], ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, sample(JIT));
+	EXPECT_EQ(2, chain.count);
+}
+
+/* As in Haskell, whose code only ever jumps. */
+TEST(reading_that_keeps_failing_is_given_up)
+{
+	int first = 0, costly = 0;
+
+	begin();
+	poke(SP, 0);
+	for (int i = 0; i < 200; i++) {
+		/* sub $8, %rsp leaves no row that a tail call could have. */
+		sample(poke_run(JIT + 128 * i, 100, CODE(SUB_SP(8), JMP_RAX)));
+		first = first ?: chain.spent;
+		costly += chain.spent > first / 2;
+	}
+	EXPECT_LT(costly, 10);
+	/* It is still tried now and then. */
+	EXPECT_GT(costly, -EH_READING_HOPELESS + 1);
+}
+
+/*
+ * A trace runs in the frame of an interpreter, whose return address is 80 bytes up. SECOND
+ * called that, and the root function called SECOND. FUNC has been called too, earlier.
+ */
+static void begin_trace(void)
+{
+	process_begin(&eh_abi_x86_64);
+	NEW_IMAGE();
+	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_offset, 32));
+	image_fde(&img, SECOND, 64, CODE(DW_CFA_def_cfa_offset, 112));
+	start();
+	poke_bytes(img.text + FUNC, CODE(SUB_SP(24), CALL_RAX, ADD_SP(24), RET));
+	poke_bytes(img.text + SECOND, CODE(SUB_SP(104), CALL_RAX, ADD_SP(104), RET));
+	poke_call_to(ROOT_RA, img.text + SECOND);
+	poke_run(JIT, 100, CODE(SUB_SP(8), JMP_RAX));
+	poke(SP, 0);
+	poke(SP + 80, img.text + SECOND + 6);
+	poke(SP + 80 + 112, ROOT_RA);
+}
+
+TEST(a_trace_has_the_caller_of_its_interpreter)
+{
+	begin_trace();
+	/* An old return address, whose own caller has been overwritten. */
+	poke(SP + 8, img.text + FUNC + 6);
+	for (int i = 0; i < 3; i++) {
+		EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, JIT + i - img.text));
+		ASSERT_EQ(3, chain.count);
+		EXPECT_EQ(img.text + SECOND + 6, chain.ips[1]);
+	}
+}
+
+TEST(an_old_frame_that_ends_where_the_interpreters_does_is_not_taken)
+{
+	begin_trace();
+	poke(SP + 80 - 32, img.text + FUNC + 6);
+	for (int i = 0; i < 3; i++) {
+		walk_with(CACHED, JIT + i - img.text);
+		EXPECT_EQ(1, chain.count);
+	}
+}
+
+/* As with python3 -X perf. */
+TEST(generated_stubs_between_tables_are_afforded_at_the_event)
+{
+	process_begin(&eh_abi_x86_64);
+	NEW_IMAGE();
+	image_fde(&img, FUNC, 64, NO_CODE);
+	start();
+	for (int i = 0; i < 200; i++) {
+		poke_bytes(poke_call(JIT + 64 * (i % 50) + 8), CODE(RET));
+		poke_bytes(JIT + 64 * (i % 50) + 8, CODE(ADD_SP(8), RET));
+		poke(SP + 24 * i, JIT + 64 * (i % 50) + 8);
+		poke(SP + 24 * i + 16, poke_call(img.text + FUNC + 8));
+	}
+	poke(SP + 24 * 200, ROOT_RA);
+	for (int i = 0; i < 10; i++)
+		sample(img.text + BARE);
+	EXPECT_EQ(EH_OUTERMOST, chain.end);
+	EXPECT_EQ(402, chain.count);
+	EXPECT_EQ(0, chain.lacked);
+}
+
+TEST_F(each, records_in_code_that_is_writable_take_the_fast_loop)
+{
+	load();
+	map_pages(JIT, 1, 0, EH_MAP_READ);
+	regs.val[abi->fp] = SP;
+	for (int i = 0; i < 20; i++)
+		poke_record(SP + 32 * i, SP + 32 * (i + 1), poke_call(JIT + 32 * i + 8));
+	poke_record(SP + 32 * 20, 0, poke_call(ROOT_RA));
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(22, chain.count);
+	EXPECT_LE(19, chain.fast);
+
+	/* They still count only if the walk gets past them. */
+	poke(SP + 32 * 20 + word, 0);
+	walk(BARE);
+	EXPECT_EQ(1, chain.count);
+}
+
+/* As when i386 code has realigned its stack, so that its caller's row finds a canary. */
+TEST_F(each, after_a_record_a_table_must_lead_to_a_call)
+{
+	load_function(CODE(DW_CFA_def_cfa_offset, 2 * word, DW_CFA_offset + ra, 1));
+	regs.val[abi->fp] = SP;
+	poke_record(SP, 0, poke_call(img.text + FUNC + 8));
+	poke(SP + 3 * word, img.text + FUNC + 32);
+	walk(BARE);
+	EXPECT_EQ(2, chain.count);
+}
+
+TEST_HARNESS_MAIN
