@@ -27,6 +27,7 @@ static const char usage[] =
 	"  --max-invented P  fail if over P percent invent a caller (default 0)\n"
 	"  --compare         also walk each instruction with kernel.unwind_eh_frame=0,\n"
 	"                    and fail if that chain stays true for longer\n"
+	"  --settle          after each instruction, wait for the worker's fetches\n"
 	"  --missing-tables  excuse a chain that is short, or skips a caller, at code\n"
 	"                    that has no FDE\n"
 	"  --strict TEXT     fail on any miss in a file whose name starts with TEXT\n"
@@ -49,6 +50,7 @@ static const struct option long_options[] = {
 	{ "max-misses", required_argument, NULL, 'm' },
 	{ "max-invented", required_argument, NULL, 'i' },
 	{ "compare", no_argument, NULL, 'c' },
+	{ "settle", no_argument, NULL, 'w' },
 	{ "missing-tables", no_argument, NULL, 't' },
 	{ "strict", required_argument, NULL, 'S' },
 	{ "show", required_argument, NULL, 'v' },
@@ -122,6 +124,9 @@ static void set_option(int option)
 		break;
 	case 'c':
 		options.compare = true;
+		break;
+	case 'w':
+		options.settle = true;
 		break;
 	case 't':
 		verdict_excuse_missing_tables();

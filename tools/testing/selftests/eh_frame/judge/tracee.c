@@ -15,6 +15,7 @@
 
 #include "calls.h"
 #include "compare.h"
+#include "lib/controls.h"
 #include "lib/events.h"
 #include "lib/maps.h"
 #include "marker.h"
@@ -228,6 +229,8 @@ static void judge(struct tracee *tracee, const struct state *now, bool stepped)
 			.got = &tracee->got,
 			.frame_pointers = &tracee->frame_pointers,
 		});
+		if (options->settle)
+			eh_frame_settle();
 	}
 	if (stepped || now->ip != tracee->state.ip)
 		tracee->frame_pointers.nr = 0;

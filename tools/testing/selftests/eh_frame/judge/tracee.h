@@ -19,6 +19,8 @@ struct trace_options {
 	bool follow;
 	/* Also walk each judged instruction with the unwinder off. */
 	bool compare;
+	/* Let the worker finish its fetches after each judged instruction. */
+	bool settle;
 	/* Step from the start, but judge only after the first marker. */
 	bool after_marker;
 	/* Judge only code in files whose path holds this, if it is set. */

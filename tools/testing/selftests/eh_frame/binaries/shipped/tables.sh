@@ -53,10 +53,11 @@ for abi in "${abis[@]}"; do
 	kind "program with no search table" work-pie no-table copy exec
 	kind "library with no search table" work.so no-table copy load
 	expect "static, indexed unseen" run_copy @indexed
-	expect "static, 50,000 FDEs, indexed unseen" run_copy @indexed-large
-	# The walks that build the index count against it.
+	# Only the walk that asks for the index may be short. This comes before the next, because
+	# fetches back off for a while after so large an index.
 	expect "static, 50,000 FDEs, from the entry point" \
-		judge --compare --min-exact 99.5 --min-steps 300 --steps 5000 @work-static-large
+		judge --compare --settle --max-misses 1 --min-steps 300 --steps 5000 @work-static-large
+	expect "static, 50,000 FDEs, indexed unseen" run_copy @indexed-large
 
 	kind "program with no section headers" work-pie no-sections copy exec
 	kind "library with no section headers" work.so no-sections copy load
