@@ -106,6 +106,7 @@ static inline void eh_add_op(struct eh_decoded *insn, enum eh_op_kind kind, unsi
  * @alignment: instructions start at multiples of this
  * @call_size: the length of a direct call
  * @callee_may_pop: a function can return with more popped than its return address
+ * @calls_first: a function may make a call before its prologue, to learn its own address
  * @syscall_reg: the register that holds the number of a system call
  * @clones: the numbers of clone() and clone3(), which can return on a new stack
  */
@@ -117,6 +118,7 @@ struct eh_decoder {
 	u8 alignment;
 	u8 call_size;
 	bool callee_may_pop;
+	bool calls_first;
 	u8 syscall_reg;
 	u16 clones[2];
 };

@@ -477,6 +477,7 @@ const struct eh_decoder eh_decoder_i386 = {
 	.alignment	= 1,
 	.call_size	= 5,
 	.callee_may_pop	= true,
+	.calls_first	= true,
 	.syscall_reg	= AX,
 	.clones		= { 120, 435 },
 };

@@ -11,8 +11,8 @@ core += step/step.o step/expr.o
 core += walk/lookup.o walk/history.o walk/frame_pointer.o walk/lost_sp.o walk/believe.o
 core += walk/unchecked.o walk/walk.o
 
-cache := memory/pages.o sources/checkpoint.o cache/pack.o cache/rows.o cache/cache.o
-cache += cache/recent.o step/fast.o walk/fast.o walk/fetch.o
+cache := memory/pages.o sources/checkpoint.o sources/fold.o cache/pack.o cache/rows.o
+cache += cache/cache.o cache/recent.o step/fast.o walk/fast.o walk/fetch.o
 
 sframe := sources/sframe.o
 

@@ -57,6 +57,9 @@
 /* After this many instructions with no call, a path takes each branch that leads forward. */
 #define EH_LONG_RUN		64
 
+/* In straight code, one instruction in this many is looked up among the rows that are known. */
+#define EH_JOIN_STRIDE		4
+
 /* How many instructions a function with no frame has after its call, if others have records. */
 #define EH_MAX_THUNK		3
 
@@ -114,11 +117,14 @@
 #define EH_MAX_SEGMENTS		8
 #define EH_MAX_LINKED		0x800000000000ULL
 
+/* How many steps of a search of .eh_frame_hdr the cache can take for a file. */
+#define EH_GUIDE_LEVELS		6
+
 /* How many bytes of an FDE's instructions lie between two checkpoints. */
 #define EH_CHECKPOINT_STRIDE	1024
 
 /* How many mappings a CPU remembers, and how many rows of code that is in no cached file. */
-#define EH_RECENT_MAPPINGS	24
+#define EH_RECENT_MAPPINGS	48
 #define EH_RECENT_ROWS		512
 #define EH_RECENT_WAYS		4
 
@@ -128,8 +134,10 @@
 
 /*
  * Each frame record that proves to be its frame's own adds to a score, and each caller whose
- * code is left unread takes one off. So four proofs bring trust, and one caller in 16 is read.
+ * code is left unread takes one off. So one caller in 16 is read. Trust also takes proofs
+ * from this many different callers.
  */
+#define EH_RECORDS_CALLERS	8
 #define EH_RECORDS_PROOF	16
 #define EH_RECORDS_DISPROOF	128
 #define EH_RECORDS_TRUSTED	48
@@ -143,6 +151,10 @@
 #define EH_READING_COSTLY	1000
 #define EH_READING_HOPELESS	(-4)
 #define EH_READING_RETRY	128
+
+/* In how many parts generated code is read, and how many instructions each leaves to spare. */
+#define EH_MAX_WAYPOINTS	8
+#define EH_WAYPOINT_MARGIN	32
 
 /* How many words of the stack are searched for the frame that generated code runs in. */
 #define EH_MAX_HOST_WORDS	24
@@ -222,6 +234,8 @@
 #define EH_COST_LOOKUP		4	/* asking the cache for a row or an object */
 #define EH_COST_REGISTRY	6	/* searching the registered tables */
 #define EH_COST_PROBE		1	/* each further entry that it looks at */
+#define EH_COST_WALK		32	/* only for the counter of work */
+#define EH_COST_FAST_STEP	2	/* likewise */
 #define EH_COST_ALLOC		64
 #define EH_COST_STEP		34	/* a step outside the fast loop, and its checks */
 #define EH_COST_LOST_SP		40	/* more, to get the stack pointer back */
@@ -229,6 +243,7 @@
 #define EH_COST_RUN		12	/* entering the fast loop, or leaving it after a step */
 #define EH_COST_STUBS		16	/* matching an instruction against one list of stubs */
 #define EH_COST_SEARCH		56	/* reading code, beyond each instruction */
+#define EH_COST_JOIN		3	/* asking if an instruction has a row already */
 #define EH_COST_SCAN		7	/* asking if a function can start at an address */
 #define EH_COST_PEEK		24	/* finding a page in the page cache */
 #define EH_COST_TRAP		64	/* a load from a page that is not present */

@@ -74,7 +74,7 @@ static void keep_no_checkpoint(struct eh_source *src, u64 fde, unsigned int n,
 static enum eh_reason our_row(struct subject *s, u64 ip, struct eh_row *row)
 {
 	static const struct eh_store store = {
-		find_no_checkpoint, keep_no_checkpoint, search_index,
+		find_no_checkpoint, keep_no_checkpoint, NULL, search_index,
 	};
 	enum eh_reason reason = new_walk(s, ip);
 	struct eh_source *src = &s->walk->lookup.source;

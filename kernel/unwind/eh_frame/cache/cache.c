@@ -101,6 +101,17 @@ static void keep_checkpoint(struct eh_source *src, u64 fde, unsigned int n,
 	eh_cache_add_row(src->reader->layout, src->reader, checkpoint_address(fde, n), false, row);
 }
 
+static void descend(struct eh_source *src, struct eh_bisection *search)
+{
+	const struct eh_cached *cached;
+
+	rcu_read_lock();
+	cached = eh_cache_by_id(src->reader->layout);
+	if (cached && eh_guide_of(cached))
+		eh_guide_descend(&cached->guide, search);
+	rcu_read_unlock();
+}
+
 static enum eh_reason search_index(struct eh_source *src, u64 pc, u64 *fde)
 {
 	const struct eh_cached *cached;
@@ -116,7 +127,7 @@ static enum eh_reason search_index(struct eh_source *src, u64 pc, u64 *fde)
 	return reason;
 }
 
-const struct eh_store eh_cache_store = { find_checkpoint, keep_checkpoint, search_index };
+const struct eh_store eh_cache_store = { find_checkpoint, keep_checkpoint, descend, search_index };
 
 void eh_cache_unlink(struct eh_cached *cached)
 {

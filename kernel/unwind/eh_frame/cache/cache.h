@@ -33,6 +33,8 @@
  * @layout: its segments. With none, the file has to be read through the task's memory
  * @index: if it has needed one; or NULL
  * @bytes: what all this takes
+ * @has_guide: is set, with release ordering, once @guide is complete
+ * @guide: for its search table
  */
 struct eh_cached {
 	struct eh_cached __rcu *next;
@@ -45,7 +47,15 @@ struct eh_cached {
 	struct eh_layout layout;
 	struct eh_index __rcu *index;
 	size_t bytes;
+	bool has_guide;
+	struct eh_guide guide;
 };
+
+static inline const struct eh_guide *eh_guide_of(const struct eh_cached *cached)
+{
+	/* This pairs with the release in add_guide(). */
+	return smp_load_acquire(&cached->has_guide) ? &cached->guide : NULL;
+}
 
 /**
  * struct eh_cache - all of them

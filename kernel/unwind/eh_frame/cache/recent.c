@@ -28,8 +28,8 @@ static __always_inline u64 hash_code(struct eh_reader *reader, const struct eh_r
 }
 
 /* The registration that covers @row; or else the code that it is from, if that can change. */
-static u32 stamp_of(struct eh_reader *reader, const struct eh_slot *slot,
-		    const struct eh_recent_row *row)
+static __always_inline u32 stamp_of(struct eh_reader *reader, const struct eh_slot *slot,
+				    const struct eh_recent_row *row)
 {
 	const struct eh_mapping *map = &slot->object.image.text;
 	const u64 pc = row->ip - !row->size;
@@ -69,12 +69,12 @@ static bool covers(const struct eh_recent_row *row, u64 ip, bool exact)
 static bool is_owned(const struct eh_recent_row *row, const struct eh_view *view,
 		     const struct eh_slot *slot)
 {
-	return row->owner == view->walk || row->owner == slot->id ||
-	       (row->owner == view->process && slot->object.image.text.flags & EH_MAP_VOLATILE);
+	return (row->owner == view->process && slot->object.image.text.flags & EH_MAP_VOLATILE) ||
+	       row->owner == view->walk || row->owner == slot->id;
 }
 
-struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,
-				   const struct eh_slot *slot, u64 ip, bool exact)
+static __always_inline struct eh_row_head *find(struct eh_view *view, struct eh_reader *reader,
+						const struct eh_slot *slot, u64 ip, bool exact)
 {
 	struct eh_recent_row *row;
 
@@ -93,6 +93,13 @@ struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reade
 		       &row->head : NULL;
 	}
 	return NULL;
+}
+
+struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,
+				   const struct eh_slot *slot, u64 ip, bool exact)
+{
+	/* The fast loop comes here at each frame, and this gives it a copy of its own. */
+	return exact ? find(view, reader, slot, ip, true) : find(view, reader, slot, ip, false);
 }
 
 void eh_recent_add(struct eh_view *view, struct eh_reader *reader, const struct eh_slot *slot,
@@ -145,24 +152,4 @@ struct eh_score *eh_score_of(struct eh_view *view, const struct eh_slot *slot, u
 	score = &recent->scores[recent->next_score++ % EH_SCORES];
 	*score = (struct eh_score){ view->process, region };
 	return score;
-}
-
-bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr, u32 flags,
-		    struct eh_window *window)
-{
-	static const struct eh_entry no_rows = { .key = EH_KEY_FREE };
-	const struct eh_slot *slot = eh_view_find(view, reader, addr);
-	const struct eh_cached *cached;
-	const struct eh_rows *rows;
-
-	if (unlikely(!slot || !(slot->object.image.text.flags & flags) || reader->budget < 0))
-		return false;
-	eh_debit(reader, EH_COST_LOOKUP + (slot - view->slots) / 4 * EH_COST_OP);
-	cached = slot->is_linked ? eh_cache_by_id(slot->cached) : NULL;
-	rows = cached ? rcu_dereference(cached->rows) : NULL;
-	*window = (struct eh_window){
-		slot, slot->start, slot->size, slot->bias, rows ? rows->entries : &no_rows,
-		rows ? rows->capacity : 1,
-	};
-	return true;
 }

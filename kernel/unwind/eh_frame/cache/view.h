@@ -16,12 +16,15 @@
  * @start: its first address
  * @size: its size, or 0 if the slot is free
  * @walk: the last walk that has found it valid
+ * @version: &eh_view.version at that time
+ * @section: &eh_view.section when @entries was set. They are good for that section alone
+ * @entries: those of its file's table of rows, or of an empty one
+ * @capacity: how many there are
  * @cached: the id of its file in the cache, or 0
  * @bias: if @is_linked or @is_edited, what loading has added to the file's addresses
  * @is_linked: it is a segment of that file, and has the file's rows
  * @is_edited: it is such a segment, but the process may have changed it, and so it is not linked
  * @lasts: later walks may use it, as long as its file stays in the cache
- * @is_doubted: the address space has changed since it was last found valid
  * @is_open: the headers of @object have been looked for
  * @wanted_exact: @wanted is an interrupted address
  * @wanted_failed: no row could be made for it
@@ -33,12 +36,15 @@ struct eh_slot {
 	u64 start;
 	u64 size;
 	u64 walk;
+	u64 version;
+	u64 section;
+	const struct eh_entry *entries;
+	u32 capacity;
 	u64 cached;
 	u64 bias;
 	bool is_linked;
 	bool is_edited;
 	bool lasts;
-	bool is_doubted;
 	bool is_open;
 	bool wanted_exact;
 	bool wanted_failed;
@@ -68,21 +74,39 @@ struct eh_recent_row {
 #define EH_NO_WITNESS	S16_MIN
 
 /**
+ * struct eh_waypoint - an instruction that the reading of code can go on from
+ * @addr: where it is
+ * @code: the bytes there. If they have changed, no instruction may start at @addr any more
+ */
+struct eh_waypoint {
+	u64 addr;
+	u64 code;
+};
+
+/**
  * struct eh_score - what has worked for one process, in one object's code that has no tables
  * @process: as in &struct eh_view
  * @region: the file, or for generated code the address over EH_SCORE_REGION
  * @records: rises when a frame record turns out to be its frame's own
+ * @proven: a bit for the hash of each return address that has done so, since one did not
  * @reading: rises when the code has shown a caller, and falls when it was read in vain
+ * @failed: a bit for the hash of each return address that has lowered it, since it last rose
  * @host: the return address that eh_walk_find_host() last proved
  * @host_at: where on the stack that was
+ * @nr_waypoints: how many @waypoints there are
+ * @waypoints: places along a long function of generated code, which is being read
  */
 struct eh_score {
 	u64 process;
 	u64 region;
 	int records;
 	int reading;
+	u64 proven;
+	u64 failed;
 	u64 host;
 	u64 host_at;
+	unsigned int nr_waypoints;
+	struct eh_waypoint waypoints[EH_MAX_WAYPOINTS];
 };
 
 /**
@@ -102,69 +126,72 @@ struct eh_recent {
 /**
  * struct eh_view - the view. It starts out zeroed
  * @process: names the address space, the ABI and the methods; or else only this walk
- * @seq: the version of the address space
+ * @seq: the sequence number of the address space
  * @count: how many @slots have been used
+ * @free: a bit for each of those that is free again
+ * @version: rises whenever @seq changes, and never wraps
+ * @section: rises whenever the fast loop takes the RCU read lock
  * @last_id: the last id that was given to a walk or a slot
  * @walk: this walk's id
  * @use_cache: this walk uses the cache
  * @wants: some slot has a &eh_slot.wanted from this walk
  * @recent: may be NULL
+ * @hints: for each hash of an address, the slot that last held such an address
  * @slots: the mappings
  */
 struct eh_view {
 	u64 process;
 	u32 seq;
 	unsigned int count;
+	u64 free;
+	u64 version;
+	u64 section;
 	u64 last_id;
 	u64 walk;
 	bool use_cache;
 	bool wants;
 	struct eh_recent *recent;
+	u8 hints[256];
 	struct eh_slot slots[EH_RECENT_MAPPINGS];
-};
-
-/**
- * struct eh_window - where the fast loop finds the rows of a mapping
- * @slot: the mapping
- * @start: as in @slot
- * @size: likewise
- * @bias: likewise
- * @entries: those of its file's table, which are good while the RCU read lock is held
- * @capacity: how many there are
- */
-struct eh_window {
-	const struct eh_slot *slot;
-	u64 start;
-	u64 size;
-	u64 bias;
-	const struct eh_entry *entries;
-	u32 capacity;
 };
 
 void eh_view_open(struct eh_view *view, const struct eh_source *src, bool use_cache);
 
-/* True if @slot, which an earlier walk has filled, is still valid. If not it is freed. */
-bool eh_view_renew(struct eh_view *view, struct eh_reader *reader, struct eh_slot *slot);
+static __always_inline u8 *eh_view_hint(struct eh_view *view, u64 addr)
+{
+	return &view->hints[(u8)(addr >> 14)];
+}
+
+/* Search all slots for @addr, check the one that holds it, and set its entries. */
+struct eh_slot *eh_view_search(struct eh_view *view, struct eh_reader *reader, u64 addr);
 
 /* The slot that holds @addr, or NULL. */
 static __always_inline struct eh_slot *eh_view_find(struct eh_view *view, struct eh_reader *reader,
 						    u64 addr)
 {
-	for (struct eh_slot *slot = view->slots, *end = slot + view->count; slot != end; slot++) {
-		if (addr - slot->start < slot->size)
-			return slot->walk == view->walk || eh_view_renew(view, reader, slot) ?
-			       slot : NULL;
-	}
-	return NULL;
+	struct eh_slot *slot = &view->slots[*eh_view_hint(view, addr)];
+
+	if (addr - slot->start < slot->size && slot->walk == view->walk)
+		return slot;
+	return eh_view_search(view, reader, addr);
+}
+
+/* The same for the fast loop, which needs the slot's entries. */
+static __always_inline const struct eh_slot *eh_view_enter(struct eh_view *view,
+							   struct eh_reader *reader, u64 addr)
+{
+	struct eh_slot *slot = &view->slots[*eh_view_hint(view, addr)];
+
+	eh_debit(reader, EH_COST_PROBE);
+	if (addr - slot->start < slot->size && slot->section == view->section)
+		return slot;
+	eh_debit(reader, EH_COST_LOOKUP);
+	return unlikely(reader->budget < 0) ? NULL : eh_view_search(view, reader, addr);
 }
 
 /* Look up the mapping at @addr, for a new slot. If there is none, that is empty. */
 enum eh_reason eh_view_add(struct eh_view *view, const struct eh_source *src, u64 addr,
 			   struct eh_slot **slot);
-
-/* Move @window to the slot at @addr, if that has any of the EH_MAP_* @flags. This needs RCU. */
-bool eh_view_window(struct eh_view *view, struct eh_reader *reader, u64 addr, u32 flags,
-		    struct eh_window *window);
 
 /* The recent row for @ip, which is in @slot; or NULL. */
 struct eh_row_head *eh_recent_find(struct eh_view *view, struct eh_reader *reader,

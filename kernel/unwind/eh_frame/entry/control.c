@@ -49,6 +49,8 @@ struct counters {
 	unsigned long cache_hits;
 	unsigned long cache_misses;
 	unsigned long unchecked;
+	unsigned long work;
+	unsigned long fetch_work;
 	unsigned long ends[ARRAY_SIZE(reasons)];
 };
 
@@ -92,9 +94,17 @@ void eh_report_walk(const struct eh_walk *walk, unsigned int frames)
 	this_cpu_add(counters.steps_fast, walk->fast_steps);
 	this_cpu_add(counters.cache_hits, walk->lookup.hits);
 	this_cpu_add(counters.cache_misses, walk->lookup.misses);
+	/* The budget does not pay for what is the same in every walk, nor for fast steps. */
+	this_cpu_add(counters.work, eh_spent(&walk->reader) + EH_COST_WALK +
+				    walk->fast_steps * EH_COST_FAST_STEP);
 	if (unlikely(walk->stopped))
 		this_cpu_inc(counters.unchecked);
 	report_end(frames, walk->end);
+}
+
+void eh_report_fetch(u64 cost)
+{
+	this_cpu_add(counters.fetch_work, cost);
 }
 
 void eh_report_fp_walk(unsigned int frames, enum eh_reason reason)
@@ -137,6 +147,8 @@ static int stats_show(struct seq_file *m, void *unused)
 	}
 	seq_printf(m, "steps_sframe %lu\n", total(&counters.steps[EH_BY_SFRAME]));
 	seq_printf(m, "steps_analysis %lu\n", total(&counters.steps[EH_BY_ANALYSIS]));
+	seq_printf(m, "work %lu\n", total(&counters.work));
+	seq_printf(m, "fetch_work %lu\n", total(&counters.fetch_work));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);

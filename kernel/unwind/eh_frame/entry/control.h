@@ -46,7 +46,10 @@ void eh_report_step(const struct eh_walk *walk, enum eh_method method, u64 ip, u
 /* Count and trace a walk that has ended. */
 void eh_report_walk(const struct eh_walk *walk, unsigned int frames);
 
-/* The same for one that the unwind core has made by frame pointers. */
+/* Count a fetch, whose @cost is in units of the budget. */
+void eh_report_fetch(u64 cost);
+
+/* eh_report_walk(), for one that the unwind core has made by frame pointers. */
 void eh_report_fp_walk(unsigned int frames, enum eh_reason reason);
 
 #endif /* _EH_FRAME_CONTROL_H */

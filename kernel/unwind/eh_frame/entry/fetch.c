@@ -95,6 +95,7 @@ static void run_fetch(struct work_struct *work)
 	/* fput() would keep the mount busy for another tick. */
 	__fput_sync(file);
 
+	eh_report_fetch(cost);
 	add_debt(&request->paid_at, cost * EH_FETCH_FILE_NS + (helped ? 0 : EH_FETCH_FAILURE_NS));
 	add_debt(&all_paid_at, cost * EH_FETCH_CPU_NS / num_online_cpus());
 	clear_bit_unlock(0, &request->busy);

@@ -220,10 +220,21 @@ enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 a
 			    unsigned int size)
 {
 	const u8 *bytes = eh_held_bytes(&r->pages, region->start, addr, size);
+	enum eh_reason reason;
 
 	*val = 0;
-	if (!bytes || region->kind == EH_REGION_FILE)
+	if (region->kind == EH_REGION_FILE)
 		return read_pages(r, region, addr, val, size);
-	eh_copy(val, bytes, size);
-	return EH_OK;
+	if (bytes) {
+		eh_copy(val, bytes, size);
+		return EH_OK;
+	}
+	if (!IS_ENABLED(CONFIG_UNWIND_USER_CACHE) || !r->layout ||
+	    addr % PAGE_SIZE > PAGE_SIZE - size)
+		return read_pages(r, region, addr, val, size);
+
+	/* Each miss in a cached file comes this way several times. */
+	reason = eh_peek(r, region, addr, val, size);
+	r->failed_reads += eh_is_transient(reason);
+	return reason;
 }

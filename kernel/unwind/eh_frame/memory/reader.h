@@ -130,6 +130,12 @@ static inline void eh_reader_close(struct eh_reader *r)
 	pagefault_enable();
 }
 
+/* How much of its budget the walk has used. */
+static inline int eh_spent(const struct eh_reader *r)
+{
+	return (eh_is_immediate(r) ? EH_IMMEDIATE_BUDGET : EH_BUDGET) - r->budget;
+}
+
 enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor);
 
 /* Pay @cost, if that leaves @floor. This may reschedule, and notices a fatal signal. */

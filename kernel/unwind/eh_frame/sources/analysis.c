@@ -214,6 +214,10 @@ static bool join(struct eh_search *s, struct findings *found, bool exact, struct
 	struct eh_row_head *head = &row->head;
 	unsigned int reg;
 
+	/* Most rows hold for several instructions, so it is enough to ask now and then. */
+	if (exact && s->insn.flow == EH_FLOW_NEXT && s->left % EH_JOIN_STRIDE)
+		return false;
+	eh_debit(s->src->reader, EH_COST_JOIN);
 	if (eh_search_sp(s) || !s->src->find_known(s->src, s->path.addr, exact, row))
 		return false;
 	found->jumps = false;
@@ -250,9 +254,10 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 		const u32 stored = s->effects.stored;
 		const s32 sp = eh_search_sp(s);
 
+		eh_debit(s->src->reader, EH_COST_OP);
+		eh_search_decode(s, addr);
 		if (s->src->find_known && addr != s->ip && join(s, found, !after_call, row))
 			return true;
-		eh_search_decode(s, addr);
 		if (addr + 1 == found->end && !changes_row(s->src->abi, insn)) {
 			found->end += insn->size;
 			found->written |= written_by(insn);
@@ -295,10 +300,13 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			fallthrough;
 		case EH_FLOW_BRANCH:
 			/* A call that returns has its arguments dropped before the next branch. */
-			if (arguments == PASSED || !eh_search_branch(s, skips_ahead(s, left_at_call)))
+			if (arguments == PASSED ||
+			    !eh_search_branch(s, skips_ahead(s, left_at_call)))
 				return false;
 			if (insn->flow == EH_FLOW_BRANCH)
 				arguments = NONE_PUSHED;
+			if (addr != s->ip && s->left > EH_WAYPOINT_MARGIN)
+				s->src->waypoint = addr;
 			after_call = false;
 			after_jump = insn->flow == EH_FLOW_JUMP;
 			continue;
@@ -454,6 +462,27 @@ static bool try_start(struct eh_search *s, const struct findings *found, u64 sta
 	return fits_what_follows(s, found);
 }
 
+/* JITs keep no cold parts aside, so a proof that a call returns would not pay. */
+static bool is_generated(const struct eh_search *s)
+{
+	const struct eh_mapping *text = &s->src->object->image.text;
+
+	return !text->file || text->flags & EH_MAP_SHARED;
+}
+
+/* A JIT aligns its functions in new memory, which leaves zeros between them. */
+static bool starts_generated_function(struct eh_search *s, u64 addr)
+{
+	u64 code;
+
+	if (addr % EH_FUNCTION_ALIGNMENT || !is_generated(s))
+		return false;
+	code = eh_search_bytes_before(s, addr);
+	if (!code)
+		return !s->cursor.failed;
+	return s->src->abi->decoder->ends_function(code << (64 - fls64(code)) / 8 * 8);
+}
+
 /*
  * A function that never returns still has a prologue. Try the places where it may start.
  * Returns true if the current path is then one from there.
@@ -468,8 +497,10 @@ static bool find_prologue(struct eh_search *s, const struct findings *found, boo
 	     !eh_search_is_over(s); back += decoder->alignment) {
 		const u64 start = s->ip - back;
 
-		if ((start != first && !decoder->ends_function(eh_search_bytes_before(s, start))) ||
-		    !try_start(s, found, start))
+		if (start != first && !decoder->ends_function(eh_search_bytes_before(s, start)) &&
+		    !starts_generated_function(s, start))
+			continue;
+		if (!try_start(s, found, start))
 			continue;
 		if (decoder->alignment > 1)
 			return true;
@@ -479,14 +510,6 @@ static bool find_prologue(struct eh_search *s, const struct findings *found, boo
 		best = start;
 	}
 	return best && !eh_search_is_over(s) && try_start(s, found, best);
-}
-
-/* JITs keep no cold parts aside, and their rows are not cached, so a proof would not pay. */
-static bool is_generated(const struct eh_search *s)
-{
-	const struct eh_mapping *text = &s->src->object->image.text;
-
-	return !text->file || text->flags & EH_MAP_SHARED;
 }
 
 /*
@@ -521,6 +544,8 @@ static enum eh_row_kind judge_prologue(struct eh_search *s, bool exact)
 	const unsigned int count = s->path.nr_calls;
 
 	s->path.calls_before_leap = 0;
+	if (starts_generated_function(s, s->start))
+		return EH_ROW_LIKELY;
 	if (s->path.odd_start ||
 	    judge_calls(s, count - (!exact && count && count <= EH_MAX_PATH_CALLS)) != EH_ROW_GUESS)
 		return EH_ROW_DOUBTFUL;

@@ -85,7 +85,8 @@ enum eh_reason eh_index_find(struct eh_source *src, u64 pc, struct eh_fde *fde)
 		reason = eh_fde_read(src, addr + bias, 0, fde);
 		if (!src->original || (!reason && eh_fde_covers(fde, pc)))
 			return reason;
-	} else if (!src->original && reason != EH_UNREADABLE) {
+	} else if (reason == EH_NO_TABLE || (!src->original && reason != EH_UNREADABLE)) {
+		/* Searching an edited copy for what the file lacks would use up the budget. */
 		return reason;
 	}
 

@@ -79,15 +79,43 @@ struct eh_object {
 };
 
 /**
+ * struct eh_bisection - a search of .eh_frame_hdr
+ * @wanted: the address, from the header
+ * @low: the entries before this start at or before @wanted
+ * @high: those from here on start after it
+ * @found: the start of the entry before @low
+ */
+struct eh_bisection {
+	s64 wanted;
+	u32 low;
+	u32 high;
+	s64 found;
+};
+
+/**
+ * struct eh_guide - what spares each miss in a file most of its lookups in the page cache
+ * @cie: a CIE that many of the FDEs share
+ * @has_starts: the search table is large enough to need @starts
+ * @starts: the fields that any search reads first. After field n, it reads 2n or 2n + 1
+ */
+struct eh_guide {
+	struct eh_cached_cie cie;
+	bool has_starts;
+	s32 starts[1 << EH_GUIDE_LEVELS];
+};
+
+/**
  * struct eh_store - what the cache keeps for the sources, with the rows of a file
  * @find_checkpoint: get checkpoint @n of the FDE at @fde, and return whether there is one
  * @keep_checkpoint: keep it, if there is room. It has the form of a row
+ * @descend: eh_guide_descend(), if the file has a guide yet
  * @search_index: eh_index_search(); or EH_UNREADABLE if the file has no index yet
  */
 struct eh_store {
 	bool (*find_checkpoint)(struct eh_source *src, u64 fde, unsigned int n, struct eh_row *row);
 	void (*keep_checkpoint)(struct eh_source *src, u64 fde, unsigned int n,
 				const struct eh_row *row);
+	void (*descend)(struct eh_source *src, struct eh_bisection *search);
 	enum eh_reason (*search_index)(struct eh_source *src, u64 pc, u64 *fde);
 };
 
@@ -104,6 +132,7 @@ struct eh_store {
  * @machine: room for the interpreter, which an NMI's stack does not have
  * @search: the same for the analysis of code
  * @find_known: if set, gets the row that analysis has already made for an address, if any
+ * @waypoint: analysis sets this to each branch that it passes with budget to spare
  * @methods: a bit for each &enum eh_method that may be used
  * @has_chain: frame records can stand in for the row, so analysis gets less of the budget
  * @trusts_records: analysis may stop at a call, with a row of EH_UNREAD
@@ -120,6 +149,7 @@ struct eh_source {
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
 	bool (*find_known)(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
+	u64 waypoint;
 	u8 methods;
 	bool has_chain;
 	bool trusts_records;
@@ -160,7 +190,13 @@ void eh_source_row(struct eh_source *src, u64 ip, bool exact, unsigned int metho
  */
 enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
-/* The same, from the table that the process has registered for @ip. */
+/* Fill in @guide for @src's object. Returns false if a read has failed. */
+bool eh_guide_build(struct eh_source *src, struct eh_guide *guide);
+
+/* Take the first steps of @search, just as they would be taken in the table itself. */
+void eh_guide_descend(const struct eh_guide *guide, struct eh_bisection *search);
+
+/* eh_table_row(), from the table that the process has registered for @ip. */
 enum eh_reason eh_registered_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
 /* Correct @row, which .eh_frame gave for @ip, or fail, if the code shows it to be wrong. */
@@ -168,6 +204,9 @@ enum eh_reason eh_check_row(struct eh_source *src, u64 ip, bool exact, struct eh
 
 /* A part of that, for an interrupted address in a row that begins at @start. */
 enum eh_reason eh_update_late_row(struct eh_source *src, u64 ip, u64 start, struct eh_row *row);
+
+/* Replace those of @row's expressions that come to a rule of EH_RULE_BASED. */
+void eh_fold_expressions(struct eh_source *src, struct eh_row *row);
 
 /* A frame record does not say where its function has saved any other register. */
 static inline u64 eh_lost_by_record(const struct eh_abi *abi)

@@ -152,32 +152,50 @@ static noinline enum eh_reason skip_empty(struct eh_source *src, u32 entry, s64 
 	return eh_index_find(src, pc, fde);
 }
 
-/* Find the last entry that starts at or before @pc, and the offsets that it holds. */
-static __always_inline enum eh_reason bisect(struct eh_source *src, u64 pc, bool usual, u32 *entry,
-					     s64 *start, s64 *fde)
+static __always_inline u32 middle_of(const struct eh_bisection *search)
+{
+	return (search->low + search->high) / 2;
+}
+
+/* Keep one half of @search, whose middle entry has this @start. Returns true for the upper. */
+static __always_inline bool halve(struct eh_bisection *search, s64 start)
+{
+	if (start > search->wanted) {
+		search->high = middle_of(search);
+		return false;
+	}
+	search->found = start;
+	search->low = middle_of(search) + 1;
+	return true;
+}
+
+void eh_guide_descend(const struct eh_guide *guide, struct eh_bisection *search)
+{
+	struct eh_bisection copy = *search;
+
+	for (unsigned int n = 1; guide->has_starts && n < ARRAY_SIZE(guide->starts);)
+		n = 2 * n + halve(&copy, guide->starts[n]);
+	*search = copy;
+}
+
+/* Find the last entry that starts at or before the address, and the offset of its FDE. */
+static __always_inline enum eh_reason bisect(struct eh_source *src, bool usual,
+					     struct eh_bisection *search, s64 *fde)
 {
 	const struct eh_table *table = &src->object->table;
-	const s64 wanted = sign_extend64(pc - table->hdr, 8 * src->abi->word_size - 1);
 	const u64 fields = table->hdr + table->first;
-	u32 low = 0, high = table->count;
-	s64 found = 0, offset;
+	struct eh_bisection copy = *search;
+	enum eh_reason reason;
+	s64 start;
 
-	while (low < high) {
-		u32 middle = (low + high) / 2;
-		enum eh_reason reason = read_field(src, usual, fields, 2 * middle, &offset);
-
+	while (copy.low < copy.high) {
+		reason = read_field(src, usual, fields, 2 * middle_of(&copy), &start);
 		if (unlikely(reason))
 			return reason;
-		if (offset <= wanted) {
-			found = offset;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
+		halve(&copy, start);
 	}
-	*entry = low - 1;
-	*start = found;
-	return low ? read_field(src, usual, fields, 2 * low - 1, fde) : EH_NO_TABLE;
+	*search = copy;
+	return copy.low ? read_field(src, usual, fields, 2 * copy.low - 1, fde) : EH_NO_TABLE;
 }
 
 static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
@@ -185,18 +203,24 @@ static enum eh_reason search(struct eh_source *src, u64 pc, struct eh_fde *fde)
 	const struct eh_table *table = &src->object->table;
 	const u64 hdr = table->hdr, mask = src->abi->word_mask;
 	enum eh_reason reason = eh_charge(src->reader, 2 * EH_COST_OP * fls(table->count));
-	s64 start = 0, offset = 0;
-	u32 entry = 0;
+	struct eh_bisection search = {
+		.wanted = sign_extend64(pc - hdr, 8 * src->abi->word_size - 1),
+		.high = table->count,
+	};
+	s64 offset = 0;
 
+	if (src->store && src->reader->layout)
+		src->store->descend(src, &search);
 	/* A copy of the loop that knows the encoding takes half the time. */
 	if (!reason && likely(table->encoding == USUAL_ENCODING))
-		reason = bisect(src, pc, true, &entry, &start, &offset);
+		reason = bisect(src, true, &search, &offset);
 	else if (!reason)
-		reason = bisect(src, pc, false, &entry, &start, &offset);
+		reason = bisect(src, false, &search, &offset);
 
-	reason = reason ?: eh_fde_read(src, (hdr + offset) & mask, (hdr + start) & mask, fde);
+	reason = reason ?:
+		 eh_fde_read(src, (hdr + offset) & mask, (hdr + search.found) & mask, fde);
 	if (!reason && unlikely(!fde->size))
-		return skip_empty(src, entry, start, pc, fde);
+		return skip_empty(src, search.low - 1, search.found, pc, fde);
 	return reason;
 }
 
@@ -240,4 +264,45 @@ noinline_for_stack enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bo
 	reason = reason ?: eh_cfi_run(src, &fde, pc, row);
 	row->is_last = !reason && row->end == fde.bases.func + fde.size;
 	return reason;
+}
+
+/* Run the CIE of the FDE in the middle of the table, and none of that FDE's own instructions. */
+static void prime_cie(struct eh_source *src)
+{
+	const struct eh_table *table = &src->object->table;
+	struct eh_fde fde __uninitialized;
+	s64 offset;
+
+	fde.cie.addr = 0;
+	if (decode_field(src, table->count / 2 * 2 + 1, &offset) ||
+	    eh_fde_read(src, (table->hdr + offset) & src->abi->word_mask, 0, &fde))
+		return;
+	eh_narrow(&fde.insns, 0, 0);
+	eh_cfi_run(src, &fde, fde.bases.func, &(struct eh_row){});
+}
+
+noinline_for_stack bool eh_guide_build(struct eh_source *src, struct eh_guide *guide)
+{
+	const struct eh_table *table = &src->object->table;
+	const u64 fields = table->hdr + table->first;
+
+	if (table->failed || !table->count || table->encoding != USUAL_ENCODING)
+		return false;
+
+	/* A table of one page needs none. And no half that they lead to may be empty. */
+	guide->has_starts = table->count > PAGE_SIZE / 8 && table->count >> EH_GUIDE_LEVELS;
+	for (unsigned int n = 1; guide->has_starts && n < ARRAY_SIZE(guide->starts); n++) {
+		struct eh_bisection search = { .high = table->count };
+		s64 start;
+
+		/* The bits of n after the first say which halves lead to it. */
+		for (int bit = fls(n) - 2; bit >= 0; bit--)
+			halve(&search, !(n & BIT(bit)));
+		if (read_field(src, true, fields, 2 * middle_of(&search), &start))
+			return false;
+		guide->starts[n] = start;
+	}
+	prime_cie(src);
+	guide->cie = table->cached_cie;
+	return true;
 }

@@ -32,27 +32,29 @@ static void arrive(const struct eh_abi *abi, struct eh_frame *frame, u64 sp, u64
  * matters. So the loop keeps a list of its steps, and goes through that backwards
  * when the registers are wanted, or when the list is full.
  */
-#define MAX_TAKEN	48
+#define MAX_TAKEN	96
 
-struct taken {
-	const struct eh_row_head *row;
-	u64 cfa;
-};
+/* &eh_fast.guesses has a bit for each step. */
+#define MAX_GUESSES	64
 
-/* Note where the steps from @first up to @end have saved registers. */
-static __always_inline void note_saves(struct eh_regs *regs, const struct taken *first,
-				       const struct taken *end, const unsigned int word_size)
+/*
+ * Note where the steps by the rows from @first up to @end have saved registers. The last
+ * has led to @cfa, and all but the first are based on the stack pointer.
+ */
+static __always_inline void note_saves(struct eh_regs *regs, const struct eh_row_head **first,
+				       const struct eh_row_head **end, u64 cfa,
+				       const unsigned int word_size)
 {
 	u32 wanted = U32_MAX;
 
-	while (end-- != first) {
-		u64 fresh = end->row->slots_mask & wanted, addr;
+	for (; end-- != first; cfa -= (*end)->cfa_offset) {
+		u64 fresh = (*end)->slots_mask & wanted, addr;
 
 		if (likely(!fresh))
 			continue;
 		wanted &= ~fresh;
-		addr = end->cfa + eh_first_slot(end->row);
-		for (u64 slots = end->row->slots; slots; slots >>= EH_SLOT_BITS) {
+		addr = cfa + eh_first_slot(*end);
+		for (u64 slots = (*end)->slots; slots; slots >>= EH_SLOT_BITS) {
 			unsigned int slot = slots % BIT(EH_SLOT_BITS);
 
 			if (fresh << 1 >> slot & 1)
@@ -79,25 +81,27 @@ static __always_inline u16 form_of(const struct eh_row_head *row)
 
 #define FORM_OF_METHOD	0x3000
 
-/* The row for the return address @ra, or NULL. Only code has rows, so @ra needs no other check. */
-static __always_inline const struct eh_row_head *
-find_row(struct eh_view *view, struct eh_reader *reader, struct eh_window *window, u64 ra,
-	 u32 flags)
+static const struct eh_slot no_slot;
+
+/* Move *@slot to the mapping at @addr. Returns true if there is one, with any of @flags. */
+static __always_inline bool enter(struct eh_view *view, struct eh_reader *reader,
+				  const struct eh_slot **slot, u64 addr, u32 flags)
 {
-	const struct eh_row_head *row;
+	if (likely(addr - (*slot)->start < (*slot)->size))
+		return true;
+	*slot = eh_view_enter(view, reader, addr);
+	return *slot && (*slot)->object.image.text.flags & flags;
+}
 
-	if (unlikely(ra - window->start >= window->size)) {
-		struct eh_window next __uninitialized;
-
-		/* Going through a copy lets @window stay in registers. */
-		if (!eh_view_window(view, reader, ra, flags, &next))
-			return NULL;
-		*window = next;
-	}
-	if (likely(eh_rows_find_call(window->entries, window->capacity, reader, ra - window->bias,
-				     &row)))
-		return row;
-	return eh_recent_find(view, reader, window->slot, ra, false);
+/* Find the @row for the return address @ra. Only code has rows, so @ra needs no other check. */
+static __always_inline bool find_row(struct eh_view *view, struct eh_reader *reader,
+				     const struct eh_slot *slot, u64 ra,
+				     const struct eh_row_head **row)
+{
+	if (likely(eh_rows_find_call(slot->entries, slot->capacity, reader, ra - slot->bias, row)))
+		return true;
+	*row = eh_recent_find(view, reader, slot, ra, false);
+	return *row;
 }
 
 /*
@@ -109,75 +113,76 @@ static __always_inline bool loop(const struct eh_abi *abi, struct eh_reader *rea
 				 struct eh_frame *frame, struct eh_fast *run,
 				 const unsigned int word_size, const bool guesses)
 {
-	struct taken steps[MAX_TAKEN] __uninitialized, *step = steps, *noted = steps;
-	unsigned long *ips = run->ips, *const end = min(run->end, ips + MAX_TAKEN);
+	const struct eh_row_head *taken[MAX_TAKEN] __uninitialized, *row = head, *next;
+	const size_t most = min_t(size_t, run->end - run->ips, guesses ? MAX_GUESSES : MAX_TAKEN);
 	const u16 same = guesses ? ~FORM_OF_METHOD : ~0;
 	const u16 usual = (form_of(head) & same & 0xff00) | abi->sp;
-	const u64 code_mask = frame->regs.code_mask, first_sp = frame->regs.val[abi->sp];
+	const u64 code_mask = frame->regs.code_mask;
+	const struct eh_slot *slot = &no_slot;
+	u64 cfa = frame->regs.val[abi->sp], sp = 0, ra;
 	const struct eh_region *stack = &reader->stack;
-	const u64 ceiling = ceiling_of(run, stack, first_sp);
-	const struct eh_row_head *row = head;
-	struct eh_window window = {};
-	u64 cfa, ra;
+	const u64 ceiling = ceiling_of(run, stack, cfa);
+	unsigned long *const ips = run->ips;
+	size_t count = 0, noted = 0;
 
 	do {
-		const struct eh_row_head *next;
-
-		cfa = step == steps ? first_sp : step[-1].cfa;
 		if (unlikely((form_of(row) & same) != usual)) {
-			const s64 sp = cfa;
+			u64 base;
 
-			note_saves(&frame->regs, noted, step, word_size);
-			noted = step;
-			if (!load_reg(stack, &frame->regs, row->cfa_reg, &cfa, word_size) ||
-			    (s64)(cfa + row->cfa_offset + row->anchor) < sp)
+			note_saves(&frame->regs, taken + noted, taken + count, cfa, word_size);
+			noted = count;
+			if (!load_reg(stack, &frame->regs, row->cfa_reg, &base, word_size) ||
+			    (s64)(base + row->cfa_offset + row->anchor) < (s64)cfa)
 				break;
+			sp = cfa;
+			cfa = base;
 		}
 
 		/* A return address is between sp and the CFA, so all are in the stack, rising. */
 		do {
 			cfa += row->cfa_offset;
 			if (unlikely(cfa >= ceiling) || !eh_load(cfa + row->anchor, &ra, word_size))
-				goto stop;
+				goto undo;
 			ra &= code_mask;
-			next = find_row(view, reader, &window, ra, EH_MAP_EXEC);
-			if (unlikely(!next))
+			if (unlikely(!enter(view, reader, &slot, ra, EH_MAP_EXEC) ||
+				     !find_row(view, reader, slot, ra, &next)))
 				goto missed;
 			if (guesses && !next->follows_call &&
-			    (row->method == EH_BY_ANALYSIS || step == steps))
-				goto stop;
-			*step++ = (struct taken){ row, cfa };
-			*ips++ = ra;
+			    (row->method == EH_BY_ANALYSIS || !count))
+				goto undo;
+			taken[count] = row;
+			ips[count++] = ra;
 			row = next;
-		} while (ips != end && (form_of(row) & same) == usual);
-	} while (ips != end && (form_of(row) & same) >> 8 == usual >> 8);
-	goto stop;
+		} while (count != most && (form_of(row) & same) == usual);
+	} while (count != most && (form_of(row) & same) >> 8 == usual >> 8);
 
+	if (likely(!row->has_rules) || !count)
+		goto stop;
+	/* Only the walk can take the rest of such a row, so the step to it is left undone. */
+	row = taken[--count];
+	ra = ips[count];
 missed:
 	run->missed = ra;
 	run->cfa = cfa;
+undo:
+	cfa = row->cfa_reg == abi->sp ? cfa - row->cfa_offset : sp;
 stop:
-	/* Only the walk can take the rest of such a row, so the step to it is left undone. */
-	if (unlikely(row->has_rules) && step != steps) {
-		row = (--step)->row;
-		run->missed = *--ips;
-		run->cfa = step->cfa;
-	}
-	if (step == steps)
+	if (!count)
 		return false;
 
 	/* Most walks end here, and then no register is wanted. */
 	if (row->kind != EH_ROW_OUTERMOST)
-		note_saves(&frame->regs, noted, step, word_size);
+		note_saves(&frame->regs, taken + noted, taken + count, cfa, word_size);
 	if (unlikely(head->frame_only))
 		eh_regs_keep_frame(abi, &frame->regs);
 	frame->guessed |= guesses;
-	for (unsigned int i = 0; guesses && i < step - steps; i++)
-		run->guesses |= (u64)(steps[i].row->method == EH_BY_ANALYSIS) << i;
+	for (unsigned int i = 0; guesses && i < count; i++)
+		run->guesses |= (u64)(taken[i]->method == EH_BY_ANALYSIS) << i;
 	*head = *row;
-	arrive(abi, frame, step[-1].cfa, ips[-1]);
-	run->ips = ips;
-	return !guesses && ips == end && ips != run->end && form_of(head) >> 8 == usual >> 8;
+	arrive(abi, frame, cfa, ips[count - 1]);
+	run->ips += count;
+	return !guesses && count == most && run->ips != run->end &&
+	       form_of(head) >> 8 == usual >> 8;
 }
 
 static noinline bool follow_guesses(const struct eh_abi *abi, struct eh_reader *reader,
@@ -199,8 +204,8 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 	u64 sp = frame->regs.val[abi->sp], fp;
 	const u64 ceiling = ceiling_of(run, &reader->stack, sp);
 	const struct eh_row_head *row = head;
-	const struct eh_slot *trusted = NULL;
-	struct eh_window window = {};
+	const struct eh_slot *slot = &no_slot, *trusted = NULL;
+	unsigned int unconfirmed = run->unconfirmed;
 
 	if (!load_reg(&reader->stack, &frame->regs, abi->fp, &fp, word))
 		return false;
@@ -218,17 +223,21 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		if (row->frame_size == EH_UNREAD) {
 			const u64 ip = ips == run->ips ? frame->ip : ips[-1];
 
-			if ((!window.slot &&
-			     !eh_view_window(view, reader, ip, EH_MAP_EXEC, &window)) ||
-			    (window.slot != trusted &&
-			     !eh_trusts_records(eh_score_of(view, window.slot, ip, false))))
+			if (!enter(view, reader, &slot, ip, EH_MAP_EXEC) ||
+			    (slot != trusted &&
+			     !eh_trusts_records(eh_score_of(view, slot, ip, false))))
 				break;
-			trusted = window.slot;
+			trusted = slot;
 		} else if (row->frame_size && row->frame_size != cfa - sp) {
 			break;
 		}
 		ra = record[1] & code_mask;
-		next = find_row(view, reader, &window, ra, EH_MAP_EXEC | EH_MAP_MEMORY);
+		if (!enter(view, reader, &slot, ra, EH_MAP_EXEC | EH_MAP_MEMORY))
+			break;
+		if (!slot->is_linked)
+			next = eh_recent_find(view, reader, slot, ra, false);
+		else if (!find_row(view, reader, slot, ra, &next))
+			break;
 		if (!next || next->has_rules)
 			break;
 		/* An interpreter's own return addresses have no table, and lie within a chain. */
@@ -237,11 +246,11 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 		     !eh_records_link(&reader->stack, fp, record[0])))
 			break;
 		/* Code that is writable just now needs executable code above it. */
-		if (likely(window.slot->object.image.text.flags & EH_MAP_EXEC))
-			run->unconfirmed = !next->follows_call;
+		if (likely(slot->object.image.text.flags & EH_MAP_EXEC))
+			unconfirmed = !next->follows_call;
 		else if (next->method == EH_BY_FRAME_POINTER && next->follows_call &&
 			 !eh_region_holds(&reader->stack, ra))
-			run->unconfirmed++;
+			unconfirmed++;
 		else
 			break;
 		*ips++ = ra;
@@ -259,6 +268,7 @@ static noinline bool follow_records(const struct eh_abi *abi, struct eh_reader *
 	frame->guessed = true;
 	frame->by_record = true;
 	frame->likely_sp = 0;
+	run->unconfirmed = unconfirmed;
 	run->ips = ips;
 	return ips == end && ips != run->end && head->method == EH_BY_FRAME_POINTER;
 }
@@ -271,6 +281,7 @@ void eh_step_fast(const struct eh_abi *abi, struct eh_reader *reader, struct eh_
 	run->missed = 0;
 	do {
 		rcu_read_lock();
+		view->section++;
 		if (head->method == EH_BY_FRAME_POINTER)
 			more = follow_records(abi, reader, view, head, frame, run);
 		else if (unlikely(head->method == EH_BY_ANALYSIS || frame->by_record))

@@ -58,18 +58,31 @@ static void read_ahead(struct eh_reader *reader, const struct eh_cached *cached)
 	}
 }
 
-static bool add_index(struct eh_lookup *lookup, struct eh_cached *cached, u64 *cost)
+/* Point the sources at a copy of @cached's object, which they may change. */
+static struct eh_source *source_for(struct eh_lookup *lookup, const struct eh_cached *cached)
 {
 	struct eh_source *src = &lookup->source;
 
-	if (rcu_access_pointer(cached->index))
-		return true;
 	lookup->file = cached->object;
 	lookup->file_id = 0;
 	src->object = &lookup->file;
 	src->reader->layout = cached->id;
 	src->reader->find_layout = eh_cache_layout;
-	return eh_cache_set_index(cached, eh_index_build(src, cost));
+	return src;
+}
+
+static void add_guide(struct eh_lookup *lookup, struct eh_cached *cached)
+{
+	if (!cached->layout.count || !eh_guide_build(source_for(lookup, cached), &cached->guide))
+		return;
+	/* A walk that sees the flag must see the guide. */
+	smp_store_release(&cached->has_guide, true);
+}
+
+static bool add_index(struct eh_lookup *lookup, struct eh_cached *cached, u64 *cost)
+{
+	return rcu_access_pointer(cached->index) ||
+	       eh_cache_set_index(cached, eh_index_build(source_for(lookup, cached), cost));
 }
 
 static u64 address_of(const struct eh_layout *layout, u64 pos)
@@ -137,6 +150,8 @@ bool eh_fetch(struct eh_lookup *lookup, u64 pos, bool exact, u64 *cost)
 			return false;
 		}
 		read_ahead(src->reader, cached);
+		settle(src->reader, cost);
+		add_guide(lookup, cached);
 		settle(src->reader, cost);
 	}
 

@@ -28,7 +28,7 @@ void eh_lookup_close(struct eh_lookup *lookup)
 		kvfree(lookup->source.index);
 }
 
-enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
+static __always_inline enum eh_reason find_mapping(struct eh_lookup *lookup, u64 addr)
 {
 	struct eh_slot *slot = eh_view_find(&lookup->view, lookup->source.reader, addr);
 	enum eh_reason reason = slot ? EH_OK :
@@ -39,6 +39,11 @@ enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
 	lookup->slot = slot;
 	lookup->source.object = &slot->object;
 	return slot->object.image.text.flags & EH_MAP_EXEC ? EH_OK : EH_NOT_CODE;
+}
+
+enum eh_reason eh_lookup_mapping(struct eh_lookup *lookup, u64 addr)
+{
+	return find_mapping(lookup, addr);
 }
 
 void eh_lookup_headers(struct eh_lookup *lookup)
@@ -99,6 +104,8 @@ static bool enter_file(struct eh_lookup *lookup, u64 id, u64 addr)
 		lookup->file_id = id;
 		lookup->file = cached->object;
 		lookup->file.image.text.flags = EH_MAP_READ | EH_MAP_EXEC;
+		if (eh_guide_of(cached))
+			lookup->file.table.cached_cie = cached->guide.cie;
 	}
 	if (segment) {
 		lookup->file.image.text.start = segment->start;
@@ -124,11 +131,11 @@ bool eh_lookup_file_row(struct eh_lookup *lookup, u64 id, u64 addr, bool exact,
 	src->reader->layout = id;
 	src->reader->find_layout = eh_cache_layout;
 	cacheable = make_row(src, addr, exact, methods, row);
+	if (cacheable && !eh_row_pack(src->abi, row))
+		eh_fold_expressions(src, row);
 	src->reader->layout = 0;
 	src->store = NULL;
 	src->object = object;
-	if (cacheable)
-		eh_row_pack(src->abi, row);
 	return cacheable;
 }
 
@@ -208,7 +215,8 @@ static bool make_own_row(struct eh_lookup *lookup, u64 ip, bool exact, unsigned 
 	return cacheable && (!exact || row->head.method >= EH_BY_ANALYSIS);
 }
 
-static bool find_file_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
+static __always_inline bool find_file_row(struct eh_lookup *lookup, u64 ip, bool exact,
+					  struct eh_row *row)
 {
 	const struct eh_slot *slot = lookup->slot;
 	const struct eh_cached *cached;
@@ -293,7 +301,7 @@ struct eh_score *eh_lookup_score(struct eh_lookup *lookup, u64 ip, bool add)
 enum eh_reason eh_lookup_row(struct eh_lookup *lookup, u64 ip, bool exact, struct eh_row *row)
 {
 	enum eh_reason reason = eh_spend(lookup->source.reader, EH_COST_LOOKUP, 0) ?:
-				eh_lookup_mapping(lookup, ip);
+				find_mapping(lookup, ip);
 	struct eh_image *image;
 
 	if (reason)
@@ -339,7 +347,7 @@ void eh_lookup_record_row(struct eh_lookup *lookup, u64 ip, bool exact, s32 size
 	/* If this goes stale, the worst that it can do is what frame pointers do. */
 	if (!exact)
 		keep_recent(lookup, ip, false, lookup->slot->object.image.has_header ?
-	       					lookup->slot->id : lookup->view.process, row);
+			    lookup->slot->id : lookup->view.process, row);
 }
 
 void eh_lookup_writable_row(struct eh_lookup *lookup, u64 ip, struct eh_row *row)

@@ -102,13 +102,14 @@ bool eh_walk_find_host(struct eh_walk *walk)
 {
 	const struct eh_abi *abi = walk->abi;
 	const u64 sp = eh_frame_sp(abi, &walk->frame);
+	const u32 generated = EH_MAP_MEMORY | EH_MAP_VOLATILE;
 	struct eh_lookup *lookup = &walk->lookup;
 	struct eh_score *score;
 	u64 addr;
 
 	if (abi->lr != EH_REG_NONE || !(walk->frame.regs.known & BIT_ULL(abi->sp)) ||
 	    eh_lookup_mapping(lookup, walk->frame.ip) ||
-	    !(lookup->slot->object.image.text.flags & EH_MAP_MEMORY))
+	    (lookup->slot->object.image.text.flags & generated) != generated)
 		return false;
 	score = eh_lookup_score(lookup, walk->frame.ip, false);
 	if (!score || score->reading >= 0)

@@ -59,18 +59,106 @@ static bool agrees_with_record(struct eh_walk *walk)
 	       !eh_reg_get(abi, &walk->reader, &caller.regs, abi->fp, &next) && next == linked;
 }
 
-static void score_record(struct eh_score *score, bool is_own)
+static u64 bit_of(u64 ip)
 {
+	return BIT_ULL(hash_64(ip, 6));
+}
+
+/* A step by a record that floats loses the stack pointer, which the caller's row may need. */
+static bool may_trust(const struct eh_abi *abi)
+{
+	return abi->decoder && !abi->decoder->calls_first && !abi->record_floats;
+}
+
+/* The few functions that a linker adds can have records where the program's own have none. */
+static void score_record(const struct eh_walk *walk, struct eh_score *score, bool is_own)
+{
+	int most = EH_RECORDS_MOST;
+
+	if (!is_own)
+		score->proven = 0;
+	else if (!walk->frame.exact)
+		score->proven |= bit_of(walk->frame.ip);
+	if (hweight64(score->proven) < EH_RECORDS_CALLERS || !may_trust(walk->abi))
+		most = EH_RECORDS_TRUSTED;
 	score->records = clamp(score->records + (is_own ? EH_RECORDS_PROOF : -EH_RECORDS_DISPROOF),
-			       -EH_RECORDS_DISPROOF, EH_RECORDS_MOST);
+			       -EH_RECORDS_DISPROOF, most);
+}
+
+/*
+ * A function that is only too long for this walk may do for the worker, or a later walk, unless
+ * the code here is known to do without returns. And one caller that fails at each walk, as a
+ * program's entry can, says little about the rest.
+ */
+static void score_reading(const struct eh_walk *walk, struct eh_score *score, int cost)
+{
+	const u64 caller = walk->frame.exact ? 0 : bit_of(walk->frame.ip);
+	const bool is_in_vain = walk->lookup.source.jumps_away || score->reading < 0;
+
+	if (walk->row.head.kind < EH_ROW_DOUBTFUL) {
+		score->reading = min(score->reading + 1, EH_READING_MOST);
+		score->failed = 0;
+	} else if (is_in_vain && !(score->failed & caller) &&
+		   (!score->reading || cost > EH_READING_COSTLY)) {
+		score->reading--;
+		score->failed |= caller;
+	}
+}
+
+static void read_at(struct eh_walk *walk, u64 ip, bool exact)
+{
+	walk->lookup.source.jumps_away = false;
+	walk->lookup.source.waypoint = 0;
+	eh_lookup_code_row(&walk->lookup, ip, exact, &walk->row);
+}
+
+/* If a reading has only run out of budget, note how far it got. Returns whether it did so. */
+static bool leave_waypoint(struct eh_walk *walk, struct eh_waypoint *point)
+{
+	struct eh_source *source = &walk->lookup.source;
+
+	if (walk->row.head.kind != EH_ROW_NONE || walk->row.head.reason != EH_OVER_BUDGET ||
+	    !source->waypoint || source->jumps_away)
+		return false;
+	point->addr = source->waypoint;
+	return !eh_stub_read(source, point->addr, &point->code);
+}
+
+/*
+ * The worker cannot read generated code, so a function that is too long for one walk is read by
+ * several. Each goes on from where the last had to stop, until one gets to the return. The next
+ * ones then work back, as each can stop at the row that the one before it has made.
+ */
+static bool read_from_waypoint(struct eh_walk *walk, struct eh_score *score)
+{
+	struct eh_source *source = &walk->lookup.source;
+	const unsigned int count = score->nr_waypoints;
+	struct eh_waypoint *last = &score->waypoints[count ? count - 1 : 0];
+	u64 code;
+
+	if (!count || last->addr - walk->frame.ip - 1 >= EH_MAX_FUNCTION_SIZE)
+		return false;
+	score->nr_waypoints = 0;
+	if (eh_stub_read(source, last->addr, &code) || !code || code != last->code)
+		return false;
+
+	read_at(walk, last->addr, true);
+	if (walk->row.head.kind == EH_ROW_FAST)
+		score->nr_waypoints = count - 1;
+	else if (count < EH_MAX_WAYPOINTS && leave_waypoint(walk, last + 1))
+		score->nr_waypoints = count + 1;
+	else
+		score->reading--;
+	return true;
 }
 
 /* Read the code, unless that has kept failing here. */
 static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_chain)
 {
 	struct eh_source *source = &walk->lookup.source;
-	const struct eh_row_head *head = &walk->row.head;
+	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
 	const int budget = walk->reader.budget;
+	bool may_leave_waypoint;
 
 	if (score->reading < EH_READING_HOPELESS) {
 		if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY) {
@@ -78,20 +166,19 @@ static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_cha
 			return;
 		}
 		score->reading = EH_READING_HOPELESS;
+		score->failed = 0;
 	}
 
-	source->has_chain = has_chain && score->records >= 0 &&
-			    source->object->image.text.flags & EH_MAP_VOLATILE;
-	source->jumps_away = false;
-	eh_lookup_code_row(&walk->lookup, walk->frame.ip, walk->frame.exact, &walk->row);
+	has_chain &= is_generated && score->records >= 0;
+	may_leave_waypoint = is_generated && !has_chain && score->reading >= 0 &&
+			     !read_from_waypoint(walk, score);
+	source->has_chain = has_chain;
+	read_at(walk, walk->frame.ip, walk->frame.exact);
 	source->has_chain = false;
+	if (may_leave_waypoint && leave_waypoint(walk, score->waypoints))
+		score->nr_waypoints = 1;
 
-	/* A function that is only too long for this walk may do for the worker, or a later walk. */
-	if (head->kind < EH_ROW_DOUBTFUL)
-		score->reading = min(score->reading + 1, EH_READING_MOST);
-	else if (source->jumps_away &&
-		 (!score->reading || budget - walk->reader.budget > EH_READING_COSTLY))
-		score->reading--;
+	score_reading(walk, score, budget - walk->reader.budget);
 }
 
 void eh_walk_find_untabled_row(struct eh_walk *walk)
@@ -118,7 +205,7 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 	if (!eh_lookup_read_row(lookup, frame->ip, frame->exact, &walk->row)) {
 		size = has_chain && !eh_is_unread(&walk->row.head) ? own_record(walk) : 0;
 		if (size) {
-			score_record(score, true);
+			score_record(walk, score, true);
 			eh_lookup_record_row(lookup, frame->ip, frame->exact, size, &walk->row);
 			return;
 		}
@@ -130,5 +217,5 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 	}
 	if (!frame->exact && walk->row.head.kind < EH_ROW_DOUBTFUL &&
 	    frame->regs.known & BIT_ULL(walk->abi->sp))
-		score_record(score, agrees_with_record(walk));
+		score_record(walk, score, agrees_with_record(walk));
 }

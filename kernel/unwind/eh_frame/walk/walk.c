@@ -54,7 +54,8 @@ static void start(struct eh_walk *walk, u64 ip)
 	       offsetof(struct eh_walk, history) - offsetof(struct eh_walk, end));
 	eh_lookup_open(lookup, abi, &walk->reader, walk->methods);
 	eh_view_open(&lookup->view, &lookup->source, walk->use_cache);
-	eh_leave_uprobes(walk);
+	if (eh_has_uprobes() || unlikely(walk->reader.remote))
+		eh_leave_uprobes(walk);
 	walk->history.low = eh_frame_sp(abi, frame);
 	walk->history.count = 0;
 
@@ -225,6 +226,10 @@ unsigned int eh_walk(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned 
 		walk->end = count < room ? EH_NO_TABLE : EH_FULL;
 		if (count == room)
 			break;
+		if (likely(head->kind == EH_ROW_OUTERMOST && !walk->report)) {
+			walk->end = EH_OUTERMOST;
+			break;
+		}
 
 		ip = walk->frame.ip;
 		sp = walk->frame.regs.val[walk->abi->sp];

@@ -44,6 +44,29 @@ static u64 value(struct code code)
 	return evaluate(code, &result) ? UNKNOWN : result;
 }
 
+/* As gcc and OpenSSL describe a realigned frame, with @last at the end of the CFA's rule. */
+static void walk_realigned(u8 last)
+{
+	load_function(CODE(DW_CFA_def_cfa_expression, 5 + !!last, DW_OP_breg0 + abi->fp, 0x78,
+			   DW_OP_deref, DW_OP_plus_uconst, 16, last,
+			   DW_CFA_expression, ra, 2, DW_OP_breg0 + abi->fp, 8));
+	regs.val[abi->fp] = SP + 64;
+	poke(SP + 56, SP + 256);
+	poke(SP + 72, ROOT_RA);
+	assert(walk(FUNC) == EH_OUTERMOST && chain.sps[1] == SP + 256 + 16);
+	walk_with(CACHED, FUNC);
+}
+
+TEST_F(each, an_expression_of_one_register_is_not_read_again)
+{
+	int folded;
+
+	walk_realigned(DW_CFA_nop);
+	folded = chain.spent;
+	walk_realigned(DW_OP_nop);
+	EXPECT_LT(folded + EH_COST_BLOCK + 3 * EH_COST_EXPR_OP, chain.spent);
+}
+
 TEST_F(each, constants)
 {
 	int i;

@@ -58,11 +58,11 @@ static int sample_under(u64 caller)
 	return sample(img.text + BARE);
 }
 
-#define LONG_CALLER(n)	poke_run(img.text + BARE + 128 + 64 * (n), 50, CODE(LEAVE, RET))
+#define LONG_CALLER(n)	poke_run(img.text + BARE + 2048 + 64 * (n), 50, CODE(LEAVE, RET))
 
 static void gain_trust(void)
 {
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < EH_RECORDS_CALLERS + 2; i++)
 		assert(sample_under(LONG_CALLER(i)) == EH_OUTERMOST && chain.count == 4);
 }
 
@@ -81,11 +81,24 @@ TEST(callers_are_left_unread_once_records_have_proved_right)
 	EXPECT_EQ(0, chain.misses);
 }
 
+/* As when a program's start-up code has records, and the rest of it has none. */
+TEST(a_few_callers_earn_no_trust_however_often_they_are_met)
+{
+	begin();
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	space_changed();
+	for (int i = 0; i < 40; i++)
+		sample_under(LONG_CALLER(i % 3));
+	sample_under(poke_run(img.text + BARE + 64, 20, CODE(ADD_SP(8), RET)));
+	EXPECT_EQ(5, chain.count);
+}
+
 TEST(a_thunk_with_no_record_is_read_all_the_same)
 {
 	begin();
 	gain_trust();
-	EXPECT_EQ(EH_OUTERMOST, sample_under(poke_run(img.text + BARE + 64, 1, CODE(ADD_SP(8), RET))));
+	poke_run(img.text + BARE + 64, 1, CODE(ADD_SP(8), RET));
+	EXPECT_EQ(EH_OUTERMOST, sample_under(img.text + BARE + 64));
 	EXPECT_EQ(5, chain.count);
 }
 
@@ -178,6 +191,22 @@ TEST(compiled_code_may_return_to_an_interpreter)
 	EXPECT_EQ(1, chain.count);
 }
 
+/* As a server's main loop does. The frame pointer is still that of its caller. */
+TEST(generated_code_that_never_returns_keeps_its_caller)
+{
+	begin();
+	poke_bytes(JIT + 60, CODE(RET));
+	poke_bytes(JIT + 64, CODE(SUB_SP(8), CALL_RAX, CALL_RAX, 0xeb, 0xfc));
+	poke_bytes(JIT + 128, CODE(CALL_RAX, LEAVE, RET));
+	poke(SP, JIT + 72);
+	poke(SP + 16, JIT + 130);
+	regs.val[abi->fp] = SP + 32;
+	poke_record(SP + 32, 0, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	ASSERT_EQ(4, chain.count);
+	EXPECT_EQ(JIT + 130, chain.ips[2]);
+}
+
 TEST(rows_of_generated_code_last_until_its_epilogue_changes)
 {
 	begin();
@@ -220,6 +249,23 @@ TEST(a_long_function_is_read_as_far_as_a_row_that_is_known)
 	EXPECT_TRUE(chain.count == 1 || chain.ips[1] == ROOT_RA);
 }
 
+/* As PostgreSQL's JIT makes of a query. */
+TEST(a_long_function_is_read_by_several_walks)
+{
+	int cut = 0;
+
+	begin();
+	for (int i = 0; i < 80; i++)
+		poke_run(JIT + 12 * i, 8, CODE(0x74, 0, CALL_RAX));
+	poke_bytes(JIT + 12 * 80, CODE(ADD_SP(8), RET));
+	regs.val[abi->sp] = SP - 8;
+	while (cut < 100 && sample(JIT + 12) != EH_OUTERMOST)
+		cut++;
+	EXPECT_LT(2, cut);
+	EXPECT_GT(2 * EH_MAX_WAYPOINTS, cut);
+	EXPECT_EQ(2, chain.count);
+}
+
 /* As in OpenBLAS: its loops are long, and it keeps the stack pointer in rbx. */
 TEST(a_long_run_with_no_call_is_left_by_a_branch)
 {
@@ -249,6 +295,23 @@ TEST(reading_that_keeps_failing_is_given_up)
 	EXPECT_LT(costly, 10);
 	/* It is still tried now and then. */
 	EXPECT_GT(costly, -EH_READING_HOPELESS + 1);
+}
+
+TEST(one_caller_that_keeps_failing_does_not_stop_the_reading)
+{
+	process_begin(&eh_abi_x86_64);
+	NEW_IMAGE();
+	image_fde(&img, FUNC, 64, NO_CODE);
+	start();
+	space_find(img.text)->map.flags |= EH_MAP_EDITED;
+	space_changed();
+	poke(SP, poke_call(poke_run(img.text + BARE + 64, 100, CODE(SUB_SP(8), JMP_RAX))));
+	poke(SP + 8, 0);
+	/* This leaf has a table, so only its caller is read. */
+	for (int i = 0; i < 20; i++)
+		sample(img.text + FUNC);
+	poke(SP, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
 }
 
 /*

@@ -40,6 +40,25 @@ TEST_F(each, every_entry_is_found)
 	}
 }
 
+TEST_F(each, the_guide_finds_every_entry_in_a_few_pages)
+{
+	const unsigned int records = 20000;
+	unsigned long peeks = 0, misses = 0;
+
+	load_records(WITH_TABLE, records);
+	walk_with(CACHED, ROOT);
+	for (unsigned int i = 0; i < records - 2; i++) {
+		const bool covered = i % 2;
+
+		walk_at_event(CACHED, FUNC + 4 * i + 2 - covered);
+		ASSERT_EQ(covered, chain.end == EH_OUTERMOST);
+		peeks += task.work.peeks;
+		misses += chain.misses;
+	}
+	/* One page each for the code and the FDE, and up to two for the search. */
+	EXPECT_GT(4 * misses, peeks);
+}
+
 TEST_F(each, a_header_of_another_version_is_no_table)
 {
 	load_function(NO_CODE);
@@ -226,6 +245,8 @@ TEST_F(each, the_index_serves_a_process_with_uprobes_or_a_debugger)
 		space_find(img.text)->map.flags |= EH_MAP_EDITED | probed * EH_MAP_PROBED;
 		walk_with(CACHED, FUNC);
 		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, last_of(3000)));
+		/* It also tells that no FDE covers an address. */
+		EXPECT_EQ(EH_NO_TABLE, walk_at_event(CACHED, last_of(3000) + 2));
 	}
 }
 

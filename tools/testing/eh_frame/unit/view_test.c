@@ -18,6 +18,22 @@ TEST_F(each, rows_outlive_a_change_to_the_address_space)
 	EXPECT_EQ(2, task.work.lookups);
 }
 
+TEST_F(each, a_change_is_noticed_by_the_next_walk_that_meets_the_mapping)
+{
+	load_function(NO_CODE);
+	map_pages(JIT, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	walk(FUNC);
+	walk_with(CACHED, FUNC);
+	regs.val[abi->sp] += 64;
+	walk_with(CACHED, JIT - img.text);
+	regs.val[abi->sp] -= 64;
+	space_changed();
+	space_find(img.text)->map.flags &= ~EH_MAP_EXEC;
+	walk_with(CACHED, JIT - img.text);
+	/* The change is two walks old by now, and must still be noticed. */
+	EXPECT_EQ(EH_NO_TABLE, walk_with(CACHED, FUNC));
+}
+
 TEST_F(each, a_mapping_that_has_moved_in_its_file_is_noticed_after_a_change)
 {
 	load_function(NO_CODE);

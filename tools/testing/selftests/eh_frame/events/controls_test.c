@@ -107,6 +107,28 @@ CONTROLS_TEST(counts_cache_misses_and_then_hits)
 	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
 }
 
+CONTROLS_TEST(counts_more_work_for_misses_and_for_depth)
+{
+	const long long fetched = counter_read("fetch_work");
+	long long cold, warm;
+
+	route_init_abc(&self->route, 3);
+	route_end_mark(&self->route);
+	ASSERT_EQ(0, eh_frame_drop_caches());
+	cold = counted(self, "work");
+	ASSERT_TRUE(route_warm_up(&self->route, &self->marks));
+	warm = counted(self, "work");
+	EXPECT_LT(0, warm);
+	EXPECT_LT(2 * warm, cold);
+	EXPECT_LT(fetched, counter_read("fetch_work"));
+
+	route_free(&self->route);
+	route_init_abc(&self->route, 30);
+	route_end_mark(&self->route);
+	ASSERT_TRUE(route_warm_up(&self->route, &self->marks));
+	EXPECT_LT(warm, counted(self, "work"));
+}
+
 CONTROLS_TEST(counts_fast_steps_unless_steps_are_traced)
 {
 	u64 traced = 0;

@@ -85,7 +85,7 @@ done
 
 node=$(command -v node)
 expect "node" needs "$node" judge --start marker "${NO_TABLES[@]}" "${limit[@]}" \
-	--min-steps 1000 --min-exact 97 \
+	--min-steps 1000 --min-exact 99 \
 	"$node" --allow-natives-syntax --single-threaded "$top/bin/jit.js"
 
 readonly LIBRARY=("${NO_TABLES[@]}" "${limit[@]}" --min-steps 2000 --min-exact 95)

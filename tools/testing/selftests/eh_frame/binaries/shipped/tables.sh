@@ -56,7 +56,8 @@ for abi in "${abis[@]}"; do
 	# Only the walk that asks for the index may be short. This comes before the next, because
 	# fetches back off for a while after so large an index.
 	expect "static, 50,000 FDEs, from the entry point" \
-		judge --compare --settle --max-misses 1 --min-steps 300 --steps 5000 @work-static-large
+		judge --compare --settle --max-misses 1 --min-steps 300 --steps 5000 \
+		@work-static-large
 	expect "static, 50,000 FDEs, indexed unseen" run_copy @indexed-large
 
 	kind "program with no section headers" work-pie no-sections copy exec
