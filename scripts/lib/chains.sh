@@ -10,7 +10,7 @@ chain_packages()
 {
 	[[ $arch != x86_64 ]] ||
 		debian_tree "$arch" default-jre-headless erlang-base libopenblas0-serial luajit \
-			mono-runtime php-cli ruby shellcheck
+			mono-runtime php-cli shellcheck
 }
 
 # build_go VERSION [SUITE]
@@ -26,10 +26,10 @@ build_go()
 	done
 }
 
-# Debian has no .NET.
-fetch_dotnet()
+# Debian has no .NET, and builds Ruby without its JIT.
+fetch_conda_runtimes()
 {
-	micromamba create -qy -p "$PWD/env" -c conda-forge dotnet-runtime
+	micromamba create -qy -p "$PWD/env" -c conda-forge dotnet-runtime ruby
 }
 
 # Fills the current folder.
@@ -48,5 +48,6 @@ build_chains()
 		tree=$(other_suite=bookworm debian_tree "$arch" php8.2-cli) && ln -s "$tree" debian-12 ||
 		return
 	command -v micromamba >/dev/null || return 0
-	tree=$(fetch_once "$cache/debian/$arch-dotnet" fetch_dotnet) && ln -s "$tree/env" dotnet
+	tree=$(fetch_once "$cache/debian/$arch-conda-forge" fetch_conda_runtimes) &&
+		ln -s "$tree/env" conda-forge
 }

@@ -8,7 +8,12 @@ import functools
 import struct
 
 # The root of a goroutine's stack, and those of the threads' own stacks.
-ROOTS = (b"runtime.goexit", b"runtime.mstart", b"runtime.rt0_go")
+ROOTS = (b"runtime.goexit", b"runtime.mstart", b"runtime.rt0_go", b"runtime.mcall",
+         b"runtime.morestack")
+
+# On arm64 the runtime also ends its chain of frame records where it turns to a thread's stack.
+ARM64_ROOTS = (*ROOTS, b"runtime.systemstack", b"runtime.asmcgocall")
+EM_AARCH64 = 183
 
 # The table's layout since Go 1.18 and since Go 1.20, which agree in what is read here.
 MAGICS = (0xFFFFFFF0, 0xFFFFFFF1)
@@ -42,11 +47,13 @@ def root_ranges(path: str) -> list[range]:
     loads = [struct.unpack_from("<I4xQQ", data, segments + i * size) for i in range(number)]
     text -= next(address - offset for kind, offset, address in loads if kind == 1)
 
+    machine, = struct.unpack_from("<18xH", data)
+    roots = ARM64_ROOTS if machine == EM_AARCH64 else ROOTS
     ranges = []
     for i in range(count):
         start, record, end = struct.unpack_from("<III", data, table + functions + 8 * i)
         name, = struct.unpack_from("<4xi", data, table + functions + record)
-        if string(data, table + names + name) in ROOTS:
+        if string(data, table + names + name) in roots:
             ranges.append(range(text + start, text + end))
     return ranges
 

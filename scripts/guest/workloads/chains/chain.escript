@@ -12,4 +12,4 @@ outer(Count) -> middle(Count) + 1.
 
 loop(Count) -> outer(Count), loop(Count).
 
-main(_) -> io:format("ready~n"), loop(2000).
+main(_) -> io:format("ready~n"), loop(200).
