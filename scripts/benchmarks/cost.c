@@ -3,19 +3,15 @@
  * Prints what one thing costs, in instructions when run under -icount.
  *
  *   cost warm|churn DEPTH   a sample of DEPTH frames; with mmap and munmap between
- *   cost libs DEPTH FOLDER  the same, each frame in another of FOLDER/{0..499}.so
  *   cost first DEPTH        the first sample of this process
  *   cost miss LIB [TWIN]    what a frame in LIB, or its TWIN, adds by missing the cache
  *   cost register COUNT     adding and removing one of COUNT tables, in no order
- *   cost spin DEPTH         the delay from a timer sample to its stack
- *   cost profile COMMAND... the same for COMMAND, then its mean depth
- *   cost total COMMAND...   its CPU time, with its children's; its samples; their depth
+ *   cost total COMMAND...   how many samples COMMAND and its children get, and their depth
  *   cost bare [COMMAND...]  the same with no stacks; or what one such sample costs
  *   cost spawn              fork, exec and exit, with no event open
  *
- * With EH_FRAME_IMMEDIATE=1 the first four take their stacks at the event.
+ * With EH_FRAME_IMMEDIATE=1 stacks are taken at the event, as for plain -g.
  */
-#include <dlfcn.h>
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
@@ -24,8 +20,6 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,38 +29,28 @@
 
 #define PATHS		16
 #define ROUNDS		100
-#define LIBRARIES	500
 #define PR_SET_UNWIND_TABLE 0x554e5744
 
 #define SPAWNS		100
 
 static struct hop pool[NR_FRAMES], paths[PATHS][NR_FRAMES + 1];
-static int pool_size = NR_FRAMES;
-
-static long spin(const struct hop *rest)
-{
-	for (long i = 0; i < 5000000; i++)
-		asm volatile("");
-	/* A call gives this function a frame, like the others. */
-	return now() & 1;
-}
 
 /* Each path is a different seeded choice of @hops distinct functions. */
-static void make_paths(int hops, long (*leaf)(const struct hop *rest))
+static void make_paths(int hops)
 {
-	if (hops < 0 || hops > pool_size)
+	if (hops < 0 || hops > NR_FRAMES)
 		errx(1, "no path has that depth");
 
 	srandom(1);
 	for (int p = 0; p < PATHS; p++) {
 		for (int i = 0; i < hops; i++) {
-			int pick = i + random() % (pool_size - i);
+			int pick = i + random() % (NR_FRAMES - i);
 
 			paths[p][i] = pool[pick];
 			pool[pick] = pool[i];
 			pool[i] = paths[p][i];
 		}
-		paths[p][hops].call = leaf;
+		paths[p][hops].call = sample;
 	}
 }
 
@@ -80,33 +64,15 @@ static __always_inline void run_paths(int count, bool churn)
 	}
 }
 
-static void load_libraries(const char *folder, int used)
-{
-	for (int i = 0; i < LIBRARIES; i++) {
-		const struct hop *theirs;
-		char path[4096];
-		void *handle;
-
-		snprintf(path, sizeof(path), "%s/%d.so", folder, i);
-		handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-		theirs = handle ? dlsym(handle, "frames") : NULL;
-		if (!theirs)
-			errx(1, "%s", dlerror());
-		pool[i * used / LIBRARIES] = theirs[i];
-	}
-	pool_size = used;
-}
-
 static void measure_paths(const char *mode, int depth)
 {
 	double baseline = meter_baseline();
-	bool timer = !strcmp(mode, "spin");
 	struct totals totals;
 	int under;
 
 	meter_syscalls();
 	if (!strcmp(mode, "first")) {
-		make_paths(depth, sample);
+		make_paths(depth);
 		prefault();
 		run_paths(1, false);
 		printf("%.0f\n", spent - baseline);
@@ -114,28 +80,25 @@ static void measure_paths(const char *mode, int depth)
 	}
 
 	/* How far a walk gets under main() depends on the method. */
-	make_paths(0, sample);
+	make_paths(0);
 	run_paths(1, false);
 	under = meter_read().frames;
-	make_paths(depth > under ? depth - under : 0, timer ? spin : sample);
-	if (timer) {
-		meter_stop();
-		meter_time(0);
-	}
+	make_paths(depth > under ? depth - under : 0);
 
 	prefault();
-	run_paths(PATHS * 2, false);
+	/* The worker has to make room for the rows, several times over. */
+	for (int i = 0; i < 8; i++) {
+		run_paths(PATHS, false);
+		usleep(10000);
+	}
 	meter_read();
 	spent = 0;
-	run_paths(timer ? PATHS * 2 : PATHS * ROUNDS, !strcmp(mode, "churn"));
+	run_paths(PATHS * ROUNDS, !strcmp(mode, "churn"));
 	totals = meter_read();
-	/* Now and then a timer lands on the way down, where the stack is shallower. */
-	if (!totals.samples ||
-	    labs(totals.frames - totals.samples * depth) > totals.samples / 20 + timer * 2 * depth)
+	if (!totals.samples || totals.frames != totals.samples * depth)
 		errx(1, "%ld frames in %ld samples of depth %d", totals.frames, totals.samples,
 		     depth);
-	printf("%.0f\n", timer ? (double)totals.delay / totals.samples :
-				 (double)spent / totals.samples - baseline);
+	printf("%.0f\n", (double)spent / totals.samples - baseline);
 }
 
 static void run(char **command, bool sampled)
@@ -161,17 +124,14 @@ static void run(char **command, bool sampled)
 static void measure_total(char **command)
 {
 	struct totals totals;
-	struct rusage usage;
 
 	/* Where things land in memory changes a program's work by more than its samples cost. */
 	personality(ADDR_NO_RANDOMIZE);
 	run(command, true);
 	totals = meter_read();
-	if (!totals.samples || getrusage(RUSAGE_CHILDREN, &usage))
+	if (!totals.samples)
 		errx(1, "no samples");
-	timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
-	printf("%ld %ld %.1f\n", 1000 * (1000000 * usage.ru_utime.tv_sec + usage.ru_utime.tv_usec),
-	       totals.samples, (double)totals.frames / totals.samples);
+	printf("%ld %.1f\n", totals.samples, (double)totals.frames / totals.samples);
 }
 
 static void measure_bare_sample(void)
@@ -214,33 +174,22 @@ static void measure_registry(long count)
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
-	struct totals totals;
 
 	memcpy(pool, frames, sizeof(pool));
 	meter_without_stacks = !strcmp(mode, "bare");
-	if (!strcmp(mode, "spawn")) {
+	if (!strcmp(mode, "spawn"))
 		measure_spawn();
-	} else if (meter_without_stacks && argc == 2) {
+	else if (meter_without_stacks && argc == 2)
 		measure_bare_sample();
-	} else if (argc < 3) {
+	else if (argc < 3)
 		errx(2, "for usage, see the top of cost.c");
-	} else if (!strcmp(mode, "register")) {
+	else if (!strcmp(mode, "register"))
 		measure_registry(atol(argv[2]));
-	} else if (!strcmp(mode, "miss")) {
+	else if (!strcmp(mode, "miss"))
 		printf("%ld\n", miss_cost(argv[2], argv[argc - 1]));
-	} else if (meter_without_stacks || !strcmp(mode, "total")) {
+	else if (meter_without_stacks || !strcmp(mode, "total"))
 		measure_total(argv + 2);
-	} else if (!strcmp(mode, "profile")) {
-		run(argv + 2, true);
-		totals = meter_read();
-		if (!totals.samples)
-			errx(1, "no samples");
-		printf("%ld %.0f\n", totals.delay / totals.samples,
-		       (double)totals.frames / totals.samples);
-	} else {
-		if (argc > 3)
-			load_libraries(argv[3], 100);
+	else
 		measure_paths(mode, atoi(argv[2]));
-	}
 	return 0;
 }

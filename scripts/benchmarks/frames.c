@@ -3,6 +3,7 @@
  * Many distinct functions, to build call paths from. Their frames differ in
  * size, and they keep 0 to 5 values in callee-saved registers.
  */
+#include <stdalign.h>
 #include <sys/cdefs.h>
 
 #include "frames.h"
@@ -17,6 +18,13 @@ static __always_inline long body(const struct hop *rest, int n)
 {
 	long a = 0, b = 0, c = 0, d = 0, e = 0, result;
 	char room[8 + 16 * 6];
+
+#ifdef REALIGNED
+	/* On x86 gcc describes such a frame with expressions. */
+	alignas(64) char aligned[64];
+
+	asm volatile("" : : "r"(aligned), "r"(__builtin_alloca(keep(16))) : "memory");
+#endif
 
 	if (n % 6 > 0)
 		a = keep(n);

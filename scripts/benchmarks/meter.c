@@ -68,11 +68,6 @@ void meter_time(pid_t pid)
 	start(&attr, pid, 0);
 }
 
-void meter_stop(void)
-{
-	events_close(&events);
-}
-
 static u64 word(u64 offset)
 {
 	const struct perf_event_mmap_page *page = events.page;
@@ -82,7 +77,7 @@ static u64 word(u64 offset)
 
 struct totals meter_read(void)
 {
-	u64 head = __atomic_load_n(&events.page->data_head, __ATOMIC_ACQUIRE), at, taken = 0;
+	u64 head = __atomic_load_n(&events.page->data_head, __ATOMIC_ACQUIRE), at;
 	struct totals totals = {};
 
 	for (at = events.page->data_tail; at < head; at += word(at) >> 48) {
@@ -97,12 +92,9 @@ struct totals meter_read(void)
 		} else if (type == PERF_RECORD_SAMPLE && !events.defers) {
 			totals.samples++;
 			totals.frames += word(at + 32) - 1;
-		} else if (type == PERF_RECORD_SAMPLE) {
-			taken = word(at + 24);
 		} else if (type == RECORD_DEFERRED) {
 			totals.samples++;
 			totals.frames += word(at + 16);
-			totals.delay += word(at + (word(at) >> 48) - 8) - taken;
 		} else if (type == PERF_RECORD_LOST) {
 			errx(1, "the ring overflowed");
 		}

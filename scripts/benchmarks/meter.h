@@ -12,7 +12,6 @@
 struct totals {
 	long samples;
 	long frames;
-	long delay;	/* from each sample to the record with its stack */
 };
 
 static inline long now(void)
@@ -52,7 +51,6 @@ extern bool meter_without_stacks;
 void meter_syscalls(void);
 void meter_all_syscalls(void);
 void meter_time(pid_t pid);
-void meter_stop(void);
 
 /* Empties the ring. */
 struct totals meter_read(void);
@@ -65,6 +63,9 @@ void prefault(void);
 
 /* Make a sampled_call() as if called from @address, with the stack pointer at @stack. */
 void call_from(unsigned long address, unsigned long stack);
+
+/* A return address that ends a stack. */
+extern const char call_from_root[] __attribute__((visibility("hidden")));
 
 /*
  * The median cost of a first sample at an address in @twin, over a second one. It is

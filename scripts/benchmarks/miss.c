@@ -2,7 +2,7 @@
 /*
  * What a frame costs when it is not in the cache. No program calls through
  * every function of a library, so this puts a return address in the middle
- * of each, on a stack of zeros that ends the walk there.
+ * of each, on a stack in which every word leads to a root.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -18,20 +18,21 @@
 asm(".text; .type call_from, %function; call_from: .cfi_startproc;"
 #ifdef __x86_64__
 	"mov %rsp, %r8; mov %rbp, %r9; mov %rsi, %rsp; mov %rsi, %rbp; mov %rdi, (%rsp);"
-	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; movq $0, (%rsp);"
-	"mov %r8, %rsp; mov %r9, %rbp; ret;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; mov %r8, %rsp; mov %r9, %rbp; ret;"
+	".cfi_undefined rip; call call_from; call_from_root: ret;"
 #else
 	"mov x9, sp; mov x10, x29; mov x11, x30; mov sp, x1; mov x29, x1; mov x30, x0;"
 	"mov x8, #" NUMBER(SYS_getppid) "; svc #0; mov sp, x9; mov x29, x10; ret x11;"
+	".cfi_undefined x30; bl call_from; call_from_root: ret;"
 #endif
 	".cfi_endproc");
 
+static const char *stack[1 << 16];
+
 static long time_from(unsigned long address)
 {
-	static long stack[1 << 16];
-	long start;
+	long start = now();
 
-	start = now();
 	call_from(address, (unsigned long)&stack[1 << 15] & -16);
 	return now() - start;
 }
@@ -64,6 +65,8 @@ long miss_cost(const char *object, const char *twin)
 		errx(1, "%s does not have the usual search table", object);
 	tries = header[2] < MOST_TRIES ? header[2] : MOST_TRIES;
 
+	for (i = 0; i < sizeof(stack) / sizeof(*stack); i++)
+		stack[i] = call_from_root;
 	meter_syscalls();
 	prefault();
 	for (i = 0; i < tries; i++) {

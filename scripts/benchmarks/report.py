@@ -1,106 +1,105 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Turn "ARCH NAME VALUE" lines into the tables that scripts/bench prints."""
+"""Turn "ARCH KERNEL NAME VALUE" lines into the tables that scripts/bench prints."""
 
 import collections
 import sys
+from collections.abc import Callable
 
 Figures = dict[str, float]
 DEPTHS = (9, 33, 129, 500)
-METHODS = {"stock_g": "plain -g, stock kernel, frame pointers",
-           "fp_g": "plain -g, this kernel, frame pointers",
-           "eh_frame_g": "plain -g, this kernel, .eh_frame",
-           "stock": "deferred, stock kernel, frame pointers",
-           "fp": "deferred, this kernel, frame pointers",
-           "eh_frame": "deferred, this kernel, .eh_frame"}
+FORMS = {"release": "built in", "debian-6.12": "module"}
 MODES = {"fp": "fp,defer with the sysctl off", "plain": "-g", "eh_frame": "fp,defer",
          "dwarf8": "dwarf,8192", "dwarf64": "dwarf,65528"}
-SCALES = {"sites.512": "512 call sites", "sites.5000": "5,000 call sites",
-          "sites.50000": "50,000 call sites", "libraries.1500": "1,500 libraries",
+SCALES = {"sites.50000": "50,000 call sites",
+          "libraries.30.data": "30 libraries, mmap between samples",
+          "libraries.30.file": "  if that maps a file",
           "libraries.100.data": "100 libraries, mmap between samples",
-          "libraries.100.file": "  if that maps a file",
-          "regions.1000": "1,000 regions of generated code",
-          "regions.1000.data": "1,000 regions, mmap between samples",
-          "regions.1000.file": "  if that maps a file",
-          "generated.512": "512 sites in one region, by frame pointers"}
+          "libraries.1000": "1,000 libraries", "libraries.10000": "10,000 libraries",
+          "regions.30.data": "30 regions of generated code, mmap between",
+          "regions.2000": "2,000 regions", "regions.20000": "20,000 regions",
+          "generated.256": "256 call sites in one region"}
 
 
 def row(title: str, *cells: object) -> None:
     print(f"  {title:<46}" + "".join(f"{cell:>10}" for cell in cells))
 
 
-def figure(title: str, value: float) -> None:
-    row(title, f"{value:,.{0 if value > 100 else 3}f}")
+def figure(title: str, *values: float) -> None:
+    row(title, *(f"{value:,.{0 if value > 100 else 2}f}" for value in values))
 
 
-def slope(f: Figures, method: str, low: int, high: int) -> float:
-    return (f[f"{method}.{high}"] - f[f"{method}.{low}"]) / (high - low)
+def compare(forms: list[Figures], title: str, value: Callable[[Figures], float]) -> None:
+    figure(title, *map(value, forms))
 
 
-def cost(f: Figures) -> None:
-    warm = f["eh_frame.33"]
-    frame = slope(f, "eh_frame", 9, 33)
+def slope(f: Figures, name: str) -> float:
+    return (f[name + ".129"] - f[name + ".9"]) / (129 - 9)
 
+
+def base_at(f: Figures, depth: float) -> float:
+    """What the kernel alone takes for a plain -g sample of frame pointers."""
+    return f["base.9"] + slope(f, "base") * (depth - 9)
+
+
+def cost(forms: list[Figures]) -> None:
     row("Instructions a warm sample, by frames", *DEPTHS, "a frame")
-    for method, title in METHODS.items():
-        # Stock arm64 cannot defer, so it has no such sample.
-        if f"{method}.9" in f:
-            row(title, *(f"{f[f'{method}.{d}']:,.0f}" for d in DEPTHS),
-                f"{slope(f, method, 9, 129):.0f}")
+    for f, form in zip(forms, FORMS.values()):
+        for name, title in (("base", "the kernel alone"), ("off", "switched off"),
+                            ("warm", ".eh_frame"), ("deferred", ".eh_frame, deferred")):
+            if name + ".9" in f:
+                row(f"{form}: {title}", *(f"{f[f'{name}.{d}']:,.0f}" for d in DEPTHS),
+                    f"{slope(f, name):.0f}")
     print()
-    figure("33 frames, plain -g, over stock plain -g", f["eh_frame_g.33"] / f["stock_g.33"])
-    figure("33 frames, deferred, over stock plain -g", warm / f["stock_g.33"])
-    if "stock.33" in f:
-        figure("  over stock deferred frame pointers", warm / f["stock.33"])
-    figure("  over this kernel's deferred frame pointers", warm / f["fp.33"])
-    figure("A frame that misses, in libc", f["miss.libc"] + frame)
-    figure("In 250,000 FDEs, over that", (f["miss.large"] + frame) / (f["miss.libc"] + frame))
-    figure("mmap and munmap between samples, over warm", f["churn"] / warm)
-    figure("First sample of a process", f["first"])
-    figure("  with rows from an earlier one", f["first.shared"])
-    figure("A frame at 500 frames, over the usual", slope(f, "eh_frame", 9, 500) / frame)
-    figure("A frame with 500 libraries, over the usual", slope(f, "libs", 9, 33) / frame)
-    figure("fork and exec, over stock", f["eh_frame.spawn"] / f["stock.spawn"])
+    row("Warm samples and misses", *FORMS.values())
+    compare(forms, "33 frames, over the kernel alone", lambda f: f["warm.33"] / f["base.33"])
+    compare(forms, "mmap and munmap between samples, over warm",
+            lambda f: f["churn"] / f["warm.33"])
+    compare(forms, "100 realigned frames", lambda f: f["realigned"])
+    compare(forms, "A frame that misses, in libc", lambda f: f["miss.libc"] + slope(f, "warm"))
+    compare(forms, "  in 250,000 FDEs", lambda f: f["miss.large"] + slope(f, "warm"))
+    compare(forms, "First sample of a process", lambda f: f["first"])
+    compare(forms, "  with rows from an earlier one", lambda f: f["first.shared"])
+    compare(forms, "fork and exec, over the kernel alone", lambda f: f["spawn"] / f["base.spawn"])
 
 
-def stock_at(f: Figures, depth: float) -> float:
-    return f["stock.9"] + slope(f, "stock", 9, 129) * (depth - 9)
+def mean_sample(f: Figures, run: str) -> float:
+    """A sample with no stack, and its share of what stacks have added to the run."""
+    timer = f["bare.time"] / f["bare.timers"]
+    return f["sample"] + (f[run + ".time"] - timer * f[run + ".timers"]) / f[run + ".samples"]
 
 
-def programs(f: Figures) -> None:
-    for name in ("python3", "sqlite3", "gdb"):
-        depth = f[f"{name}.depth"]
-        ours = f[f"{name}.warm"] + f[f"{name}.delay"] - f[f"{name}.warm_delay"]
-        row(f"{name}: mean sample, at depth {depth:.0f}", f"{ours:,.0f}")
-        if "stock.9" in f:
-            figure("  over stock deferred frame pointers", ours / stock_at(f, depth))
+def run_row(forms: list[Figures], title: str, run: str, off: str = "") -> None:
+    ratios = (mean_sample(f, run) / (mean_sample(f, off) if off else base_at(f, f[run + ".depth"]))
+              for f in forms)
+    row(title, *(f"{ratio:.2f}" for ratio in ratios),
+        *(f"{forms[0][f'{run}.{name}']:,.0f}" for name in ("samples", "depth")))
 
 
-def runs(f: Figures) -> None:
-    row("A sample in a whole run, over stock deferred", "samples", "depth", "median", "least",
-        "most")
-    for name in ("python3", "sqlite3", "gdb", "loop"):
-        for kind, title in (("first", "no rows at the start"), ("next", "rows from the last run")):
-            key = f"run.{name}.{kind}."
-            depth, samples = f[key + "0.depth"], f[key + "0.samples"]
-            costs = sorted((f[f"{key}{turn}.time"] - f[f"run.{name}.bare.{turn}.time"]) /
-                           f[f"{key}{turn}.samples"] + f["bare"] for turn in range(3))
-            unit = stock_at(f, depth) if "stock.9" in f else 1
-            row(f"{name}, {title}", f"{samples:,.0f}", f"{depth:.0f}",
-                *(f"{costs[i] / unit:,.2f}" for i in (1, 0, 2)))
+def programs(forms: list[Figures], *names: str) -> None:
+    row("A sample, all counted, over the kernel alone", *FORMS.values(), "samples", "depth")
+    for name in names:
+        run_row(forms, name + ", first run", name + ".first")
+        run_row(forms, "  with rows from that", name + ".next")
 
 
-def scale(f: Figures) -> None:
-    usual = f["scale.sites.512.cost"]
+def runtimes(forms: list[Figures]) -> None:
+    programs(forms, "go", "node")
+    row("The same, over the unwinder off")
+    for name in ("php-8.2", "mono", "haskell"):
+        if name + ".1.time" in forms[0]:
+            run_row(forms, name, name + ".1", name + ".0")
+    for when in ("between", "during"):
+        figure(f"100 frames of a JIT, flipped {when} samples",
+               *(f[f"flips.{when}.1"] / f[f"flips.{when}.0"] for f in forms))
 
-    row("A warm sample in a large process", "frames", "cost", "over 512")
+
+def scale(forms: list[Figures]) -> None:
+    row("A warm sample, over one with 512 call sites", *FORMS.values())
     for kind, title in SCALES.items():
-        its = f[f"scale.{kind}.cost"]
-        row(title, f"{f[f'scale.{kind}.depth']:.0f}", f"{its:,.0f}", f"{its / usual:.2f}")
-    if "stock.9" in f:
-        figure("  that, over stock deferred frame pointers",
-               f["scale.generated.512.cost"] / stock_at(f, f["scale.generated.512.depth"]))
+        figure(title, *(f[f"scale.{kind}.cost"] / f["scale.sites.512.cost"] for f in forms))
+    f = forms[0]
     for change in ("fork", "mprotect"):
-        figure(f"Costliest sample during another's {change}", f[f"{change}.worst"])
+        figure(f"Costliest deferred walk in another's {change}", f[f"{change}.worst"])
         row("  whole", f"{f[f'{change}.whole']:.0f}%")
     row("Bytes for an idle process after one sample", f"{f['crowd.sampled']:,.0f}")
     row("  after drop_caches", f"{f['crowd.dropped']:,.0f}")
@@ -115,32 +114,6 @@ def sources(f: Figures) -> None:
         *(f"{f['miss.' + name]:,.0f}" for name in ("eh_frame", "sframe2", "sframe3")))
     figure("Adding and removing one of 40,000 tables", f["register.40000"])
     figure("  over one of 2,500", f["register.40000"] / f["register.2500"])
-
-
-def runtimes(f: Figures, kernel: str, stock: str) -> None:
-    def sample(name: str) -> float:
-        key = f"{kernel}.{name}."
-        timer = f[kernel + ".bare.time"] / f[kernel + ".bare.timers"]
-        return f[kernel + ".sample"] + (f[key + "time"] - timer * f[key + "timers"]) / f[
-            key + "samples"]
-
-    row(f"A plain -g sample on {kernel}, all counted", "samples", "depth", "cost", "base", "ratio")
-    for name in ("go", "node", "php-8.2", "mono", "haskell"):
-        key = f"{kernel}.{name}."
-        if key + "1.time" not in f:
-            continue
-        ours, depth = sample(name + ".1"), f[key + "1.depth"]
-        if key + "0.time" in f:
-            title, base = "the unwinder off", sample(name + ".0")
-        else:
-            title = "stock frame pointers"
-            base = f[stock + ".base.9"] + slope(f, stock + ".base", 9, 129) * (depth - 9)
-        row(f"{name}, over {title}", f"{f[key + '1.samples']:,.0f}", f"{depth:.0f}",
-            f"{ours:,.0f}", f"{base:,.0f}", f"{ours / base:.2f}")
-    for when in ("between", "during"):
-        base, ours = (f[f"{kernel}.flips.{when}.{state}"] for state in (0, 1))
-        row(f"Pages flipped {when} samples, over off", "", 100, f"{ours:,.0f}", f"{base:,.0f}",
-            f"{ours / base:.2f}")
 
 
 def modes(f: Figures) -> None:
@@ -158,40 +131,43 @@ def modes(f: Figures) -> None:
         figure("Bytes a sample, % of dwarf,65528", 100 * size["eh_frame"] / size["dwarf64"])
 
 
-def module(f: Figures) -> None:
-    row("A warm plain -g sample of 33 frames", "alone", "module", "ratio", "sysctl 0")
-    for kernel in (name.removesuffix(".module") for name in f if name.endswith(".module")):
-        alone, ours = f[kernel + ".stock"], f[kernel + ".module"]
-        row(kernel, f"{alone:,.0f}", f"{ours:,.0f}", f"{ours / alone:.2f}",
-            f"{f[kernel + '.off']:,.0f}")
+def module(kernels: dict[str, Figures]) -> None:
+    row("A warm sample of 33 frames", "alone", "module", "switched off")
+    for kernel, f in kernels.items():
+        if "module" in f:
+            figure(kernel, f["base.33"], f["module"] / f["base.33"], f["module.off"] / f["base.33"])
+
+
+def report(kernels: dict[str, Figures]) -> None:
+    # The patched kernel is compared with the stock one, and Debian's with itself.
+    built_in = kernels["release"] = kernels["stock"] | kernels["release"]
+    forms = [kernels[kernel] for kernel in FORMS]
+    if "churn" in built_in:
+        cost(forms)
+    if "gdb.next.time" in built_in:
+        programs(forms, "python3", "sqlite3", "gdb", "loop")
+    if "crowd.sampled" in built_in:
+        scale(forms)
+    if "go.next.time" in built_in:
+        runtimes(forms)
+    if "miss.sframe2" in built_in:
+        sources(built_in)
+    if any("module" in f for f in kernels.values()):
+        module(kernels)
+    if "mode.fp.samples" in built_in:
+        modes(built_in)
 
 
 def main() -> None:
-    results: dict[str, Figures] = collections.defaultdict(dict)
+    results: dict[str, dict[str, Figures]] = collections.defaultdict(
+        lambda: collections.defaultdict(dict))
     for line in sys.stdin:
-        arch, name, value = line.split()
-        results[arch][name] = float(value)
+        arch, kernel, name, value = line.split()
+        results[arch][kernel][name] = float(value)
 
-    for arch, figures in results.items():
+    for arch, kernels in results.items():
         print(f"\n{arch}, emulated: instructions counted by QEMU")
-        if "churn" in figures:
-            cost(figures)
-        if "gdb.depth" in figures:
-            programs(figures)
-        if "bare" in figures:
-            runs(figures)
-        if "crowd.sampled" in figures:
-            scale(figures)
-        if "miss.sframe2" in figures:
-            sources(figures)
-        if "release.sample" in figures:
-            runtimes(figures, "release", "stock")
-            runtimes(figures, "debian-6.12", "debian-6.12")
-        if any(name.endswith(".module") for name in figures):
-            module(figures)
-        if "mode.fp.samples" in figures:
-            print()
-            modes(figures)
+        report(kernels)
 
 
 if __name__ == "__main__":

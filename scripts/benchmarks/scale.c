@@ -18,8 +18,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "frames.h"
+#include "lib/controls.h"
 #include "meter.h"
 
 #define DEPTH		30
@@ -83,7 +85,12 @@ int main(int argc, char **argv)
 		errx(2, "for usage, see the top of scale.c");
 	fill_pool(argv[1], count);
 	meter_syscalls();
-	run_paths(SAMPLES / 4 + WARM_TURNS * count / DEPTH, count, argv[3]);
+	/* The worker gets only a share of the time, for all the files and the room that it adds. */
+	for (long i = 0, files = 0; i < WARM_TURNS || counter_read("cache_files") > files; i++) {
+		files = counter_read("cache_files");
+		run_paths(SAMPLES / 32 + count / DEPTH, count, argv[3]);
+		usleep(200000);
+	}
 	totals = run_paths(SAMPLES, count, argv[3]);
 	if (totals.samples != SAMPLES || totals.frames < SAMPLES * (DEPTH + 2))
 		errx(1, "%ld frames in %ld samples", totals.frames, totals.samples);
