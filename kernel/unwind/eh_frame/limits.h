@@ -186,6 +186,10 @@
 #define EH_BUDGET_RESERVE	(64 * 1024)
 #define EH_BUDGET_SLICE		(16 * 1024)
 
+/* A remote walk keeps twice as many frames, and pays for each word that it reads. */
+#define EH_REMOTE_BUDGET	(4 * EH_BUDGET)
+#define EH_REMOTE_RESERVE	(4 * EH_BUDGET_RESERVE)
+
 /* An immediate walk holds up its CPU, so it gets far less, and no slices. */
 #define EH_IMMEDIATE_BUDGET	5750
 #define EH_IMMEDIATE_RESERVE	250

@@ -71,6 +71,7 @@ static int walk_copy(struct request *request, struct unwind_stacktrace *trace,
 	struct eh_walk *walk = request->walk;
 
 	eh_reader_open(&walk->reader, EH_MAY_FAULT);
+	eh_reader_grant(&walk->reader, EH_REMOTE_BUDGET, EH_REMOTE_RESERVE);
 	walk->reader.mm = request->mm;
 	walk->reader.remote = &request->remote;
 	walk->at_function_start = false;

@@ -24,7 +24,7 @@ enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor)
 		r->blind |= !floor && eh_is_immediate(r);
 		/* Work that is refused must not use up the reserve. */
 		r->budget = min(r->budget + cost, floor);
-		r->slice_end = EH_BUDGET;
+		r->slice_end = r->granted;
 		return killed ? EH_KILLED : EH_OVER_BUDGET;
 	}
 

@@ -65,7 +65,8 @@ enum eh_lacked {
  *          the addresses that it was linked at. No read then depends on the process
  * @find_layout: finds that file, under RCU. It returns NULL once the file has gone
  * @mode: what it may do
- * @budget: what is left of EH_BUDGET
+ * @granted: the budget that the walk started with
+ * @budget: what is left of that
  * @reserve: the part of it that work on tables may not use
  * @slice_end: the value of @budget at which to pause and check the limits
  * @waits: what is left of EH_MAX_WAITS
@@ -83,6 +84,7 @@ struct eh_reader {
 	u64 layout;
 	const struct eh_layout *(*find_layout)(u64 id);
 	enum eh_mode mode;
+	int granted;
 	int budget;
 	int reserve;
 	int slice_end;
@@ -98,6 +100,14 @@ static inline bool eh_is_immediate(const struct eh_reader *r)
 	return IS_ENABLED(CONFIG_UNWIND_USER_IMMEDIATE) && r->mode == EH_IMMEDIATE;
 }
 
+static __always_inline void eh_reader_grant(struct eh_reader *r, int budget, int reserve)
+{
+	r->granted = budget;
+	r->budget = budget;
+	r->reserve = reserve;
+	r->slice_end = max(budget - EH_BUDGET_SLICE, reserve);
+}
+
 static __always_inline void eh_reader_open(struct eh_reader *r, enum eh_mode mode)
 {
 	r->stack = (struct eh_region){ .kind = EH_REGION_STACK };
@@ -106,9 +116,10 @@ static __always_inline void eh_reader_open(struct eh_reader *r, enum eh_mode mod
 	r->file = NULL;
 	r->layout = 0;
 	r->mode = mode;
-	r->budget = mode == EH_IMMEDIATE ? EH_IMMEDIATE_BUDGET : EH_BUDGET;
-	r->reserve = mode == EH_IMMEDIATE ? EH_IMMEDIATE_RESERVE : EH_BUDGET_RESERVE;
-	r->slice_end = max(r->budget - EH_BUDGET_SLICE, r->reserve);
+	if (mode == EH_IMMEDIATE)
+		eh_reader_grant(r, EH_IMMEDIATE_BUDGET, EH_IMMEDIATE_RESERVE);
+	else
+		eh_reader_grant(r, EH_BUDGET, EH_BUDGET_RESERVE);
 	r->waits = EH_MAX_WAITS;
 	r->failed_reads = 0;
 	r->blind = false;
@@ -133,7 +144,7 @@ static inline void eh_reader_close(struct eh_reader *r)
 /* How much of its budget the walk has used. */
 static inline int eh_spent(const struct eh_reader *r)
 {
-	return (eh_is_immediate(r) ? EH_IMMEDIATE_BUDGET : EH_BUDGET) - r->budget;
+	return r->granted - r->budget;
 }
 
 enum eh_reason eh_end_slice(struct eh_reader *r, int cost, int floor);

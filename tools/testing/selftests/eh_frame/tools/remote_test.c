@@ -17,6 +17,7 @@
 #define USER 1000
 #define OTHER_USER 1001
 #define THREADS 1000
+#define MOST_FRAMES 1024
 #define SETUID_FOLDER "/tmp/eh_frame_remote"
 
 #ifdef SYS_mmap2
@@ -116,6 +117,7 @@ FIXTURE_TEARDOWN_PARENT(target)
 	if (self->helper.pid)
 		kill(self->helper.pid, SIGKILL);
 	eh_frame_enable(true);
+	eh_frame_use_cache(true);
 	umount2(SETUID_FOLDER, MNT_DETACH);
 	rmdir(SETUID_FOLDER);
 }
@@ -160,6 +162,42 @@ TARGET_TEST(asleep_is_whole_and_is_not_woken)
 	for (int i = 0; i < 10; i++)
 		ASSERT_TRUE(is_seen(self, pid));
 	EXPECT_EQ(switches, switches_of(pid));
+}
+
+/* The count of walks is the machine's, so nothing else may be sampled meanwhile. */
+static void check_deep(struct __test_metadata *_metadata, FIXTURE_DATA(target) * self,
+		       const void *hop)
+{
+	unsigned long long ip, caller = 0;
+	long long full;
+	int frames = 0;
+	FILE *file;
+	pid_t pid;
+
+	route_init(&self->route);
+	route_add(&self->route, hop, 2 * MOST_FRAMES);
+	pause_route(&self->route);
+	pid = start(self, sleeper);
+	ASSERT_EQ(0, eh_frame_use_cache(false));
+	ASSERT_TRUE(is_seen(self, pid));
+
+	full = counter_read("end_full");
+	file = fdopen(open_proc(pid, "user_stack"), "r");
+	for (; fscanf(file, "%llx", &ip) == 1; frames++)
+		caller = ip;
+	EXPECT_EQ(MOST_FRAMES, frames);
+	EXPECT_EQ(self->chain.ip[1], caller);
+	EXPECT_EQ(full + 1, counter_read("end_full"));
+}
+
+TARGET_TEST(deep_has_all_its_frames_from_one_walk)
+{
+	check_deep(_metadata, self, hop_a);
+}
+
+TARGET_TEST(deep_with_no_tables_has_them_too)
+{
+	check_deep(_metadata, self, hop_bare);
 }
 
 /* The hops clear the frame pointer. */
