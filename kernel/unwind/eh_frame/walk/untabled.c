@@ -152,8 +152,8 @@ static bool read_from_waypoint(struct eh_walk *walk, struct eh_score *score)
 	return true;
 }
 
-/* Read the code, unless that has kept failing here. */
-static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_chain)
+/* Read the code, unless that has kept failing here. Returns what that has cost. */
+static int read_code(struct eh_walk *walk, struct eh_score *score, bool has_chain)
 {
 	struct eh_source *source = &walk->lookup.source;
 	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
@@ -163,7 +163,7 @@ static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_cha
 	if (score->reading < EH_READING_HOPELESS) {
 		if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY) {
 			eh_row_none(&walk->row, EH_BY_ANALYSIS, EH_NO_TABLE);
-			return;
+			return 0;
 		}
 		score->reading = EH_READING_HOPELESS;
 		score->failed = 0;
@@ -179,6 +179,7 @@ static void read_code(struct eh_walk *walk, struct eh_score *score, bool has_cha
 		score->nr_waypoints = 1;
 
 	score_reading(walk, score, budget - walk->reader.budget);
+	return budget - walk->reader.budget;
 }
 
 void eh_walk_find_untabled_row(struct eh_walk *walk)
@@ -190,6 +191,7 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 	const bool has_chain = eh_walk_has_chain(walk);
 	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
 	unsigned int size;
+	int cost;
 
 	/* One region can hold the work of several compilers, so its callers always need proof. */
 	if (has_chain && eh_trusts_records(score) && (frame->exact || !is_generated)) {
@@ -209,9 +211,13 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 			eh_lookup_record_row(lookup, frame->ip, frame->exact, size, &walk->row);
 			return;
 		}
-		read_code(walk, score, has_chain);
-		/* Code that is too long for this walk would cost each later one as much. */
-		if (has_chain && eh_trusts_records(score) && walk->row.head.kind == EH_ROW_NONE)
+		cost = read_code(walk, score, has_chain);
+		/*
+		 * Code that is too long for this walk would cost each later one as much. But a
+		 * walk that had little budget left has not shown that the code is long.
+		 */
+		if (has_chain && eh_trusts_records(score) && walk->row.head.kind == EH_ROW_NONE &&
+		    (walk->row.head.reason != EH_OVER_BUDGET || cost > EH_READING_COSTLY))
 			eh_lookup_record_row(lookup, frame->ip, frame->exact, eh_record_size(walk),
 					     &walk->row);
 	}

@@ -148,6 +148,26 @@ TEST(a_leaf_keeps_its_caller_where_records_are_trusted)
 	EXPECT_EQ(0, chain.lacked);
 }
 
+/* As in .NET, whose optimised methods can have no record. */
+TEST(a_caller_that_one_walk_could_not_afford_is_read_by_the_next)
+{
+	u64 large, small;
+
+	begin();
+	for (int i = 0; i < EH_RECORDS_CALLERS + 2; i++)
+		sample_under(poke_run(JIT + 64 + 64 * i, 10, CODE(LEAVE, RET)));
+	large = poke_call(poke_run(JIT + 2048, 2000, CODE(LEAVE, RET)));
+	small = poke_call(poke_run(JIT + 1024, 10, CODE(ADD_SP(8), RET)));
+	poke(SP, large);
+	poke_record(SP + 32, SP + 96, small);
+	poke(SP + 56, img.text + BARE + 16);
+	poke_record(SP + 96, SP + 128, img.text + BARE + 16);
+	poke_record(SP + 128, 0, ROOT_RA);
+	sample(img.text + BARE);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(6, chain.count);
+}
+
 TEST(a_prologue_that_makes_a_record_needs_no_return)
 {
 	begin();
