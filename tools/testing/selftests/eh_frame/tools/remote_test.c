@@ -179,14 +179,17 @@ static void check_deep(struct __test_metadata *_metadata, FIXTURE_DATA(target) *
 	pause_route(&self->route);
 	pid = start(self, sleeper);
 	ASSERT_EQ(0, eh_frame_use_cache(false));
-	ASSERT_TRUE(is_seen(self, pid));
+	ASSERT_EQ(0, stack_of(pid, &self->chain));
+	ASSERT_LT(FULL_CHAIN, self->chain.nr);
+	self->chain.nr = FULL_CHAIN;
+	EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->chain));
 
 	full = counter_read("end_full");
 	file = fdopen(open_proc(pid, "user_stack"), "r");
 	for (; fscanf(file, "%llx", &ip) == 1; frames++)
 		caller = ip;
 	EXPECT_EQ(MOST_FRAMES, frames);
-	EXPECT_EQ(self->chain.ip[1], caller);
+	EXPECT_EQ(self->chain.ip[FULL_CHAIN - 1], caller);
 	EXPECT_EQ(full + 1, counter_read("end_full"));
 }
 
