@@ -13,17 +13,15 @@ chain_packages()
 			mono-runtime php-cli shellcheck
 }
 
-# build_go VERSION [SUITE]
-build_go()
+# go_build VERSION OUTPUT CGO [OPTION...]
+go_build()
 {
-	local root cgo names=("go-$1" "go-$1-cgo")
+	local root suite=''
 
-	root=$(other_suite=${2-} debian_tree "$host_arch" "golang-$1-go")/usr/lib/go-$1 || return
-	for cgo in 0 1; do
-		(cd "$chain_sources/go" &&
-		 GOROOT=$root GOCACHE=$cache/go GOARCH=$debian_arch CC=${cross}gcc CGO_ENABLED=$cgo \
-			"$root/bin/go" build -buildvcs=false -o "$OLDPWD/${names[cgo]}") || return
-	done
+	[[ $1 != 1.19 ]] || suite=bookworm
+	root=$(other_suite=$suite debian_tree "$host_arch" "golang-$1-go")/usr/lib/go-$1 &&
+		GOROOT=$root GOCACHE=$cache/go GOARCH=$debian_arch CC=${cross}gcc CGO_ENABLED=$3 \
+			env -C "$chain_sources/go" "$root/bin/go" build -buildvcs=false -o "$PWD/$2" "${@:4}"
 }
 
 # Debian has no .NET, and builds Ruby without its JIT.
@@ -35,9 +33,11 @@ fetch_conda_runtimes()
 # Fills the current folder.
 build_chains()
 {
-	local tree
+	local tree version
 
-	build_go 1.19 bookworm && build_go 1.26 || return
+	for version in 1.19 1.26; do
+		go_build $version go-$version 0 && go_build $version go-$version-cgo 1 || return
+	done
 	[[ $arch == x86_64 ]] || return 0
 
 	need_packages default-jdk-headless mono-mcs

@@ -151,6 +151,13 @@ unpack_source_here()
 		dpkg-source --no-check -x ./*.dsc source
 }
 
+# add_package NAME: for an option that names one, in $packages.
+add_package()
+{
+	[[ $1 =~ ^[a-z0-9][a-z0-9.+-]+$ ]] || bad_usage "'$1' is not a package's name"
+	packages+=("$1")
+}
+
 # debian_binary ARCH PACKAGE: prints the folder of one unpacked package.
 debian_binary()
 {

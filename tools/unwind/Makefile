@@ -10,7 +10,7 @@ ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
 
-COMMANDS := user-stack why-cut
+COMMANDS := flame-graph user-stack why-cut
 LIBRARY := $(OUTPUT)/libregister-frame.so
 # The commands find their Python package beside them.
 PRIVATE := $(DESTDIR)$(prefix)/share/unwind
@@ -25,6 +25,7 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(prefix)/lib" $(LIBRARY)
 	install -D -m 644 -t "$(PRIVATE)/stacklib" stacklib/*.py
 	install -t "$(PRIVATE)" $(COMMANDS)
+	install -D -m 644 -t "$(DESTDIR)$(prefix)/share/man/man1" $(COMMANDS:=.1)
 	install -d "$(DESTDIR)$(prefix)/bin"
 	ln -sf $(COMMANDS:%=../share/unwind/%) "$(DESTDIR)$(prefix)/bin"
 

@@ -2,6 +2,7 @@
 /*
  * Calls getppid() under stacks whose ends are known: 50 whole ones, 30 that end in
  * assembly with no table, 15 that end in generated code, and 5 that are too deep.
+ * With an argument, it waits at a call of that kind: "assembly" or "deep".
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -29,6 +30,8 @@ asm(".text\n"
 	"lost_in_assembly_end:\n"
 	".size lost_in_assembly, . - lost_in_assembly");
 
+static callee_fn *bottom = getppid;
+
 static void descend(int depth)
 {
 	void (*next)(int depth) = descend;
@@ -37,15 +40,22 @@ static void descend(int depth)
 	if (depth)
 		next(depth - 1);
 	else
-		getppid();
+		bottom();
 	asm volatile("" : : "r" (depth));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const size_t size = lost_in_assembly_end - (const char *)lost_in_assembly;
 	char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (argc > 1) {
+		bottom = pause;
+		if (!strcmp(argv[1], "deep"))
+			descend(2000);
+		lost_in_assembly(pause);
+	}
 
 	memcpy(code, lost_in_assembly, size);
 	__builtin___clear_cache(code, code + size);

@@ -1,63 +1,76 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Where the stacks of a Go program begin.
+"""The functions of a Go program, from its runtime's own table, which stripping leaves.
 
-A stripped Go program still names its functions, in its runtime's own table.
+Only Go's standard library reads that table, so this does so by hand.
 """
 
+import bisect
 import functools
+import re
 import struct
+from typing import NamedTuple
+
+from .elf import Elf
 
 # The root of a goroutine's stack, and those of the threads' own stacks.
-ROOTS = (b"runtime.goexit", b"runtime.mstart", b"runtime.rt0_go", b"runtime.mcall",
-         b"runtime.morestack")
+ROOTS = ("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall",
+         "runtime.morestack")
 
 # On arm64 the runtime also ends its chain of frame records where it turns to a thread's stack.
-ARM64_ROOTS = (*ROOTS, b"runtime.systemstack", b"runtime.asmcgocall")
+ARM64_ROOTS = (*ROOTS, "runtime.systemstack", "runtime.asmcgocall")
 EM_AARCH64 = 183
 
-# The table's layout since Go 1.18 and since Go 1.20, which agree in what is read here.
-MAGICS = (0xFFFFFFF0, 0xFFFFFFF1)
+# The table's header since Go 1.18 and since Go 1.20, which agree in what is read here.
+HEADER = re.compile(rb"[\xf0\xf1]\xff\xff\xff\0\0[\1\2\4][\4\x08]")
+
+# A PIE has the table among its relocated data, where a C linker merges it with the rest.
+SECTIONS = (".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro")
+
+# Since Go 1.26 the start of the code is not in the header, but in this word of moduledata.
+TEXT_WORD = 22
 
 
-def sections(data: bytes) -> dict[bytes, int]:
-    """The file offset of each section of a 64-bit ELF file."""
-    table, size, count, names = struct.unpack_from("<40xQ10xHHH", data)
-    headers = [struct.unpack_from("<I20xQ", data, table + i * size) for i in range(count)]
-    return {string(data, headers[names][1] + name): offset for name, offset in headers}
+class Table(NamedTuple):
+    data: bytes
+    text: int
+    names: int
+    functions: int
+    # The start of each function and the offset of its record; then the end of the last.
+    starts: tuple[int, ...]
+    records: tuple[int, ...]
 
 
-def string(data: bytes, offset: int) -> bytes:
-    return data[offset:data.index(0, offset)]
+def is_go(file: Elf) -> bool:
+    return ".go.buildinfo" in file.sections
 
 
 @functools.cache
-def root_ranges(path: str) -> list[range]:
-    with open(path, "rb") as file:
-        data = file.read()
-    found = sections(data) if data.startswith(b"\x7fELF\x02") else {}
-    if b".gopclntab" not in found:
-        return []
-    table = found[b".gopclntab"]
-    magic, count, text, names, functions = struct.unpack_from("<I4xQ8xQQ24xQ", data, table)
-    if magic not in MAGICS:
-        return []
-
-    # Go's linker maps the file's start and the text with one bias.
-    segments, size, number = struct.unpack_from("<32xQ14xHH", data)
-    loads = [struct.unpack_from("<I4xQQ", data, segments + i * size) for i in range(number)]
-    text -= next(address - offset for kind, offset, address in loads if kind == 1)
-
-    machine, = struct.unpack_from("<18xH", data)
-    roots = ARM64_ROOTS if machine == EM_AARCH64 else ROOTS
-    ranges = []
-    for i in range(count):
-        start, record, end = struct.unpack_from("<III", data, table + functions + 8 * i)
-        name, = struct.unpack_from("<4xi", data, table + functions + record)
-        if string(data, table + names + name) in roots:
-            ranges.append(range(text + start, text + end))
-    return ranges
+def table_of(file: Elf) -> Table | None:
+    header = next(filter(None, (HEADER.search(file.section(name)) for name in SECTIONS)), None)
+    if not header:
+        return None
+    data, word = header.string[header.start():], "Q" if file.is_64bit else "I"
+    count, _, text, names, _, _, _, functions = struct.unpack_from(f"<8x8{word}", data)
+    text = text or struct.unpack_from(f"<{TEXT_WORD + 1}{word}", file.section(".go.module"))[-1]
+    pairs = struct.unpack_from(f"<{2 * count + 1}I", data, functions)
+    return Table(data, text, names, functions, pairs[::2], pairs[1::2])
 
 
-def is_root(path: str, offset: int) -> bool:
-    """Is this offset of an ELF file in a function that Go starts a stack with?"""
-    return any(offset in root for root in root_ranges(path))
+def function_at(file: Elf, address: int) -> str:
+    """The name, or nothing if the address is not in Go code or the table is damaged."""
+    try:
+        if not is_go(file) or not (table := table_of(file)):
+            return ""
+        i = bisect.bisect_right(table.starts, address - table.text) - 1
+        if not 0 <= i < len(table.records):
+            return ""
+        name, = struct.unpack_from("<4xI", table.data, table.functions + table.records[i])
+        start = table.names + name
+        return table.data[start:table.data.index(0, start)].decode(errors="replace")
+    except (struct.error, ValueError, OverflowError):
+        return ""
+
+
+def is_root(file: Elf, address: int) -> bool:
+    """Is the address in a function that Go starts a stack with?"""
+    return function_at(file, address) in (ARM64_ROOTS if file.machine == EM_AARCH64 else ROOTS)

@@ -2,16 +2,16 @@
 """Names for the addresses of a live process, found without attaching to it."""
 
 import bisect
-import collections
+import functools
 import os
 import re
+import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import elf
+from . import Failure, elf, golang, roots
 
 
 class Mapping(NamedTuple):
@@ -21,77 +21,92 @@ class Mapping(NamedTuple):
     name: str
 
 
-class Name(NamedTuple):
-    function: str
-    file: str
+class Place(NamedTuple):
+    """What is at an address. The function's name is still mangled, and may be empty."""
+
+    function: str = ""
+    file: str = ""
+    # In the file, as it was linked.
+    address: int | None = None
+    sources: tuple[elf.Source, ...] = ()
 
 
-def mappings(proc: Path) -> list[Mapping]:
-    lines = re.findall(r"(?m)^(\w+)-(\w+) \S+ (\w+) \S+ \d+ *(.*)",
-                       os.fsdecode((proc / "maps").read_bytes()))
-    return [Mapping(int(start, 16), int(end, 16), int(offset, 16), name)
-            for start, end, offset, name in lines]
-
-
-def file_of(proc: Path, mapping: Mapping, scratch: str) -> str:
-    """A path to what is mapped, even if it is deleted or in another mount namespace."""
-    if mapping.name == "[vdso]":
-        copy = Path(scratch, "vdso")
-        copy.write_bytes(elf.read_at(f"{proc}/mem", mapping.start, mapping.end - mapping.start))
-        return str(copy)
-    # Only an administrator may follow these links.
-    link = f"{proc}/map_files/{mapping.start:x}-{mapping.end:x}"
-    return link if os.path.isfile(link) else f"{proc}/root{mapping.name}"
-
-
-def functions_in_file(path: str, mapping: Mapping, addresses: list[int]) -> dict[int, str]:
-    file = elf.read(path)
-    if not file:
+def demangle(symbols: Iterable[str]) -> dict[str, str]:
+    """Those that are C++'s or Rust's."""
+    mangled = sorted({name for name in symbols if re.fullmatch(r"_[ZR][\w.$]+", name, re.ASCII)})
+    if not mangled:
         return {}
-    linked = [file.address_of(address - mapping.start + mapping.offset) or 0
-              for address in addresses]
-    # Given a process in place of a file, eu-addr2line would attach to it.
-    lines = subprocess.run(
-        ["eu-addr2line", "--demangle", "--symbols", "--executable", path],
-        input="".join(f"{address:#x}\n" for address in linked),
-        capture_output=True, text=True, errors="replace").stdout.split("\n")
-    # Each symbol is followed by a line of source. Where there is none, the section stands in.
-    return {address: f"{place:#x}" if re.match(r"\(.*\)\+0x|\?\?", symbol) else
-            re.sub(r"(@.*)?(\+0x\w+)?$", "", symbol)
-            for address, place, symbol in zip(addresses, linked, lines[::2])}
+    if not shutil.which("c++filt"):
+        raise Failure("c++filt is not installed; it comes with binutils")
+    plain = subprocess.run(["c++filt", "--no-verbose"], input="\n".join(mangled) + "\n",
+                           stdout=subprocess.PIPE, text=True, errors="replace").stdout
+    return dict(zip(mangled, plain.split("\n")))
 
 
-def generated_functions(proc: Path, addresses: list[int]) -> dict[int, str]:
-    """From the map that a JIT writes for perf, where later lines replace earlier ones."""
-    pid = re.findall(rb"(?m)^(?:Tgid|NStgid):.*\b(\d+)$", (proc / "status").read_bytes())[-1]
-    path = proc / f"root/tmp/perf-{int(pid)}.map"
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return {}
-    lines = re.findall(r"(?mi)^(?:0x)?([0-9a-f]+) (?:0x)?([0-9a-f]+) (.*)",
-                       path.read_text(errors="replace"))
-    ranges = [(int(start, 16), int(size, 16), name) for start, size, name in lines]
-    return {address: name for start, size, name in ranges
-            for address in addresses[bisect.bisect_left(addresses, start):
-                                     bisect.bisect_left(addresses, start + size)]}
+class AddressSpace:
+    def __init__(self, tid: int) -> None:
+        self.proc = Path(f"/proc/{tid}")
+        lines = re.findall(r"(?m)^(\w+)-(\w+) \S+ (\w+) \S+ \d+ *(.*)",
+                           os.fsdecode((self.proc / "maps").read_bytes()))
+        self.mappings = [Mapping(int(start, 16), int(end, 16), int(offset, 16), name)
+                         for start, end, offset, name in lines]
+        self.files: dict[Mapping, elf.Elf | None] = {}
 
+    def mapping_at(self, address: int) -> Mapping | None:
+        i = bisect.bisect_right(self.mappings, address, key=lambda mapping: mapping.start) - 1
+        return self.mappings[i] if i >= 0 and address < self.mappings[i].end else None
 
-def find(tid: int, addresses: Iterable[int]) -> dict[int, Name]:
-    """Those of the addresses that are in a mapping of the thread."""
-    proc = Path(f"/proc/{tid}")
-    maps = mappings(proc)
-    wanted = sorted(set(addresses))
-    inside = collections.defaultdict(list)
-    for address in wanted:
-        i = bisect.bisect_right(maps, address, key=lambda mapping: mapping.start) - 1
-        if i >= 0 and address < maps[i].end:
-            inside[maps[i]].append(address)
+    def read_file(self, mapping: Mapping) -> elf.Elf | None:
+        """What is mapped, even if it is deleted or in another mount namespace."""
+        if mapping.name == "[vdso]":
+            copy = os.memfd_create("vdso")
+            with open(self.proc / "mem", "rb") as memory:
+                os.write(copy, os.pread(memory.fileno(), mapping.end - mapping.start,
+                                        mapping.start))
+            return elf.read(f"/proc/self/fd/{copy}")
+        root = f"{self.proc}/root"
+        # Only an administrator may follow these links.
+        link = f"{self.proc}/map_files/{mapping.start:x}-{mapping.end:x}"
+        return elf.read(link if os.path.isfile(link) else root + mapping.name, mapping.name, root)
 
-    names = {}
-    generated = generated_functions(proc, wanted)
-    with tempfile.TemporaryDirectory() as scratch:
-        for mapping, own in inside.items():
-            functions = generated | functions_in_file(file_of(proc, mapping, scratch), mapping, own)
-            for address in own:
-                names[address] = Name(functions.get(address, "??"),
-                                      os.path.basename(mapping.name) or "[anonymous]")
-    return names
+    def file_of(self, mapping: Mapping) -> elf.Elf | None:
+        if mapping not in self.files:
+            try:
+                self.files[mapping] = self.read_file(mapping)
+            except OSError:
+                self.files[mapping] = None
+        return self.files[mapping]
+
+    @functools.cached_property
+    def generated(self) -> list[tuple[range, str]]:
+        """The map that a JIT writes for perf, from its last line, which replaces earlier ones."""
+        try:
+            status = (self.proc / "status").read_bytes()
+            pid = re.findall(rb"(?m)^(?:Tgid|NStgid):.*\b(\d+)$", status)[-1]
+            path = self.proc / f"root/tmp/perf-{int(pid)}.map"
+            text = path.read_text(errors="replace") if path.is_file() else ""
+        except OSError:
+            return []
+        lines = re.findall(r"(?mi)^(?:0x)?([0-9a-f]+) (?:0x)?([0-9a-f]+) (.*)", text)
+        return [(range(int(start, 16), int(start, 16) + int(size, 16)), name)
+                for start, size, name in reversed(lines)]
+
+    def place(self, address: int, with_sources: bool) -> Place:
+        if not (mapping := self.mapping_at(address)):
+            return Place()
+        name = mapping.name or "[anonymous]"
+        file = self.file_of(mapping)
+        linked = file.address_of(address - mapping.start + mapping.offset) if file else None
+        if not file or linked is None:
+            return Place(next((each for code, each in self.generated if address in code), ""), name)
+        return Place(golang.function_at(file, linked) or file.symbol(linked), name, linked,
+                     tuple(file.sources(linked)) if with_sources else ())
+
+    def is_outermost(self, address: int, is_caller: bool) -> bool | None:
+        """None if the file that would tell cannot be read."""
+        if not (mapping := self.mapping_at(address - is_caller)):
+            return False
+        if not (file := self.file_of(mapping)):
+            return None if mapping.name.startswith("/") else False
+        return roots.is_outermost(file, mapping.name, address - mapping.start + mapping.offset,
+                                  is_caller)

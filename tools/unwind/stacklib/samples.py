@@ -1,98 +1,164 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The user stacks in a perf.data, and where they end.
+"""The samples of a recording, from perf script."""
 
-Ends are judged from the files' own bytes: Debian's programs are stripped, and
-the unwind tables are what is under test.
-"""
-
-import functools
+import collections
 import re
-import subprocess
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from . import elf, golang
+from . import Failure, golang, roots
+from .files import NOWHERE, File
+from .perf import Recording
 
-# How far into _start, or past clone's system call, the outermost call can be.
-# The longest is the _start of arm64's dynamic loader: it runs the constructors
-# from a call that returns to byte 96.
-REACH = 100
+# No sample has room for more. By default perf script cuts stacks at 127 frames.
+MOST_FRAMES = 8192
 
-# Loading the number of clone3 and of clone, by e_machine. The third is musl's way.
-CLONE_CALLS = {
-    3: (b"\xb8\xb3\x01\0\0", b"\xb8\x78\0\0\0"),
-    62: (b"\xb8\xb3\x01\0\0", b"\xb8\x38\0\0\0", b"\x31\xc0\xb0\x38\x49\x89\xfb"),
-    183: (b"\x68\x36\x80\xd2", b"\x88\x1b\x80\xd2"),
-}
+# The process that perf lists the kernel and its modules under.
+KERNEL_PID = -1
 
-# mov w0, w19; blr x21. So musl calls main() on arm64, where only jumps lead there
-# from the entry point.
-MUSL_CALLS_MAIN = b"\xe0\x03\x13\x2a\xa0\x02\x3f\xd6"
-
-# A sample's header, or a frame. A symbol's name can hold anything.
-ENTRY = re.compile(
-    r"^ *(-?\d+)/(-?\d+)|^\t *([0-9a-f]+) ((?s:.*?))"
-    r" \((inlined|[/\[][^\n]*?)(?:\+0x([0-9a-f]+))?\)$", re.MULTILINE)
-
-KERNEL = re.compile(r"^\[kernel\.kallsyms\]$|/vmlinux[^/]*$|\.ko(\.\w+)?$")
+FRAME = re.compile(r"\t *([0-9a-f]+) (.*?)(?:\+0x([0-9a-f]+))?\)\n", re.DOTALL)
+SAMPLE = re.compile(r" *(-?\d+)/(-?\d+) +(\d+) +(.*?): *$")
+MMAP = re.compile(r"[ \d/-]*PERF_RECORD_MMAP2? (-?\d+)/-?\d+: \[\S+ @ \S+"
+                  r"(?: <(\w*)>| \S+ (\d+) \d+)?\]: \S+ (.*)")
+COMM = re.compile(r"[ \d/-]*PERF_RECORD_COMM( exec)?: (.*):(\d+)/(\d+)$")
+FORK = re.compile(r"[ \d/-]*PERF_RECORD_FORK\((\d+):(\d+)\):\((\d+):(\d+)\)")
 
 
 class Frame(NamedTuple):
     offset: int
     symbol: str
-    file: str
+    file: File
 
     @property
     def is_code(self) -> bool:
-        """perf records only the executable mappings."""
-        return self.file != "[unknown]"
+        return self.file.path != NOWHERE
+
+    @property
+    def name(self) -> str:
+        """The function, if perf or a stripped Go program knows it."""
+        if self.symbol != "[unknown]":
+            return self.symbol
+        file, is_certain = self.file.found
+        if not file or not is_certain:
+            return ""
+        return golang.function_at(file, file.address_of(self.offset) or 0)
+
+    @property
+    def root(self) -> str | None:
+        file, _ = self.file.found
+        return roots.kind_of(file, self.file.path, self.offset) if file else None
 
 
 class Sample(NamedTuple):
     pid: int
     tid: int
+    command: str
+    event: str
+    period: int
+    # The user's frames and the kernel's functions, each from the innermost out.
     frames: list[Frame]
-    kernel_depth: int = 0
+    kernel: list[str]
     # The sample asked for a deferred stack, which is not in the recording.
-    is_waiting: bool = False
+    is_waiting: bool
+    # execve() has dropped, or is about to drop, the address space that the stack is in.
+    is_in_exec: bool
+
+    @property
+    def root(self) -> str | None:
+        return self.frames[-1].root if self.frames else None
 
 
-@functools.cache
-def end_of(frame: Frame) -> str | None:
-    """'entry', 'clone' or 'go', if a whole stack can end in this frame."""
-    file = elf.read(frame.file)
-    if not file:
-        return None
-    if golang.is_root(frame.file, frame.offset):
-        return "go"
-    if file.entry and 0 <= (file.address_of(frame.offset) or 0) - file.entry < REACH:
-        return "entry"
-    before = elf.read_at(frame.file, frame.offset - REACH, REACH)
-    if "musl" in frame.file and before.endswith(MUSL_CALLS_MAIN):
-        return "entry"
-    if any(call in before for call in CLONE_CALLS.get(file.machine, ())):
-        return "clone"
-    return None
+def records(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each record's first line, and the frames under it. A symbol can hold a newline."""
+    head = ""
+    frames: list[str] = []
+    for line in lines:
+        if frames and not frames[-1].endswith(")\n"):
+            frames[-1] += line
+        elif line.startswith("\t"):
+            frames.append(line)
+        elif line != "\n":
+            yield head, frames
+            head, frames = line, []
+    yield head, frames
 
 
-def ending(sample: Sample) -> str | None:
-    return end_of(sample.frames[-1]) if sample.frames else None
+class Reader:
+    """Follows which build of a file each process has mapped at a path."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.files: dict[tuple[str, str, int], File] = {}
+        self.mapped: dict[int, dict[str, File]] = collections.defaultdict(dict)
+        self.commands = {0: "swapper"}
+        self.in_exec: set[int] = set()
+        self.parsed: dict[str, tuple[int, str, str]] = {}
+
+    def file(self, path: str, build_id: str = "", inode: int = 0) -> File:
+        key = path, build_id, inode
+        if key not in self.files:
+            self.files[key] = File(self.recording, *key)
+        return self.files[key]
+
+    def follow(self, line: str) -> None:
+        if mmap := MMAP.match(line):
+            file = self.file(mmap[4], mmap[2] or "", int(mmap[3] or 0))
+            file.pids.append(int(mmap[1]))
+            self.mapped[int(mmap[1])][file.path] = file
+        elif comm := COMM.match(line):
+            self.commands[int(comm[4])] = comm[2]
+            if comm[1]:
+                self.in_exec.add(int(comm[3]))
+                self.mapped[int(comm[3])] = {}
+        elif fork := FORK.match(line):
+            pid, tid, parent, parent_tid = map(int, fork.groups())
+            self.commands[tid] = self.commands.get(parent_tid, "")
+            if pid != parent:
+                self.mapped[pid] = dict(self.mapped[parent])
+
+    def parse(self, line: str, mapped: dict[str, File]) -> tuple[int, str, str]:
+        """The offset, the symbol and the path. Either of the last two can hold " ("."""
+        if line not in self.parsed:
+            if not (frame := FRAME.fullmatch(line)):
+                raise Failure(f"perf script printed a line that is no frame: {line.strip()}")
+            address, rest, offset = frame.groups()
+            gaps = [gap.start() for gap in re.finditer(r" \(", rest)] or [len(rest)]
+            gap = next((gap for gap in gaps if rest[gap + 2:] in mapped), gaps[-1])
+            is_kernel = int(address, 16) >> 63
+            self.parsed[line] = (int(address if is_kernel else offset or address, 16),
+                                 rest[:gap], rest[gap + 2:])
+        return self.parsed[line]
+
+    def sample(self, head: re.Match[str], lines: list[str]) -> Sample:
+        pid, tid, period = map(int, head.groups()[:3])
+        mapped, is_waiting = self.mapped[pid], False
+        frames: list[Frame] = []
+        kernel = []
+        for line in lines:
+            offset, symbol, path = self.parse(line, mapped)
+            if symbol == "(cookie)":
+                is_waiting = True
+            elif offset >> 63 and not frames:
+                kernel.append(symbol)
+            else:
+                frames.append(Frame(offset, symbol, mapped.get(path) or self.file(path)))
+        if frames and (frames[0].file.path in mapped or frames[0].file.is_generated):
+            self.in_exec.discard(pid)
+        is_in_exec = "load_elf_binary" in kernel or pid in self.in_exec and len(frames) == 1
+        return Sample(pid, tid, self.commands.get(tid, ""), head[4], period, frames, kernel,
+                      is_waiting, is_in_exec)
+
+    def __iter__(self) -> Iterator[Sample]:
+        # A perf that is too old for this field prints offsets in place of addresses.
+        offsets = ",dsoff" if "dsoff" in self.recording.ask("script", "-h") else ""
+        for line, frames in records(self.recording.lines(
+                "script", f"--max-stack={MOST_FRAMES}", "--no-inline", "--show-mmap-events",
+                "--show-task-events", f"--fields=pid,tid,period,event,ip,sym,dso{offsets}")):
+            if head := SAMPLE.match(line):
+                yield self.sample(head, frames)
+            else:
+                self.follow(line)
 
 
 def read(path: str) -> list[Sample]:
-    """Every sample, with its user frames from the innermost out."""
-    # By default perf script cuts stacks at 127 frames.
-    text = subprocess.run(
-        ["perf", "script", "--force", "--input", path, "--max-stack", "1024",
-         "--no-inline", "--fields", "pid,tid,ip,sym,dso,dsoff"],
-        check=True, stdout=subprocess.PIPE, text=True, errors="replace").stdout
-    samples: list[Sample] = []
-    for pid, tid, address, symbol, file, offset in ENTRY.findall(text):
-        if pid:
-            samples.append(Sample(int(pid), int(tid), []))
-        elif symbol == "(cookie)":
-            samples[-1] = samples[-1]._replace(is_waiting=True)
-        elif KERNEL.search(file) or (int(address, 16) >> 63 and not samples[-1].frames):
-            samples[-1] = samples[-1]._replace(kernel_depth=samples[-1].kernel_depth + 1)
-        else:
-            samples[-1].frames.append(Frame(int(offset or address, 16), symbol, file))
-    return samples
+    return list(Reader(Recording(path)))
