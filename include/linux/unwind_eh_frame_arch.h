@@ -52,7 +52,8 @@ struct eh_regs {
  * @nr_regs: registers 0 to @nr_regs - 1 are tracked
  * @sp: the stack pointer's number
  * @fp: the frame pointer's, or EH_REG_NONE if there are no frame records
- * @ip: the instruction pointer's, or EH_REG_NONE if DWARF gives it none
+ * @ip: the instruction pointer's, or EH_REG_NONE. A signal frame needs one: if DWARF
+ *      gives it none, take a number that no table has a rule for
  * @lr: the link register's, or EH_REG_NONE if a call pushes its return address
  * @elf_machine: e_machine
  * @cfa_to_sp: what the caller's stack pointer is above the canonical frame
@@ -99,6 +100,7 @@ struct eh_abi {
 extern const struct eh_abi eh_abi_x86_64;
 extern const struct eh_abi eh_abi_i386;
 extern const struct eh_abi eh_abi_arm64;
+extern const struct eh_abi eh_abi_riscv64;
 
 /**
  * eh_arch_start() - fetch the current task's user registers
@@ -123,6 +125,7 @@ void eh_arch_start_remote(struct task_struct *task, struct eh_regs *regs);
  * @mm: the current task's
  *
  * Return: a number from 1 to 2^62 that no other address space has had. It may change.
+ * Or 0 if there is none, and then each walk looks up its mappings afresh.
  */
 u64 eh_arch_mm_id(struct mm_struct *mm);
 

@@ -105,6 +105,7 @@ static inline void eh_add_op(struct eh_decoded *insn, enum eh_op_kind kind, unsi
  * @cost: what @decode costs, in the units of the walk's budget
  * @alignment: instructions start at multiples of this
  * @call_size: the length of a direct call
+ * @far_call_size: that of a longer form, which ends like an indirect call; or 0
  * @callee_may_pop: a function can return with more popped than its return address
  * @calls_first: a function may make a call before its prologue, to learn its own address
  * @syscall_reg: the register that holds the number of a system call
@@ -117,6 +118,7 @@ struct eh_decoder {
 	u8 cost;
 	u8 alignment;
 	u8 call_size;
+	u8 far_call_size;
 	bool callee_may_pop;
 	bool calls_first;
 	u8 syscall_reg;
@@ -128,5 +130,6 @@ struct eh_decoder {
 extern const struct eh_decoder eh_decoder_x86_64;
 extern const struct eh_decoder eh_decoder_i386;
 extern const struct eh_decoder eh_decoder_arm64;
+extern const struct eh_decoder eh_decoder_riscv64;
 
 #endif /* _LINUX_UNWIND_EH_FRAME_DECODER_H */

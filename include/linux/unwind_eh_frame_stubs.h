@@ -53,7 +53,8 @@ struct eh_insn {
  * @thunks: optional; stubs whose tables are known to be wrong
  * @others: stubs that an interrupted address can be in, if it has no table
  * @roots: what runtimes give the first function of a stack to return to
- * @calls: the call instructions
+ * @calls: the call instructions, the shortest first
+ * @longer: with a link register, if instructions have two lengths: what all longer ones match
  * @trap: optional; the code that a retpoline calls past
  * @result: the register in which clone() returns zero to the new thread
  * @signal_frame: if not zero, the kernel leaves a frame record this far above
@@ -66,6 +67,7 @@ struct eh_stubs {
 	const struct eh_insn *const *others;
 	const struct eh_insn *const *roots;
 	const struct eh_insn *calls;
+	struct eh_insn longer;
 	struct eh_insn trap;
 	u8 result;
 	u16 signal_frame;
@@ -75,5 +77,6 @@ struct eh_stubs {
 extern const struct eh_stubs eh_stubs_x86_64;
 extern const struct eh_stubs eh_stubs_i386;
 extern const struct eh_stubs eh_stubs_arm64;
+extern const struct eh_stubs eh_stubs_riscv64;
 
 #endif /* _LINUX_UNWIND_EH_FRAME_STUBS_H */

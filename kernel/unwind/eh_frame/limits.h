@@ -46,6 +46,9 @@
 /* How much code before that is searched for the start of a prologue or an epilogue. */
 #define EH_MAX_LATE_ROW		64
 
+/* How far back either search goes for the start of an instruction, if there are two lengths. */
+#define EH_MAX_RESYNC		32
+
 /* How many instructions are decoded for one row, and how many branches wait to be tried. */
 #define EH_MAX_ANALYSED		3072
 #define EH_MAX_FORKS		16

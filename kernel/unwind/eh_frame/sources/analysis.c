@@ -81,12 +81,9 @@ static void pass_call(struct eh_search *s, struct findings *found, u64 addr, boo
 /* A return address comes after a call too. */
 static void pass_first_call(struct eh_search *s, struct findings *found, bool prove)
 {
-	const unsigned int size = s->src->abi->decoder->call_size;
+	const u64 call = eh_search_decode_call(s, s->ip);
 
-	eh_search_decode(s, s->ip - size);
-	if (s->insn.flow != EH_FLOW_CALL || s->insn.size != size)
-		s->insn.distance = 0;
-	pass_call(s, found, s->ip - size, prove && eh_search_call_returns(s, s->ip - size));
+	pass_call(s, found, call, prove && eh_search_call_returns(s, call));
 }
 
 static bool try_return(struct eh_search *s, struct findings *found, struct eh_row *row)
@@ -227,7 +224,7 @@ static bool join(struct eh_search *s, struct findings *found, bool exact, struct
 		return false;
 	/* What the path has saved is not yet in its slot. Anything lower is only spilled. */
 	eh_for_each_reg(reg, s->effects.stored) {
-		const struct eh_value place = s->effects.places[reg % EH_NR_SAVES];
+		const struct eh_value place = s->effects.places[reg % EH_REG_OTHER];
 
 		if (eh_value_is_from(place, head->cfa_reg) &&
 		    place.offset >= head->cfa_offset + eh_first_slot(head))

@@ -99,10 +99,9 @@ enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, en
 	if (!src->abi->decoder || !(src->object->image.text.flags & EH_MAP_READ))
 		return EH_OK;
 
-	call = ra - src->abi->decoder->call_size;
 	eh_search_open(s, src, ip, EH_MAX_CALLER_SEARCH);
-	eh_search_decode(s, call);
-	if (s->insn.flow == EH_FLOW_CALL && s->insn.distance && call + s->insn.size == ra)
+	call = eh_search_decode_call(s, ra);
+	if (s->insn.distance)
 		*lead = eh_callee_leads(s, call + s->insn.distance, size);
 	return eh_is_transient(s->cursor.failed) ? s->cursor.failed : EH_OK;
 }

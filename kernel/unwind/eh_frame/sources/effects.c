@@ -72,7 +72,7 @@ static bool is_save(const struct eh_effects *e, unsigned int reg, struct eh_valu
 		return false;
 	/* After a tail call, the next prologue saves what the last epilogue has loaded. */
 	if (value.loaded)
-		return !(e->stored & BIT(reg)) || e->saved[reg % EH_NR_SAVES].loaded;
+		return !(e->stored & BIT(reg)) || e->saved[reg % EH_REG_OTHER].loaded;
 	/* A prologue comes first, so a later store of the same value is only a copy. */
 	return eh_value_is_from(value, reg) && !value.offset && !(e->stored & BIT(reg));
 }
@@ -97,8 +97,8 @@ static void store(struct eh_effects *e, struct eh_value place, unsigned int reg)
 	else if (!is_save(e, reg, value))
 		return;
 	e->stored |= BIT(reg);
-	e->places[reg % EH_NR_SAVES] = place;
-	e->saved[reg % EH_NR_SAVES] = value;
+	e->places[reg % EH_REG_OTHER] = place;
+	e->saved[reg % EH_REG_OTHER] = value;
 }
 
 /* What @place holds, if it is loaded into @target. */
@@ -114,8 +114,8 @@ static struct eh_value load(const struct eh_effects *e, struct eh_value place, u
 	if (same_place(place, e->copy))
 		return e->at_copy;
 	eh_for_each_reg(reg, e->stored & (BIT_ULL(target) | BIT(abi->sp))) {
-		if (same_place(place, e->places[reg % EH_NR_SAVES]))
-			return e->saved[reg % EH_NR_SAVES];
+		if (same_place(place, e->places[reg % EH_REG_OTHER]))
+			return e->saved[reg % EH_REG_OTHER];
 	}
 
 	/* Other memory may have been written by then, and so may the stack below its pointer. */
@@ -189,7 +189,7 @@ bool eh_effects_undo_record(struct eh_effects *e)
 	if (!(e->stored & BIT(abi->fp)) || abi->lr != EH_REG_NONE)
 		return false;
 	record = eh_effects_reg(e, abi->fp);
-	if (!same_place(record, e->places[abi->fp % EH_NR_SAVES]) || record.loaded)
+	if (!same_place(record, e->places[abi->fp % EH_REG_OTHER]) || record.loaded)
 		return false;
 	ra = load(e, plus(record, abi->word_size), EH_REG_OTHER);
 	if (!ra.loaded)
@@ -197,7 +197,7 @@ bool eh_effects_undo_record(struct eh_effects *e)
 	ra.loaded = false;
 	if (!eh_value_is_from(ra, abi->sp) || ra.offset < 0)
 		return false;
-	set_reg(e, abi->fp, e->saved[abi->fp % EH_NR_SAVES]);
+	set_reg(e, abi->fp, e->saved[abi->fp % EH_REG_OTHER]);
 	set_reg(e, abi->sp, ra);
 	e->top = unknown;
 	return true;
@@ -319,10 +319,10 @@ bool eh_row_of_return(struct eh_effects *e, unsigned int target, struct eh_row *
 /* Has a prologue saved @reg in its frame? */
 static bool is_in_frame(const struct eh_effects *e, unsigned int reg)
 {
-	const struct eh_value place = e->places[reg % EH_NR_SAVES];
+	const struct eh_value place = e->places[reg % EH_REG_OTHER];
 
 	return e->stored & BIT_ULL(reg) && eh_value_is_from(place, e->abi->sp) &&
-	       !e->saved[reg % EH_NR_SAVES].loaded && place.offset < 0 &&
+	       !e->saved[reg % EH_REG_OTHER].loaded && place.offset < 0 &&
 	       place.offset >= -EH_MAX_RISE;
 }
 
@@ -347,7 +347,7 @@ bool eh_row_of_prologue(const struct eh_effects *e, struct eh_row *row)
 	eh_for_each_reg(reg, e->stored & wanted(abi)) {
 		if (is_in_frame(e, reg))
 			eh_set_rule(row, reg, EH_RULE_OFFSET,
-				    e->places[reg % EH_NR_SAVES].offset - pushed);
+				    e->places[reg % EH_REG_OTHER].offset - pushed);
 	}
 	return true;
 }

@@ -14,9 +14,6 @@
 #define EH_ROOT_UNKNOWN	(EH_REG_OTHER + 1)
 #define EH_ROOT_MOVED	(EH_REG_OTHER + 2)	/* the stack pointer, after it was realigned */
 
-/* The registers that are saved differ in the low bits of their numbers. */
-#define EH_NR_SAVES	16
-
 /**
  * struct eh_value - a value
  * @offset: what is added last, before any load
@@ -75,8 +72,8 @@ struct eh_effects {
 	struct eh_value copy;
 	struct eh_value at_copy;
 	struct eh_value values[EH_REG_OTHER];
-	struct eh_value places[EH_NR_SAVES];
-	struct eh_value saved[EH_NR_SAVES];
+	struct eh_value places[EH_REG_OTHER];
+	struct eh_value saved[EH_REG_OTHER];
 };
 
 void eh_effects_init(struct eh_effects *e, const struct eh_abi *abi);

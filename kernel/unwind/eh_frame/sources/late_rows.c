@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tables that hold only at calls. Clang 14 describes an arm64 prologue once it is over,
- * and an epilogue not at all. So the code can move the register that a row's CFA is
- * based on, with no new row. This brings the row up to date, from those instructions,
- * which must all have one size.
+ * Tables that hold only at calls. Clang 14 describes an arm64 or RISC-V prologue once it
+ * is over, and an epilogue not at all. So the code can move the register that a row's CFA
+ * is based on, with no new row. This brings the row up to date, from those instructions.
  */
 #include <linux/minmax.h>
 #include <linux/unwind_eh_frame_decoder.h>
@@ -65,7 +64,7 @@ static enum eh_reason catch_up(struct eh_source *source, u64 addr, u64 ip, struc
 	struct eh_decoded insn;
 	unsigned int reg;
 
-	for (; addr < ip; addr += abi->decoder->alignment) {
+	for (; addr < ip; addr += insn.size) {
 		enum eh_reason reason = decode_at(source, addr, &insn);
 
 		for (unsigned int i = 0; !reason && i < insn.nr_ops; i++) {
@@ -88,7 +87,6 @@ static enum eh_reason catch_up(struct eh_source *source, u64 addr, u64 ip, struc
 
 enum eh_reason eh_update_late_row(struct eh_source *source, u64 ip, u64 start, struct eh_row *row)
 {
-	const struct eh_abi *abi = source->abi;
 	const u64 first = ip - ip % EH_MAX_CALL_SEARCH;
 	u64 addr = max(start, first - EH_MAX_LATE_ROW), moved = 0;
 	struct eh_decoded insn;
@@ -101,16 +99,16 @@ enum eh_reason eh_update_late_row(struct eh_source *source, u64 ip, u64 start, s
 	/* The row is cached for a range, which must hold no address that needs an update. */
 	row->start = max(row->start, first);
 	row->end = min(row->end, first + EH_MAX_CALL_SEARCH);
-	for (; addr < row->end; addr += abi->decoder->alignment) {
-		const u64 next = addr + abi->decoder->alignment;
-		enum eh_reason reason;
+	addr = eh_stub_insn_start(source, start, addr);
+	for (; addr < row->end; addr += insn.size) {
+		const enum eh_reason reason = decode_at(source, addr, &insn);
+		const u64 next = addr + insn.size;
 
-		if (moved && addr >= ip)
-			return catch_up(source, moved, ip, row);
-		reason = decode_at(source, addr, &insn);
 		/* Code that cannot be read says nothing against its table. */
 		if (reason)
 			return reason == EH_UNREADABLE ? EH_OK : reason;
+		if (moved && next > ip)
+			return catch_up(source, moved, ip, row);
 		if (!moved && writes(&insn, row->head.cfa_reg))
 			moved = addr;
 		if (moved && addr >= ip) {

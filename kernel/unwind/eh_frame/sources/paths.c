@@ -86,6 +86,21 @@ void eh_search_decode(struct eh_search *s, u64 addr)
 	decoder->decode(code, size, &s->insn);
 }
 
+u64 eh_search_decode_call(struct eh_search *s, u64 ra)
+{
+	const struct eh_decoder *decoder = s->src->abi->decoder;
+	unsigned int size = decoder->call_size;
+
+	eh_search_decode(s, ra - size);
+	if (s->insn.flow == EH_FLOW_CALL && !s->insn.distance && decoder->far_call_size) {
+		size = decoder->far_call_size;
+		eh_search_decode(s, ra - size);
+	}
+	if (s->insn.flow != EH_FLOW_CALL || s->insn.size != size)
+		s->insn.distance = 0;
+	return ra - size;
+}
+
 u64 eh_search_bytes_before(struct eh_search *s, u64 addr)
 {
 	const u64 start = s->src->object->image.text.start;

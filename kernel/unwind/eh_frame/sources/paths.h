@@ -97,6 +97,12 @@ bool eh_search_back(struct eh_search *s);
 /* Does @s->insn, which is a call at @addr, lead straight to a return? It is left as it was. */
 bool eh_search_call_returns(struct eh_search *s, u64 addr);
 
+/*
+ * Decode the call before the return address @ra, and return where it starts. The distance in
+ * @s->insn is zero unless it is a direct call.
+ */
+u64 eh_search_decode_call(struct eh_search *s, u64 ra);
+
 /* The eight bytes before @addr, or zero. */
 u64 eh_search_bytes_before(struct eh_search *s, u64 addr);
 

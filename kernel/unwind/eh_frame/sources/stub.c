@@ -164,16 +164,32 @@ bool eh_ends_with_call(const struct eh_abi *abi, u64 code)
 	return false;
 }
 
-bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end)
+/* What does not look like the start of a longer instruction is at least the end of one. */
+u64 eh_stub_insn_start(struct eh_source *src, u64 start, u64 addr)
 {
-	unsigned int size = src->abi->stubs->calls->size;
+	const struct eh_stubs *stubs = src->abi->stubs;
 	u64 code;
 
-	for (u64 next = start + size; next <= end; next += size) {
-		if (read_insn(src, next - sizeof(code), &code, false))
-			break;
-		if (eh_ends_with_call(src->abi, code))
-			return true;
+	start = max(start, addr - EH_MAX_RESYNC);
+	while (stubs->longer.size && addr > start &&
+	       !read_insn(src, addr - stubs->calls->size, &code, false) &&
+	       matches(&stubs->longer, code))
+		addr -= stubs->calls->size;
+	return addr;
+}
+
+bool eh_stub_has_call(struct eh_source *src, u64 addr, u64 end)
+{
+	const struct eh_stubs *stubs = src->abi->stubs;
+	u64 code;
+
+	while (addr < end && !read_insn(src, addr, &code, false)) {
+		for (const struct eh_insn *call = stubs->calls; call->size; call++) {
+			if (matches(call, code))
+				return true;
+		}
+		addr += (matches(&stubs->longer, code) ? stubs->longer.size : 0) ?:
+			stubs->calls->size;
 	}
 	return false;
 }

@@ -22,8 +22,14 @@ bool eh_stub_follows_trap(struct eh_source *src, u64 addr);
 /* Do these eight bytes end with a call? */
 bool eh_ends_with_call(const struct eh_abi *abi, u64 code);
 
-/* Is there a call from @start up to @end? This is for ABIs whose instructions have one size. */
-bool eh_stub_has_call(struct eh_source *src, u64 start, u64 end);
+/*
+ * These two are for ABIs with a link register. This finds where an instruction begins at or just
+ * before @addr, given that one does at @start.
+ */
+u64 eh_stub_insn_start(struct eh_source *src, u64 start, u64 addr);
+
+/* Is there a call from the instruction at @addr up to @end? */
+bool eh_stub_has_call(struct eh_source *src, u64 addr, u64 end);
 
 /**
  * eh_check_call() - see if an address comes straight after a call instruction

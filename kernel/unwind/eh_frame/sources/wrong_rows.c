@@ -37,7 +37,7 @@ static enum eh_reason skip_retpolines(struct eh_source *source, u64 ip, bool exa
  */
 static bool spans_call(struct eh_source *source, u64 ip, struct eh_row *row)
 {
-	u64 first = ip - ip % EH_MAX_CALL_SEARCH;
+	const u64 start = row->start, first = ip - ip % EH_MAX_CALL_SEARCH;
 
 	if (row->head.kind != EH_ROW_CALL || row->head.ra != source->abi->lr ||
 	    row->mask & BIT_ULL(row->head.ra))
@@ -45,7 +45,7 @@ static bool spans_call(struct eh_source *source, u64 ip, struct eh_row *row)
 
 	row->start = max(row->start, first);
 	row->end = min(row->end, first + EH_MAX_CALL_SEARCH);
-	return eh_stub_has_call(source, row->start, row->end);
+	return eh_stub_has_call(source, eh_stub_insn_start(source, start, row->start), row->end);
 }
 
 static bool has_same_frame(const struct eh_row *row, const struct eh_row_head *head, u64 origin)

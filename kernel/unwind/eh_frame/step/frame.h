@@ -79,6 +79,12 @@ static __always_inline enum eh_reason eh_reg_get(const struct eh_abi *abi, struc
 	return EH_OK;
 }
 
+/* Where the record is that the frame pointer @fp leads to. */
+static inline u64 eh_record_start(const struct eh_abi *abi, u64 fp)
+{
+	return fp + abi->record_end - 2 * abi->word_size;
+}
+
 /* Load the frame record that ends at @end: the caller's frame pointer, and the return address. */
 static __always_inline bool eh_load_record(u64 end, unsigned int word, u64 *record)
 {

@@ -23,7 +23,8 @@ bool eh_walk_has_chain(struct eh_walk *walk)
 	u64 next;
 
 	return eh_records_link(stack, eh_frame_sp(abi, &walk->frame) - abi->record_end, fp) &&
-	       !eh_read_word(abi, &walk->reader, fp, &next) && eh_records_link(stack, fp, next);
+	       !eh_read_word(abi, &walk->reader, eh_record_start(abi, fp), &next) &&
+	       eh_records_link(stack, fp, next);
 }
 
 u64 eh_record_size(struct eh_walk *walk)

@@ -74,7 +74,7 @@ enum eh_reason eh_walk_step_without_sp(struct eh_walk *walk, const struct eh_fra
 	eh_debit(&walk->reader, EH_COST_LOST_SP);
 	if (walk->row.head.cfa_reg == abi->sp && !(walk->row.mask & BIT_ULL(EH_COLUMN_CFA)) &&
 	    !eh_reg_get(abi, &walk->reader, &from.regs, abi->fp, &fp) && fp)
-		sp = sp_by_record(walk, fp + abi->record_end - 2 * abi->word_size);
+		sp = sp_by_record(walk, eh_record_start(abi, fp));
 	if (untagged_addr(sp) < eh_frame_sp(abi, callee))
 		sp = 0;
 	if (sp || callee->likely_sp)

@@ -45,13 +45,13 @@ static bool agrees_with_record(struct eh_walk *walk)
 {
 	const struct eh_abi *abi = walk->abi;
 	struct eh_frame caller = walk->frame;
-	const u64 fp = eh_walk_fp(walk);
+	const u64 record = eh_record_start(abi, eh_walk_fp(walk));
 	u64 next = 0, linked, ra;
 
 	eh_debit(&walk->reader, EH_COST_STEP);
-	if (!eh_region_holds(&walk->reader.stack, fp) ||
-	    eh_read_word(abi, &walk->reader, fp, &linked) ||
-	    eh_read_word(abi, &walk->reader, fp + abi->word_size, &ra))
+	if (!eh_region_holds(&walk->reader.stack, record) ||
+	    eh_read_word(abi, &walk->reader, record, &linked) ||
+	    eh_read_word(abi, &walk->reader, record + abi->word_size, &ra))
 		return false;
 	/* An interrupted frame's record can be its caller's, and the row then leaves fp alone. */
 	return !eh_step(abi, &walk->reader, &walk->row, &walk->frame, &caller) &&
