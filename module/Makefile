@@ -25,8 +25,8 @@ check:
 		echo "There are no kernel headers in $$KDIR. To install them:"; \
 		echo "  sudo apt install linux-headers-$(release)	# Debian, Ubuntu"; \
 		echo "  sudo dnf install kernel-devel-$(release)	# Fedora"; false; } >&2
-	@grep -Eq '^CONFIG_(X86|ARM64)=y' "$$KDIR/include/config/auto.conf" || \
-		{ echo "The module is for x86-64 and arm64 only."; false; } >&2
+	@grep -Eq '^CONFIG_(X86|ARM64|RISCV)=y' "$$KDIR/include/config/auto.conf" || \
+		{ echo "The module is for x86-64, arm64 and riscv64 only."; false; } >&2
 	@for option in $(needed); do \
 		grep -q "^CONFIG_$$option=y" "$$KDIR/include/config/auto.conf" || \
 			{ echo "The module needs a kernel with CONFIG_$$option."; exit 1; } >&2; \

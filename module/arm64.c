@@ -2,11 +2,8 @@
 /*
  * What the module has to do for itself on arm64.
  */
-#include <linux/mm.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
-#include <linux/unwind_eh_frame_arch.h>
-#include <linux/uprobes.h>
 
 #include "compat/ftrace.h"
 #include "module.h"
@@ -34,20 +31,3 @@ bool eh_arch_read_note(struct unwind_immediate *stack, bool is_sample)
 				  this_cpu_read(tool_adds_caller[interrupt_context_level()]);
 	return true;
 }
-
-/* vdso_start is not exported. The mapping's pages are those, and so are contiguous. */
-const void *eh_arch_vdso(u64 base, u64 *size)
-{
-	const struct vm_area_struct *vma = eh_special_mapping(base, "[vdso]");
-	const struct vm_special_mapping *special = vma ? vma->vm_private_data : NULL;
-
-	*size = special && special->pages && vma->vm_start == base ? vma->vm_end - base : 0;
-	return *size ? page_address(special->pages[0]) : NULL;
-}
-
-#ifdef CONFIG_UPROBES
-unsigned long uprobe_get_swbp_addr(struct pt_regs *regs)
-{
-	return instruction_pointer(regs);
-}
-#endif

@@ -110,7 +110,7 @@ int __init eh_hooks_start(void)
 	const unsigned int count = ARRAY_SIZE(hooks) - !IS_ENABLED(CONFIG_USER_STACKTRACE_SUPPORT);
 
 	for (; hooks_set < count; hooks_set++) {
-		int err = set_hook(hooks[hooks_set]);
+		int err = hooks[hooks_set]->ops.func ? set_hook(hooks[hooks_set]) : 0;
 
 		if (err) {
 			eh_hooks_stop();
@@ -130,6 +130,8 @@ void eh_hooks_stop(void)
 	while (hooks_set) {
 		struct ftrace_ops *ops = &hooks[--hooks_set]->ops;
 
+		if (!ops->func)
+			continue;
 		/* This waits for the callbacks that are running. */
 		unregister_ftrace_function(ops);
 		ftrace_free_filter(ops);

@@ -26,8 +26,9 @@ int eh_hooks_start(void);
 void eh_hooks_stop(void);
 
 /*
- * perf_callchain_user() is not told all that a walk has to know about the event. So each
- * architecture hooks one of its callers too, to take a note for eh_arch_read_note().
+ * perf_callchain_user() is not told all that a walk has to know about the event. So an
+ * architecture can hook one of its callers too, to take a note for eh_arch_read_note(). One
+ * that needs no note leaves this empty.
  */
 extern struct eh_hook eh_arch_note_hook;
 

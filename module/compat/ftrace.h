@@ -17,6 +17,8 @@ static inline unsigned long *eh_ftrace_argument(struct ftrace_regs *fregs, unsig
 {
 #ifdef CONFIG_X86
 	return n ? &arch_ftrace_regs(fregs)->regs.si : &arch_ftrace_regs(fregs)->regs.di;
+#elif defined(CONFIG_RISCV)
+	return &arch_ftrace_regs(fregs)->args[n];
 #elif defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS)
 	return &arch_ftrace_regs(fregs)->regs[n];
 #else

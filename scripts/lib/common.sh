@@ -13,10 +13,13 @@ export PYTHONDONTWRITEBYTECODE=1
 
 linux_series=7.3
 guest_suite=trixie
-arches=(x86_64 arm64)
+all_arches=(x86_64 arm64 riscv64)
+# Those whose guests the suites run. The suite riscv64 names its own.
+read -ra arches <<<"${EH_FRAME_ARCHES:-x86_64 arm64}"
 host_arch=${HOSTTYPE/aarch64/arm64}
 kernels=(release debug stock stock-debug)
 debian_kernels=(debian-6.1 debian-6.12 debian-7.3)
+[[ ${arches[*]} != riscv64 ]] || debian_kernels=(debian-6.12)
 
 say()
 {
@@ -72,8 +75,8 @@ need_number()
 # set_arch ARCH: every tool has its own name for an architecture.
 set_arch()
 {
-	one_of architecture "$1" "${arches[@]}"
-	arch=$1
+	one_of architecture "$1" "${all_arches[@]}"
+	arch=$1 linux_arch=${1/riscv64/riscv}
 	case $arch in
 	x86_64)
 		debian_arch=amd64 cpu=x86_64 qemu_package=qemu-system-x86
@@ -82,6 +85,10 @@ set_arch()
 	arm64)
 		debian_arch=arm64 cpu=aarch64 qemu_package=qemu-system-arm
 		image_path=arch/arm64/boot/Image
+		;;
+	riscv64)
+		debian_arch=riscv64 cpu=riscv64 qemu_package=qemu-system-misc
+		image_path=arch/riscv/boot/Image
 		;;
 	esac
 	cross=$cpu-linux-gnu-

@@ -4,9 +4,9 @@
 # Compiles the project's part of the kernel and nothing else, for the suites
 # that look for warnings.
 
-# Debian's sparse predates this keyword, and kbuild then skips it with a warning.
-# shellcheck disable=SC2034 # for the suites
-sparse='sparse -D__typeof_unqual__=__typeof__'
+# kbuild cannot take a space in the checkout's path, so it gets a link.
+sparse=$cache/sparse
+mkdir -p "$cache" && ln -sf "$project/scripts/lib/sparse" "$sparse"
 
 # The project's own files in the kernel proper.
 own_files()

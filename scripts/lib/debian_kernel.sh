@@ -118,13 +118,15 @@ unpack_debian_kernel_here()
 	(open_apt "$host_arch" && private_apt -q download "$kbuild") &&
 		extract_kernel_packages && move_headers "$release" "$compiler" &&
 		depmod -b . "$release" 2>/dev/null && make_initramfs "$release" || return
-	ln -s "$(find boot usr/lib/modules -type f -name 'vmlinuz*' | head -n 1)" image
+	ln -s "$(find boot usr/lib/modules -type f -name 'vmlinu[xz]*' | head -n 1)" image
 }
 
 # debian_kernel NAME: prints a folder that has its image, initrd, headers and lib/modules.
 debian_kernel()
 (
-	set_debian_kernel "$1" && fetch_once "$cache/debian/$arch-$1" unpack_debian_kernel_here
+	set_debian_kernel "$1" || exit
+	[[ $arch$kernel_suite != riscv64bookworm ]] || die "Debian has no Linux $series for $arch"
+	fetch_once "$cache/debian/$arch-$1" unpack_debian_kernel_here
 )
 
 # module_make KERNEL OUTPUT [MAKE_ARG...]: make, for the module of one of $arch's kernels.
@@ -138,7 +140,7 @@ module_make()
 	fi
 	# The module has no use for debug information, which takes a third of the time.
 	env PATH="$programs$PATH" make -C "$project/module" -j"${EH_FRAME_JOBS:-$(nproc)}" \
-		KDIR="$headers" O="$2" ARCH="$arch" \
+		KDIR="$headers" O="$2" ARCH="$linux_arch" \
 		CROSS_COMPILE="$cross" CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}"
 )
 

@@ -163,7 +163,7 @@ need_pahole()
 # kbuild TREE OUTPUT MAKE_ARG...: make, for $arch.
 kbuild()
 {
-	make -C "$1" O="$2" ARCH="$arch" CROSS_COMPILE="$cross" -j"${EH_FRAME_JOBS:-$(nproc)}" \
+	make -C "$1" O="$2" ARCH="$linux_arch" CROSS_COMPILE="$cross" -j"${EH_FRAME_JOBS:-$(nproc)}" \
 		KBUILD_BUILD_USER=eh-frame KBUILD_BUILD_HOST=eh-frame "${@:3}"
 }
 

@@ -39,6 +39,7 @@ add_machine()
 			append+=" irqchip.gicv3_pseudo_nmi=1"
 		fi
 		console=ttyAMA0 ;;
+	riscv64) qemu+=(-machine virt); console=ttyS0 ;;
 	esac
 	# With a thread for each CPU, QEMU can miss the kernel's text patching.
 	((parallel)) && threads=multi

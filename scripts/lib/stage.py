@@ -22,6 +22,7 @@ KINDS = {
     (2, 62): ("x86_64", "x86_64-linux-gnu"),
     (1, 3): ("x86_64", "i686-linux-gnu"),
     (2, 183): ("arm64", "aarch64-linux-gnu"),
+    (2, 243): ("riscv64", "riscv64-linux-gnu"),
 }
 
 # glibc opens this one by itself, to cancel threads.
@@ -100,7 +101,7 @@ def main() -> None:
         raise Refusal(f"{name} is not an ELF program; for a script, name its interpreter")
     if kind not in KINDS:
         raise Refusal(f"{name} is for ELF machine {kind[1]}; the guests run "
-                      "x86_64, i386 and arm64")
+                      "x86_64, i386, arm64 and riscv64")
     guest, triple = KINDS[kind]
     if guest != arch:
         raise Refusal(f"{name} is not for {arch}; use --arch {guest}")

@@ -89,7 +89,7 @@ build_selftests()
 	(cd "$project" && rsync -aR --delete tools kernel include module/tests "$sources") || exit
 	step "building the $arch selftests" "$output.log" \
 		make -C "$sources/tools/testing/selftests/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
-		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$arch" CROSS_COMPILE="$cross" "$@"
+		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$linux_arch" CROSS_COMPILE="$cross" "$@"
 	echo "$output"
 )
 

@@ -195,7 +195,9 @@ static void put_random_register_rule(struct image *img)
 /* Any register that can point at the stack. */
 static u8 random_base(const struct eh_abi *abi)
 {
-	return random() % min(abi->ip, abi->nr_regs);
+	u8 reg = random() % abi->nr_regs;
+
+	return reg == abi->ip ? abi->sp : reg;
 }
 
 static void put_random_cfa_rule(struct image *img)

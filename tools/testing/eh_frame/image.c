@@ -18,7 +18,7 @@ static const u8 entry_offset_cfa[] = { DW_CFA_def_cfa, 15, 0xa0, 0x01 };
 /* These three are in the same order. */
 const struct eh_abi *const all_abis[7] = {
 	&eh_abi_x86_64, &eh_abi_i386, &eh_abi_arm64,
-	&abi_riscv64, &abi_mips64el, &abi_sp_in_0, &abi_offset_cfa,
+	&eh_abi_riscv64, &abi_mips64el, &abi_sp_in_0, &abi_offset_cfa,
 };
 
 static const char *const names[] = {

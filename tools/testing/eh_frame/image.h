@@ -11,7 +11,7 @@
 #define EM_SP_IN_0	0xfe00
 #define EM_OFFSET_CFA	0xfe01
 
-extern const struct eh_abi abi_riscv64, abi_mips64el, abi_sp_in_0, abi_offset_cfa;
+extern const struct eh_abi abi_mips64el, abi_sp_in_0, abi_offset_cfa;
 
 /* The kernel's three, and then those. */
 extern const struct eh_abi *const all_abis[7];

@@ -7,18 +7,6 @@
 
 #include "image.h"
 
-/* The frame pointer points just past its record. */
-const struct eh_abi abi_riscv64 = {
-	.word_mask	= U64_MAX,
-	.word_size	= 8,
-	.nr_regs	= 32,
-	.sp		= 2,
-	.fp		= 8,
-	.ip		= EH_REG_NONE,
-	.lr		= 1,
-	.elf_machine	= EM_RISCV,
-};
-
 /* This is n64, which has no frame records. */
 const struct eh_abi abi_mips64el = {
 	.word_mask	= U64_MAX,
@@ -31,7 +19,7 @@ const struct eh_abi abi_mips64el = {
 	.elf_machine	= EM_MIPS,
 };
 
-/* Register 0 is always zero in both of those. These two made-up ABIs give it a role. */
+/* Register 0 is always zero there. These two made-up ABIs give it a role. */
 const struct eh_abi abi_sp_in_0 = {
 	.word_mask	= U32_MAX,
 	.word_size	= 4,

@@ -16,6 +16,7 @@ CLONE_CALLS = {
     3: (b"\xb8\xb3\x01\0\0", b"\xb8\x78\0\0\0"),
     62: (b"\xb8\xb3\x01\0\0", b"\xb8\x38\0\0\0", b"\x31\xc0\xb0\x38\x49\x89\xfb"),
     183: (b"\x68\x36\x80\xd2", b"\x88\x1b\x80\xd2"),
+    243: (b"\x93\x08\x30\x1b", b"\x93\x08\xc0\x0d"),
 }
 
 # mov w0, w19; blr x21. So musl calls main() on arm64, where only jumps lead there

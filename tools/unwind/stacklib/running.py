@@ -9,7 +9,7 @@ from ctypes import c_long
 
 from . import load
 
-PERF_EVENT_OPEN = {"x86_64": 298, "i686": 336, "aarch64": 241}
+PERF_EVENT_OPEN = {"x86_64": 298, "i686": 336, "aarch64": 241, "riscv64": 241}
 PERF_TYPE_SOFTWARE = 1
 PERF_COUNT_SW_CPU_CLOCK = 0
 PERF_SAMPLE_CALLCHAIN = 1 << 5

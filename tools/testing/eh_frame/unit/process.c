@@ -17,7 +17,7 @@ void process_begin(const struct eh_abi *process_abi)
 	abi = process_abi;
 	word = abi->word_size;
 	ra = cie_default(abi).ra;
-	pushed = abi == &eh_abi_arm64 ? 0 : word;
+	pushed = eh_pushed_by_call(abi);
 	NEW_IMAGE();
 }
 
@@ -72,12 +72,21 @@ void poke_record(u64 addr, u64 fp, u64 return_address)
 	poke(addr + word, return_address);
 }
 
+/* jal ra */
+static u32 riscv_call(u32 distance)
+{
+	return 0xef | (distance & 0xff000) | (distance & 0x800) << 9 | (distance & 0x7fe) << 20 |
+	       (distance & 0x100000) << 11;
+}
+
 u64 poke_call_to(u64 addr, u64 target)
 {
 	u32 bits = target - addr;
 
 	if (abi == &eh_abi_arm64)
 		bits = 0x94000000 | ((bits + 4) / 4 & 0x03ffffff);
+	else if (abi == &eh_abi_riscv64)
+		bits = riscv_call(bits + 4);
 	else
 		poke_bytes(addr - 5, CODE(0xe8));
 	poke_bytes(addr - 4, (struct code){ (u8 *)&bits, sizeof(bits) });
@@ -87,7 +96,7 @@ u64 poke_call_to(u64 addr, u64 target)
 /* The decoders take a call with no distance to be one that can lead anywhere. */
 u64 poke_call(u64 addr)
 {
-	return poke_call_to(addr, abi == &eh_abi_arm64 ? addr - 4 : addr);
+	return poke_call_to(addr, pushed ? addr : addr - 4);
 }
 
 void reload(u64 ino)
