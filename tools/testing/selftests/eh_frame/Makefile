@@ -18,6 +18,9 @@ ARCH ?= $(shell uname -m)
 ifneq ($(filter arm64 aarch64,$(ARCH)),)
 ABI := arm64
 ABIS := arm64
+else ifneq ($(filter riscv riscv64,$(ARCH)),)
+ABI := riscv64
+ABIS := riscv64
 else ifneq ($(filter x86 x86_64,$(ARCH)),)
 ABI := x86_64
 ABIS := x86_64 i386
@@ -28,6 +31,7 @@ triple_i386 := i686-linux-gnu
 triple_x32 := x86_64-linux-gnux32
 triple_arm64 := aarch64-linux-gnu
 triple_arm := arm-linux-gnueabihf
+triple_riscv64 := riscv64-linux-gnu
 
 # $(call compiler,ABI,TOOL), where TOOL is gcc, g++, clang or clang++
 compiler = $(if $(filter clang%,$2),$2 --target=$(triple_$1),$(call gnu,$1,$2))

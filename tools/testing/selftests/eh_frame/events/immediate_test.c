@@ -350,4 +350,38 @@ IMMEDIATE_TEST(caller_of_a_leaf_is_left_to_a_tool_that_adds_it)
 }
 #endif
 
+#ifdef __riscv
+/* It keeps a frame record, and makes a call before its system call. */
+extern const char leaf_after_call[], leaf_after_call_return[], leaf_after_call_top[];
+asm(".pushsection .text\n"
+"leaf_after_call:\n"
+"	addi	sp, sp, -16\n"
+"	sd	ra, 8(sp)\n"
+"	sd	s0, 0(sp)\n"
+"	addi	s0, sp, 16\n"
+"	call	probed_callee\n"
+"leaf_after_call_return:\n"
+"	ld	a7, 0(a0)\n"
+"	ecall\n"
+"leaf_after_call_top:\n"
+"	ld	ra, 8(sp)\n"
+"	ld	s0, 0(sp)\n"
+"	addi	sp, sp, 16\n"
+"	ret\n"
+".popsection");
+
+IMMEDIATE_TEST(stale_ra_is_a_caller_only_to_the_stock_walk)
+{
+	route_end(&self->route, leaf_after_call, MARK, 0);
+	ASSERT_EQ(0, open_immediate_marks(&self->marks, 0));
+	ASSERT_TRUE(route_sample(&self->route, &self->marks, &self->sample));
+	EXPECT_TRUE(route_is(&self->route, leaf_after_call_top, &self->sample.chain));
+
+	eh_frame_enable(false);
+	ASSERT_TRUE(route_sample(&self->route, &self->marks, &self->sample));
+	ASSERT_LE(2, self->sample.chain.nr);
+	EXPECT_EQ((uintptr_t)leaf_after_call_return, self->sample.chain.ip[1]);
+}
+#endif
+
 TEST_HARNESS_MAIN

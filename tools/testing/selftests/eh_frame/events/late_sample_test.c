@@ -102,7 +102,7 @@ LATE_TEST(sample_with_the_link_register_gets_a_record)
 		EXPECT_TRUE(route_is(&self->route, leaf_syscall_top, &self->sample.chain));
 	}
 }
-#else
+#elif !defined(__riscv)
 /* This fires after the last task work, if another task has used the FPU meanwhile. */
 #define LAST_EVENT "x86_fpu/x86_fpu_regs_activated"
 

@@ -15,6 +15,9 @@
 
 #if defined(__aarch64__)
 #define IP pc
+#elif defined(__riscv)
+#include <asm/ptrace.h>
+#define IP pc
 #elif defined(__x86_64__)
 #define IP rip
 #else
@@ -118,7 +121,7 @@ REGISTERS_TEST(restarted_system_call_keeps_its_address)
 
 	pause_route(&self->route);
 	ASSERT_EQ(0, child_start(&self->child, run_route, &self->route));
-#ifdef __aarch64__
+#if defined(__aarch64__) || defined(__riscv)
 	ASSERT_EQ(0, events_open_syscall(&self->events, self->child.pid, SYS_rt_sigsuspend));
 #else
 	ASSERT_EQ(0, open_tracepoint(self, "signal/signal_deliver", self->child.pid));

@@ -3,8 +3,11 @@
 TEST_GEN_PROGS += step_test
 
 step_sources := $(addprefix exact/step/,main.c frames.c cases.h) judge/marker.h
+step_assembly_x86_64 := x86.S
+step_assembly_arm64 := arm64.S mte.c vectors.c
+step_assembly_riscv64 := riscv64.S
 step_more := $(addprefix exact/step/,signals.c libraries.c assembly.c asm.inc) \
-	     $(addprefix exact/step/,$(if $(filter arm64,$(ABI)),arm64.S mte.c vectors.c,x86.S))
+	     $(addprefix exact/step/,$(step_assembly_$(ABI)))
 step_now := -Wl,-z,now
 
 step_harden_x86_64 := -fcf-protection

@@ -45,6 +45,15 @@
 #define CLANG_ERRORS ""
 #endif
 
+/* How far the long form goes into a program, and into the loader. RISC-V steps in software. */
+#ifdef __riscv
+#define PROGRAM_STEPS	3000
+#define LOADER_STEPS	8000
+#else
+#define PROGRAM_STEPS	30000
+#define LOADER_STEPS	1000000
+#endif
+
 struct test {
 	const char *build, *name;
 	/* For step_judge. There may be no miss without an excuse. */
@@ -79,18 +88,18 @@ static const struct test tests[] = {
 	{ "gcc", "signal_stack_above", KNOWN_ERRORS },
 	{ "gcc", "libc_calls", KNOWN_ERRORS },
 	{ "gcc", "first_call" },
-	{ "lazy", "first_call", "", "x86_64 i386" },
+	{ "lazy", "first_call", "", "x86_64 i386 riscv64" },
 	{ "lazy", "first_call", KNOWN_ERRORS, "arm64" },
 	{ "gcc", "vdso", "--steps 1000" },
 	{ "gcc", "vfork_child" },
-	{ "gcc", "fork_child", "", "x86_64 i386" },
+	{ "gcc", "fork_child", "", "x86_64 i386 riscv64" },
 	{ "gcc", "fork_child", KNOWN_ERRORS, "arm64" },
 	{ "gcc", "long_jump", "", "x86_64 i386" },
-	{ "gcc", "long_jump", KNOWN_ERRORS, "arm64" },
+	{ "gcc", "long_jump", KNOWN_ERRORS, "arm64 riscv64" },
 	/* It has known errors too, but is too long to compare each time. */
 	{ "throw", "exception" },
-	{ "gcc", "openssl_hashes", "", "x86_64" },
-	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64" },
+	{ "gcc", "openssl_hashes", "", "x86_64 riscv64" },
+	{ "gcc", "openssl_rsa", "--steps 8000", "x86_64 riscv64" },
 	/* Its arm64 assembly has no tables. */
 	{ "gcc", "openssl_hashes", "--compare --missing-tables", "arm64" },
 	{ "gcc", "openssl_rsa", "--compare --missing-tables --steps 8000", "arm64" },
@@ -190,7 +199,7 @@ static void run_loader(const char *abi)
 		char options[128];
 
 		snprintf(options, sizeof(options), "--start exec " WHOLE_PROGRAM " --steps %d",
-			 is_long() ? 1000000 : 5000);
+			 is_long() ? LOADER_STEPS : 5000);
 		ksft_test_result(judge(options, command), "%s\n", title);
 	} else {
 		ksft_test_result_code(KSFT_SKIP, title, "no toolchain");
@@ -202,7 +211,7 @@ static void run_program(const char *const command[])
 {
 	char title[64], path[64], options[128];
 	const char *const words[5] = { path, command[1], command[2], command[3] };
-	int steps = is_long() ? 30000 : 2000;
+	int steps = is_long() ? PROGRAM_STEPS : 2000;
 
 	snprintf(options, sizeof(options), WHOLE_PROGRAM " --steps %d --min-steps %d",
 		 steps, steps);

@@ -57,10 +57,10 @@ static bool resume(struct calls *calls, const struct state *to)
 	return false;
 }
 
-/* On x86 a function's sp is below its return point's. On arm64 it can be equal. */
+/* On x86 a function's sp is below its return point's. With a link register it can be equal. */
 static bool is_inside(const struct frame *frame, const struct state *state)
 {
-#ifdef __aarch64__
+#if defined(__aarch64__) || defined(__riscv)
 	return state->sp <= frame->to.sp;
 #else
 	return state->sp < frame->to.sp;

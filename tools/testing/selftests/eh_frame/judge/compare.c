@@ -10,12 +10,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "compare.h"
 #include "lib/controls.h"
+#include "machine.h"
 
 #define MAX_TRIES 100
 
@@ -55,8 +55,7 @@ static int stop_again_with_unwinder_off(pid_t tid)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
 	set_unwinder(false);
-	syscall(SYS_tkill, tid, COMPARE_SIGNAL);
-	ptrace(PTRACE_SINGLESTEP, tid, NULL, 0);
+	machine_stop_again(tid, COMPARE_SIGNAL);
 	waitpid(tid, &status, __WALL);
 	set_unwinder(true);
 	sigprocmask(SIG_SETMASK, &old, NULL);

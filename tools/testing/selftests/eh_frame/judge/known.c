@@ -72,6 +72,8 @@ static const struct known errors[] = {
 	LIBGCC("arm64", "_Unwind_RaiseException", 0x178, 0x19c),
 	LIBGCC("arm64", "_Unwind_RaiseException", 0xd0, 0x110),
 	LIBGCC("arm64", "_Unwind_Resume", 0x98, 0xf8),
+	LIBGCC("riscv64", "_Unwind_RaiseException", 0x2b2, 0x354),
+	LIBGCC("riscv64", "_Unwind_Resume", 0xd4, 0x176),
 
 	/* A case in odd/ whose FDE has no rows, before its frame record is complete. */
 	{
@@ -166,6 +168,8 @@ static const struct known errors[] = {
 		"_dl_runtime_resolve", "arm64", "ld-linux-aarch64.so.1", ANY_CHAIN,
 		.code = "5f2403d5 e827b3a9",
 	},
+	/* ld ra,0(a0); ld s0,8(a0). The FDE has no rows, so ra is the target's before sp is. */
+	{ "__longjmp", "riscv64", "libc.so.6", MISS_INVENTED, .code = "83300500 0065", 4, 48 },
 #if CLANG_MAJOR >= 15
 	/* The prologue's rows are ahead of the two instructions that are scheduled before it. */
 	{ "clang 19", "arm64", "step-clang", ANY_CHAIN, .symbol = "realigned_main", .last = 8 },

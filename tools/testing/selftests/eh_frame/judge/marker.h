@@ -18,6 +18,11 @@ static inline ATTRIBUTE(__always_inline__) long step_syscall(long nr, long a, lo
 
 	asm volatile("svc #0" : "+r" (x0) : "r" (x8), "r" (x1) : "memory");
 	return x0;
+#elif defined(__riscv)
+	register long a7 asm("a7") = nr, a0 asm("a0") = a, a1 asm("a1") = b;
+
+	asm volatile("ecall" : "+r" (a0) : "r" (a7), "r" (a1) : "memory");
+	return a0;
 #elif defined(__x86_64__)
 	asm volatile("syscall" : "+a" (nr) : "D" (a), "S" (b) : "rcx", "r11", "memory");
 	return nr;

@@ -3,7 +3,7 @@
 TEST_GEN_PROGS_EXTENDED += step_judge
 
 $(OUTPUT)/step_judge: $(addprefix judge/,calls.c compare.c known.c site.c tracee.c verdict.c \
-			$(ABI).c) $(wildcard judge/*.h)
+			$(ABI).c) $(wildcard judge/$(ABI)_step.c judge/*.h)
 
 # Which of clang's errors judge/known.c allows depends on its version.
 $(OUTPUT)/step_judge: private CFLAGS += \

@@ -84,7 +84,10 @@ static void tracee_remove(struct tracee *tracee)
 static void resume(struct tracee *tracee, int signal)
 {
 	tracee->signal = signal;
-	ptrace(tracee->stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, tracee->tid, NULL, signal);
+	if (tracee->stepping)
+		machine_step(tracee->tid, signal);
+	else
+		ptrace(PTRACE_CONT, tracee->tid, NULL, signal);
 }
 
 static void start_stepping(struct tracee *tracee)
@@ -358,7 +361,7 @@ bool trace_command(char **argv, const struct trace_options *how)
 	options = how;
 	pid = launch(argv);
 	while ((!options->steps || verdict_steps() < options->steps) &&
-	       (tid = waitpid(-1, &status, __WALL)) > 0) {
+	       (tid = machine_wait(&status)) > 0) {
 		struct tracee *tracee = tracee_find(tid);
 
 		if (tracee)

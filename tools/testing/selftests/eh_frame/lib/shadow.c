@@ -36,6 +36,9 @@ SHADOWED bool shadow_sample(struct events *events, struct chain *got, struct cha
 #if defined(__aarch64__)
 	asm volatile("mov x8, %1; svc #0; 1: adr %0, 1b"
 		     : "=r" (ip) : "i" (SHADOW_SYSCALL) : "x0", "x8", "memory");
+#elif defined(__riscv)
+	asm volatile("li a7, %1; ecall; auipc %0, 0"
+		     : "=r" (ip) : "i" (SHADOW_SYSCALL) : "a0", "a7", "memory");
 #elif defined(__x86_64__)
 	asm volatile("mov %1, %%eax; syscall; 1: lea 1b(%%rip), %0"
 		     : "=r" (ip) : "i" (SHADOW_SYSCALL) : "rax", "rcx", "r11", "memory");

@@ -7,6 +7,9 @@
 #if defined(__aarch64__)
 #define NATIVE_ABI "arm64"
 #define ALL_ABIS { "arm64" }
+#elif defined(__riscv)
+#define NATIVE_ABI "riscv64"
+#define ALL_ABIS { "riscv64" }
 #elif defined(__x86_64__)
 #define NATIVE_ABI "x86_64"
 #define ALL_ABIS { "x86_64", "i386" }

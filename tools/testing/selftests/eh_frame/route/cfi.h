@@ -11,6 +11,8 @@
 
 #if defined(__aarch64__)
 enum { COLUMN_SP = 31, COLUMN_FP = 29, COLUMN_RA = 30, COLUMNS = 32 };
+#elif defined(__riscv)
+enum { COLUMN_SP = 2, COLUMN_FP = 8, COLUMN_RA = 1, COLUMNS = 32 };
 #elif defined(__x86_64__)
 enum { COLUMN_SP = 7, COLUMN_FP = 6, COLUMN_RA = 16, COLUMNS = 17 };
 #else

@@ -38,6 +38,8 @@
 	.text
 #if defined(__aarch64__)
 #include "arm64.inc"
+#elif defined(__riscv)
+#include "riscv64.inc"
 #elif defined(__x86_64__)
 #include "x86_64.inc"
 #else

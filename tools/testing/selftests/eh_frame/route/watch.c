@@ -50,7 +50,7 @@ void attr_kprobe(struct perf_event_attr *attr, const char *function)
 {
 	event_attr_init(attr, read_number("/sys/bus/event_source/devices/kprobe/type"), 0);
 	attr->kprobe_func = (uintptr_t)function;
-#ifndef __aarch64__
+#if !defined(__aarch64__) && !defined(__riscv)
 	/*
 	 * The module's kernels have ftrace, which serves a probe on the first instruction with
 	 * no trap. Go past that instruction, which is 5 bytes long and may follow an endbr64.

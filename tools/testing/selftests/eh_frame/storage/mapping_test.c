@@ -138,7 +138,7 @@ TEST_F_TIMEOUT(execute_only, code_with_no_tables_goes_by_frame_pointers, PATIENC
 	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
 }
 
-#ifndef __aarch64__
+#if !defined(__aarch64__) && !defined(__riscv)
 
 /* A walk has the rights that the task has. A signal would end the test, and so fail it. */
 FIXTURE(key) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The cases that need chosen instructions: see x86.S and arm64.S. */
+/* The cases that need chosen instructions: see x86.S, arm64.S and riscv64.S. */
 #include <err.h>
 #include <link.h>
 #include <string.h>
