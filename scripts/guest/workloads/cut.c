@@ -22,6 +22,10 @@ asm(".text\n"
 	"stp x29, x19, [sp, -16]!; mov x29, 0; mvn x19, x30\n"
 	"blr x0\n"
 	"mvn x30, x19; ldp x29, x19, [sp], 16; ret\n"
+#elif defined(__riscv)
+	"addi sp, sp, -16; sd s0, 0(sp); sd s1, 8(sp); li s0, 0; not s1, ra\n"
+	"jalr a0\n"
+	"not ra, s1; ld s0, 0(sp); ld s1, 8(sp); addi sp, sp, 16; ret\n"
 #else
 	"pop %rax; push %rbp; push %rbx; xor %ebp, %ebp; mov %rax, %rbx; not %rbx\n"
 	"call *%rdi\n"

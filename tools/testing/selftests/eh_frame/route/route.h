@@ -17,6 +17,13 @@
 /* What the deferred core keeps of a stack. */
 #define FULL_CHAIN 510
 
+/* How far above the start of a frame record the frame pointer is. */
+#ifdef __riscv
+#define RECORD_TO_FP 16
+#else
+#define RECORD_TO_FP 0
+#endif
+
 #define HOP_FRAME 16
 #define HOP_SIZE (hop_a_end - hop_a)
 #define HOP_RETURN (hop_a_return - hop_a)

@@ -45,7 +45,8 @@ static void make_cycle(const char *hop, unsigned int length)
 	for (unsigned int i = 0; i < length; i++) {
 		unsigned long *record = stack + (i + 1) * FRAME_WORDS - 2;
 
-		record[0] = (uintptr_t)(stack + ((i + 1) % length + 1) * FRAME_WORDS - 2);
+		record[0] = (uintptr_t)(stack + ((i + 1) % length + 1) * FRAME_WORDS - 2) +
+			    RECORD_TO_FP;
 		record[1] = (uintptr_t)hop + HOP_RETURN;
 	}
 }
