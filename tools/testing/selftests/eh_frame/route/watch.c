@@ -50,7 +50,11 @@ void attr_kprobe(struct perf_event_attr *attr, const char *function)
 {
 	event_attr_init(attr, read_number("/sys/bus/event_source/devices/kprobe/type"), 0);
 	attr->kprobe_func = (uintptr_t)function;
-#if !defined(__aarch64__) && !defined(__riscv)
+#ifdef __riscv
+	/* Linux 6.12 refuses a probe on the two instructions that ftrace patches. */
+	if (unwinder_is_module())
+		attr->probe_offset = 8;
+#elif !defined(__aarch64__)
 	/*
 	 * The module's kernels have ftrace, which serves a probe on the first instruction with
 	 * no trap. Go past that instruction, which is 5 bytes long and may follow an endbr64.
