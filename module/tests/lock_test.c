@@ -45,6 +45,9 @@ TEST_F_TIMEOUT(lock, under_a_writer_frame_records_are_followed_and_that_is_count
 	long long busy, unchecked;
 	struct chain stock;
 
+#ifdef __riscv
+	SKIP(return, "the kernel's own walk, which is the reference, hangs here in Linux 6.12");
+#endif
 	attr_tracepoint(&attr, "mmap_lock/mmap_lock_acquire_returned");
 	attr.disabled = 1;
 	ASSERT_EQ(0, events_open(&self->events, &attr, 0, -1, 64));
