@@ -174,7 +174,7 @@
 #define EH_MAX_FS_FETCHES	32
 #define EH_MAX_WALK_FETCHES	3
 
-/* How often one fetch makes its row again, after it has made room for that. */
+/* How often one fetch makes its row or its checkpoints again, after it has made room for them. */
 #define EH_MAX_FETCH_TRIES	4
 
 /* How much of a file's tables a fetch reads ahead. */

@@ -366,7 +366,7 @@ enum eh_reason eh_cfi_run(struct eh_source *src, struct eh_fde *fde, u64 pc, str
 		eh_copy_rules(&m->initial, row);
 		last = &fde->insns;
 		if (IS_ENABLED(CONFIG_UNWIND_USER_CACHE) && src->reader->layout &&
-		    unlikely(last->end - last->addr > EH_CHECKPOINT_STRIDE))
+		    unlikely(eh_has_checkpoints(last)))
 			eh_run_with_checkpoints(src, m, last);
 		else
 			run(m, last);

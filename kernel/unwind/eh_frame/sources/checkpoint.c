@@ -84,6 +84,8 @@ void eh_run_with_checkpoints(struct eh_source *src, struct eh_cfi_machine *m, st
 		point = spare_row(m);
 		if (point)
 			keep(src, m, c, (c->addr - first) / EH_CHECKPOINT_STRIDE, point);
+		if (m->pc == EH_CHECKPOINTS_ONLY && c->reader->lacked & EH_LACKED_CACHE)
+			break;
 		next = point ? next_stride(first, c->addr) : c->addr + 1;
 	}
 }

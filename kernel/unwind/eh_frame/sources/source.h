@@ -190,6 +190,9 @@ void eh_source_row(struct eh_source *src, u64 ip, bool exact, unsigned int metho
  */
 enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
 
+/* Keep the checkpoints of the whole FDE that covers @pc, for as long as there is room. */
+void eh_checkpoints_build(struct eh_source *src, u64 pc);
+
 /* Fill in @guide for @src's object. Returns false if a read has failed. */
 bool eh_guide_build(struct eh_source *src, struct eh_guide *guide);
 

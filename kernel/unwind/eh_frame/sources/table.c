@@ -6,6 +6,7 @@
  */
 #include <linux/limits.h>
 
+#include "checkpoint.h"
 #include "fde.h"
 #include "index.h"
 
@@ -264,6 +265,15 @@ noinline_for_stack enum eh_reason eh_table_row(struct eh_source *src, u64 ip, bo
 	reason = reason ?: eh_cfi_run(src, &fde, pc, row);
 	row->is_last = !reason && row->end == fde.bases.func + fde.size;
 	return reason;
+}
+
+noinline_for_stack void eh_checkpoints_build(struct eh_source *src, u64 pc)
+{
+	struct eh_fde fde __uninitialized;
+	struct eh_row row __uninitialized;
+
+	if (!find_fde(src, pc, &fde) && eh_has_checkpoints(&fde.insns))
+		eh_cfi_run(src, &fde, EH_CHECKPOINTS_ONLY, &row);
 }
 
 /* Run the CIE of the FDE in the middle of the table, and none of that FDE's own instructions. */

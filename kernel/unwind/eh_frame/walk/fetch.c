@@ -106,6 +106,24 @@ static void settle(struct eh_reader *reader, u64 *cost)
 	reader->lacked = 0;
 }
 
+/* Samples that have reached one part of a long function will soon reach its other parts. */
+static void add_checkpoints(struct eh_lookup *lookup, struct eh_cached *cached, u64 pc, u64 *cost)
+{
+	struct eh_source *src = source_for(lookup, cached);
+
+	src->store = &eh_cache_store;
+	for (int tries = 0; tries < EH_MAX_FETCH_TRIES; tries++) {
+		bool lacked_room;
+
+		eh_checkpoints_build(src, pc);
+		lacked_room = src->reader->lacked & EH_LACKED_CACHE;
+		settle(src->reader, cost);
+		if (!lacked_room || !eh_cache_grow(cached, src->reader))
+			break;
+	}
+	src->store = NULL;
+}
+
 static bool add_row(struct eh_lookup *lookup, struct eh_cached *cached, u64 addr, bool exact,
 		    u64 *cost)
 {
@@ -113,7 +131,6 @@ static bool add_row(struct eh_lookup *lookup, struct eh_cached *cached, u64 addr
 	struct eh_row row __uninitialized;
 	bool cacheable = false;
 
-	/* Making the row also leaves checkpoints, so do that until there is room for all. */
 	for (int tries = 0; tries < EH_MAX_FETCH_TRIES; tries++) {
 		unsigned int lacked;
 
@@ -158,8 +175,10 @@ bool eh_fetch(struct eh_lookup *lookup, u64 pos, bool exact, u64 *cost)
 	addr = address_of(&cached->layout, pos);
 	if (addr != U64_MAX && !cached->object.table.failed && !cached->object.table.first)
 		helped = add_index(lookup, cached, cost);
-	if (addr != U64_MAX && helped)
+	if (addr != U64_MAX && helped) {
+		add_checkpoints(lookup, cached, addr - !exact, cost);
 		helped = add_row(lookup, cached, addr, exact, cost);
+	}
 	settle(src->reader, cost);
 	eh_watch_put(cached);
 	return helped;

@@ -59,6 +59,14 @@ TEST_F(each, after_one_fetch_every_row_can_be_made_at_the_event)
 	}
 }
 
+TEST_F(each, a_fetch_leaves_them_beyond_its_own_address)
+{
+	load_long(NO_CODE, NO_CODE);
+	ASSERT_FALSE(is_whole(walk_at_event, ROWS / 4, 0));
+	for (unsigned int row = ROWS; row--;)
+		EXPECT_TRUE(is_whole(walk_at_event, row, 0));
+}
+
 TEST_F(each, they_serve_another_process)
 {
 	load_long(NO_CODE, NO_CODE);
