@@ -63,6 +63,7 @@ struct eh_regs {
  * @record_floats: a record can be anywhere in its frame, not only at the top
  * @record_slack: a record that ends less than this far under the stack pointer
  *                still belongs to the frame
+ * @reports_lr: the kernel's own walk gives the link register as the first caller
  * @extra: the DWARF number of EH_REG_EXTRA, if that is not below @nr_regs
  * @signs_ra: DW_CFA_AARCH64_negate_ra_state and its kin are valid
  * @plt_push: what the PLT's header pushes and the loader's tables leave out
@@ -87,6 +88,7 @@ struct eh_abi {
 	u8 record_end;
 	bool record_floats;
 	u8 record_slack;
+	bool reports_lr;
 	u8 extra;
 	bool signs_ra;
 	u8 plt_push;

@@ -44,6 +44,7 @@ const struct eh_abi eh_abi_riscv64 = {
 	.lr		= 1,
 	.elf_machine	= EM_RISCV,
 	.record_end	= 0,
+	.reports_lr	= true,
 	.is_new_thread	= is_new_thread,
 	.stubs		= &eh_stubs_riscv64,
 	.decoder	= EH_DECODER(eh_decoder_riscv64),

@@ -3,6 +3,7 @@
  * Following a direct call into its target, for two questions. If the target never
  * returns, the code after the call can belong to any function. And if it cannot
  * get to a frame, then the address after the call is only an old return address.
+ * So is one in the link register, if the code after the call can get there.
  */
 #include "callee.h"
 
@@ -104,4 +105,28 @@ enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, en
 	if (s->insn.distance)
 		*lead = eh_callee_leads(s, call + s->insn.distance, size);
 	return eh_is_transient(s->cursor.failed) ? s->cursor.failed : EH_OK;
+}
+
+bool eh_link_is_live(struct eh_source *src, u64 ra, u64 ip)
+{
+	const struct eh_mapping *text = &src->object->image.text;
+	struct eh_search *s = src->search;
+
+	if (!(text->flags & EH_MAP_READ))
+		return false;
+
+	eh_search_open(s, src, ip, EH_MAX_CALLER_SEARCH);
+	eh_search_start(s, ra);
+	for (;;) {
+		if (!(s->effects.changed & BIT(src->abi->lr))) {
+			if (s->path.addr == ip || !eh_mapping_holds(text, s->path.addr))
+				return false;
+			if (!advance(s, ip))
+				continue;
+			if (s->insn.flow == EH_FLOW_UNKNOWN || s->insn.flow >= EH_FLOW_TAIL_CALL)
+				return false;
+		}
+		if (!eh_search_back(s))
+			return !eh_search_is_over(s) && !s->first_fork;
+	}
 }

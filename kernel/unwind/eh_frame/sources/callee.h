@@ -34,4 +34,17 @@ enum eh_lead eh_callee_leads(struct eh_search *s, u64 start, s64 size);
  */
 enum eh_reason eh_call_leads(struct eh_source *src, u64 ra, u64 ip, s64 size, enum eh_lead *lead);
 
+/**
+ * eh_link_is_live() - tell whether a link register still holds its frame's return address
+ * @src: the object that holds @ra
+ * @ra: the register's value
+ * @ip: the interrupted address
+ *
+ * Otherwise it is left over from a call that has returned to @ra, and the code has run
+ * from there to @ip without writing the register.
+ *
+ * Return: true only if no path can have done that.
+ */
+bool eh_link_is_live(struct eh_source *src, u64 ra, u64 ip);
+
 #endif /* _EH_FRAME_CALLEE_H */

@@ -7,6 +7,7 @@
  * object or region also has a score. Where records have kept proving right, callers' code is
  * left unread, and where reading has kept failing it is seldom tried.
  */
+#include "../sources/callee.h"
 #include "../sources/stub.h"
 #include "walk.h"
 
@@ -224,4 +225,28 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 	if (!frame->exact && walk->row.head.kind < EH_ROW_DOUBTFUL &&
 	    frame->regs.known & BIT_ULL(walk->abi->sp))
 		score_record(walk, score, agrees_with_record(walk));
+}
+
+/* A record would skip that caller, which the kernel's own walk gives on some ABIs. */
+bool eh_walk_find_link(struct eh_walk *walk)
+{
+	const struct eh_abi *abi = walk->abi;
+	u64 slot, saved, ra;
+
+	if (!abi->reports_lr || !abi->decoder || !walk->frame.exact ||
+	    eh_reg_get(abi, &walk->reader, &walk->frame.regs, abi->lr, &ra))
+		return false;
+	slot = eh_record_start(abi, eh_walk_fp(walk)) + abi->word_size;
+	if (eh_region_holds(&walk->reader.stack, slot) &&
+	    !eh_read_word(abi, &walk->reader, slot, &saved) && saved == ra)
+		return false;
+	if (eh_lookup_mapping(&walk->lookup, ra) ||
+	    !eh_link_is_live(&walk->lookup.source, ra, walk->frame.ip))
+		return false;
+
+	/* The function has made no call, but it may have a frame. */
+	eh_entry_row(abi, 0, &walk->row);
+	walk->row.head.kind = EH_ROW_LIKELY;
+	walk->row.lost = ~(BIT_ULL(abi->lr) | BIT_ULL(abi->fp));
+	return true;
 }

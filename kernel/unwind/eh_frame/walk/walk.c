@@ -187,6 +187,9 @@ static enum eh_reason try_frame_pointer(struct eh_walk *walk, bool is_first)
 
 	if (!by_record)
 		eh_entry_row(walk->abi, 0, &walk->row);
+	else if (eh_may_analyse(&walk->lookup.source) && eh_walk_find_link(walk) &&
+		 !move(walk, EH_BY_ANALYSIS, false))
+		return EH_OK;
 	reason = move(walk, EH_BY_FRAME_POINTER, by_record);
 	if (!reason || !by_record)
 		return reason;

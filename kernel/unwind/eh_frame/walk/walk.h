@@ -131,6 +131,9 @@ enum eh_reason eh_scan_word(struct eh_walk *walk, struct eh_scan *scan, u64 addr
 /* Make @walk->row for generated code that runs in an interpreter's frame, or return false. */
 bool eh_walk_find_host(struct eh_walk *walk);
 
+/* Make @walk->row for a frame whose caller is only in the link register, or return false. */
+bool eh_walk_find_link(struct eh_walk *walk);
+
 /* True unless the code before @ip shows that it is no return address. This needs no mapping. */
 bool eh_walk_may_follow_call(struct eh_walk *walk, u64 ip);
 

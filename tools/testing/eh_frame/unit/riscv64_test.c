@@ -11,6 +11,11 @@
 
 #define RET		HALF(0x8082)
 #define ECALL		WORD(0x00000073)
+#define NOP		HALF(0x0001)
+#define LOOP		HALF(0xa001)		/* j . */
+#define JR_A5		HALF(0x8782)
+#define JALR_A5		HALF(0x9782)
+#define CUSTOM		WORD(0x0000000b)	/* in the space for vendors' extensions */
 
 /* Begin with @code at BARE, in a frame of @size bytes. */
 static void begin(unsigned int size, struct code code)
@@ -125,6 +130,57 @@ TEST(far_call_shows_where_it_leads)
 		poke_bytes(ROOT_RA - 8, CODE(WORD(0x00000097), WORD(0x000080e7 | distance << 20)));
 		EXPECT_EQ(!target, reaches_root(BARE));
 	}
+}
+
+/* The kernel's own walk gives this caller. No code shows a frame, so sp is not to be trusted. */
+TEST(live_link_register_is_the_caller_of_code_with_no_row)
+{
+	const struct code callees[] = { CODE(LOOP), CODE(JR_A5), CODE(CUSTOM, RET) };
+	const u64 caller = BARE + 64;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(callees); i++) {
+		begin(64, callees[i]);
+		/* jalr a5; beqz a0, .+4; jalr a5; ld ra, 8(sp); jr a5 */
+		poke_bytes(img.text + caller - 4, CODE(NOP, JALR_A5, HALF(0xc111), JALR_A5,
+						       HALF(0x60a2), JR_A5));
+		regs.val[abi->lr] = img.text + caller;
+		regs.val[abi->fp] = SP;
+		poke_record(SP - 16, 0, ROOT_RA);
+		poke(SP - 56, poke_call(img.text + BARE + 128));
+		EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+		ASSERT_EQ(3, chain.count);
+		EXPECT_EQ(img.text + caller, chain.ips[1]);
+	}
+}
+
+TEST(link_register_that_a_call_may_have_left_is_no_caller)
+{
+	/* After the call the code runs on, branches, or may get to the loop in some other way. */
+	const struct code ways[] = {
+		CODE(NOP, NOP), CODE(HALF(0xc111), JALR_A5), CODE(JR_A5, NOP), CODE(CUSTOM),
+	};
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(ways); i++) {
+		begin(64, CODE(NOP, JALR_A5, NOP, NOP, LOOP));
+		poke_bytes(img.text + BARE + 4, ways[i]);
+		regs.val[abi->lr] = img.text + BARE + 4;
+		regs.val[abi->fp] = SP;
+		poke_record(SP - 16, 0, ROOT_RA);
+		EXPECT_EQ(EH_OUTERMOST, walk(BARE + 8));
+		EXPECT_EQ(2, chain.count);
+	}
+}
+
+TEST(caller_in_both_link_register_and_record_is_given_once)
+{
+	begin(64, CODE(CUSTOM, RET));
+	regs.val[abi->lr] = img.text + BARE + 64;
+	poke_bytes(regs.val[abi->lr] - 4, CODE(NOP, JALR_A5, JALR_A5));
+	regs.val[abi->fp] = SP - 32;
+	poke_record(SP - 48, SP, regs.val[abi->lr]);
+	poke_record(SP - 16, 0, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
+	EXPECT_EQ(3, chain.count);
 }
 
 TEST(upper_half_of_zero_ends_no_function)
