@@ -150,9 +150,9 @@ build_module()
 	local built=$cache/build/$arch-$1-module stamp
 
 	lock "${built##*/}"
-	# Even a make with nothing to do takes seconds.
+	# Even a make with nothing to do takes seconds, and a fresh clone would build all again.
 	stamp=$(cd "$project" && find module kernel arch include mm -path module/build -prune -o \
-		-type f ! -name '*.ko' -printf "$project/%p %T@\n" | sort |
+		-type f ! -name '*.ko' -exec sha256sum {} + | sort |
 		cat - "$cache/build/$arch-$1/stamp" 2>/dev/null | sha256sum)
 	if [[ $stamp != "$(cat "$built/stamp" 2>/dev/null)" && (! ${EH_FRAME_NO_BUILD-} || ! -f $built.ko) ]]; then
 		step "building the module for $arch $1" "$built/log" module_make "$1" "$built"

@@ -83,10 +83,12 @@ build_selftests()
 	shift
 	tree=$(stock_tree) || exit
 	lock "selftests-$arch"
-	# make cannot take a space in the checkout's path, so it builds a copy.
+	# make cannot take a space in the checkout's path, so it builds a copy. That keeps the
+	# times of the files that are the same, so a fresh clone does not build everything again.
 	sources+=-$arch
 	mkdir -p "$sources" "$output"
-	(cd "$project" && rsync -aR --delete tools kernel include module/tests "$sources") || exit
+	(cd "$project" && rsync -rlpR --checksum --delete tools kernel include module/tests "$sources") ||
+		exit
 	step "building the $arch selftests" "$output.log" \
 		make -C "$sources/tools/testing/selftests/eh_frame" -j"${EH_FRAME_JOBS:-$(nproc)}" \
 		KERNEL_TREE="$tree" OUTPUT="$output" ARCH="$linux_arch" CROSS_COMPILE="$cross" "$@"
