@@ -15,6 +15,7 @@
 #include <sys/auxv.h>
 
 #include "kselftest.h"
+#include "lib/controls.h"
 #include "lib/events.h"
 #include "lib/targets.h"
 
@@ -134,6 +135,12 @@ static bool is_long(void)
 	return !strcmp(getenv("EH_FRAME_LONG") ?: "", "1");
 }
 
+/* Debian's kernel for RISC-V faults in its own walk, which wakes a task that ptrace has stopped. */
+static bool can_compare(void)
+{
+	return strcmp(NATIVE_ABI, "riscv64") || !unwinder_is_module();
+}
+
 static bool has_cpu_for(const struct test *test)
 {
 	return (getauxval(AT_HWCAP) & test->hwcap) == test->hwcap &&
@@ -151,7 +158,8 @@ static bool judge(const char *options, const char *const command[])
 		 show ? "--show-excused" : "", is_long() ? "--compare" : "", options,
 		 events_are_immediate() ? AT_THE_EVENT : "");
 	for (char *word; (word = strtok_r(rest, " ", &rest));)
-		args[nr++] = word;
+		if (can_compare() || strcmp(word, "--compare"))
+			args[nr++] = word;
 	while (*command)
 		args[nr++] = *command++;
 	args[nr] = NULL;
@@ -249,6 +257,8 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		wanted = argv[2];
 	ksft_print_header();
+	if (!can_compare())
+		ksft_test_result_code(KSFT_SKIP, "against frame pointers", "the kernel's walk hangs");
 	for (unsigned int i = 0; i < ARRAY_SIZE(abis); i++)
 		if (argc < 2 || !strcmp(argv[1], "all") || !strcmp(argv[1], abis[i]))
 			run_abi(abis[i]);
