@@ -15,6 +15,7 @@
 
 #define MAX_PAGES	(2 * 256)
 #define MANY_BASE	0x100000
+#define NR_FILES	4	/* of which 0 is anonymous memory */
 
 static struct scene scene;
 static const struct eh_abi *abi;
@@ -35,7 +36,7 @@ static void map_area(const struct scene_area *from, u64 base)
 	struct area area = {
 		.map.start = base + from->page * PAGE_SIZE,
 		.map.end = base + (from->page + from->pages) * PAGE_SIZE,
-		.map.flags = from->flags & (from->ino % 4 ? U8_MAX : ~EH_MAP_WATCHABLE),
+		.map.flags = from->flags & (from->ino % NR_FILES ? U8_MAX : ~EH_MAP_WATCHABLE),
 		.bytes = bytes + from->offset * PAGE_SIZE,
 	};
 
@@ -49,8 +50,8 @@ static void map_area(const struct scene_area *from, u64 base)
 	/* The kernel treats a file's code that has registered tables as generated code. */
 	if (scene.format)
 		area.map.flags |= EH_MAP_VOLATILE;
-	if (from->ino % 4) {
-		area.map.file = from->ino % 4;
+	if (from->ino % NR_FILES) {
+		area.map.file = from->ino % NR_FILES;
 		area.map.offset = from->offset * PAGE_SIZE;
 		area.map.ctime = from->ctime;
 		area.map.size = input_size;
@@ -249,6 +250,26 @@ static bool agree_up_to_disputed_record(const struct chain *a, const struct chai
 	return false;
 }
 
+/*
+ * An input can give two mappings of a file different ctimes, which the kernel cannot. Their
+ * entries then replace each other in the cache, so that no two walks read in the same way.
+ */
+static bool has_two_versions(const struct chain *chain)
+{
+	const struct area *first[NR_FILES] = {};
+
+	for (unsigned int i = 0; i < chain->count + chain->withheld; i++) {
+		const struct area *area = space_find(chain->ips[i]);
+
+		if (!area || !area->map.file)
+			continue;
+		first[area->map.file] = first[area->map.file] ?: area;
+		if (first[area->map.file]->map.ctime != area->map.ctime)
+			return true;
+	}
+	return false;
+}
+
 static void print_chain(const char *title, const struct chain *chain)
 {
 	unsigned int i;
@@ -288,7 +309,8 @@ static void compare(u64 ip, const struct chain *plain)
 		}
 		if (has_neighbours(&cached) || !steady || learns || ran_out(plain) ||
 		    ran_out(&cached) || chains_equal(plain, &cached) ||
-		    agree_up_to_disputed_record(plain, &cached))
+		    agree_up_to_disputed_record(plain, &cached) || has_two_versions(plain) ||
+		    has_two_versions(&cached))
 			continue;
 		print_chain("before", plain);
 		print_chain(titles[i], &cached);
