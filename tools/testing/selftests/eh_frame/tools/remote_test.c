@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
@@ -277,24 +278,32 @@ TARGET_TEST(with_many_threads_shows_each)
 	EXPECT_EQ(THREADS, seen);
 }
 
-static int spinner(void *route)
+static int spinner(void *spins)
 {
 	for (;;)
-		;
+		__atomic_store_n((int *)spins, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
 TARGET_TEST(running_is_an_error_until_it_is_stopped)
 {
+	int *spins = mmap(NULL, sizeof(*spins), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			  -1, 0);
+
 	EXPECT_EQ(EBUSY, stack_at(getpid(), "user_stack", &self->chain));
-	ASSERT_EQ(0, child_start(&self->child, spinner, NULL));
+	ASSERT_TRUE(spins != MAP_FAILED);
+	ASSERT_EQ(0, child_start(&self->child, spinner, spins));
 	child_release(&self->child);
+	/* Until then it may be in lazy binding, which on RISC-V needs the analysis of code. */
+	while (!__atomic_load_n(spins, __ATOMIC_RELAXED))
+		usleep(1000);
 	EXPECT_EQ(EBUSY, stack_at(self->child.pid, "user_stack", &self->chain));
 
 	kill(self->child.pid, SIGSTOP);
 	waitpid(self->child.pid, NULL, WUNTRACED);
 	ASSERT_EQ(0, stack_of(self->child.pid, &self->chain));
-	EXPECT_TRUE(chain_is_whole(&self->chain, self->child.pid));
+	EXPECT_TRUE(chain_is_whole(&self->chain, self->child.pid))
+		chain_print("stopped", &self->chain, self->child.pid);
 }
 
 TARGET_TEST(that_has_ended_is_an_error)
