@@ -144,9 +144,13 @@ class Reader:
                 frames.append(Frame(offset, symbol, mapped.get(path) or self.file(path)))
         if frames and (frames[0].file.path in mapped or frames[0].file.is_generated):
             self.in_exec.discard(pid)
-        is_in_exec = "load_elf_binary" in kernel or pid in self.in_exec and len(frames) == 1
-        return Sample(pid, tid, self.commands.get(tid, ""), head[4], period, frames, kernel,
-                      is_waiting, is_in_exec)
+        command = self.commands.get(tid, "")
+        # The old address space goes before the record of the exec is written. perf's own
+        # child has no mappings on record until then.
+        is_in_exec = "load_elf_binary" in kernel or len(frames) == 1 and (
+            pid in self.in_exec or command == "perf-exec"
+            or frames[0].symbol.lstrip("_") in ("execve", "execveat"))
+        return Sample(pid, tid, command, head[4], period, frames, kernel, is_waiting, is_in_exec)
 
     def __iter__(self) -> Iterator[Sample]:
         # A perf that is too old for this field prints offsets in place of addresses.
