@@ -31,8 +31,9 @@ FLAGS := -std=gnu11 -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -MD 
 EMPTY_HEADERS := -idirafter $(OUTPUT)/include
 X86_TOOLS := $(KERNEL_TREE)/tools/arch/x86
 KSELFTEST := -isystem $(KERNEL_TREE)/tools/testing/selftests
+# A user pointer can be null. The last option, which the kernel has too, lets one be indexed.
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
-	    -ftrivial-auto-var-init=pattern
+	    -ftrivial-auto-var-init=pattern -fno-delete-null-pointer-checks
 comma := ,
 LINK_FUZZER := -fsanitize=fuzzer $(patsubst %,-Wl$(comma)--wrap=eh_%,lookup_record_row \
 	       lookup_code_row lookup_confirm score_of analysis_row)

@@ -258,7 +258,7 @@ int main(int argc, char **argv)
 		wanted = argv[2];
 	ksft_print_header();
 	if (!can_compare())
-		ksft_test_result_code(KSFT_SKIP, "against frame pointers", "the kernel's walk hangs");
+		ksft_test_result_code(KSFT_SKIP, "against frame pointers", "that walk hangs");
 	for (unsigned int i = 0; i < ARRAY_SIZE(abis); i++)
 		if (argc < 2 || !strcmp(argv[1], "all") || !strcmp(argv[1], abis[i]))
 			run_abi(abis[i]);
