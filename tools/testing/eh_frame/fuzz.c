@@ -139,9 +139,9 @@ static void walk(enum caching caching, u64 ip, struct chain *chain)
 	task.killed = task.mode == EH_MAY_NOT_SLEEP;
 	space.raced = false;
 	task_walk(abi, caching, &regs, ip, chain);
+	task_check_work(chain);
 	task.mode = EH_MAY_FAULT;
 
-	task_check_work(chain);
 	assert(is_reason(chain->end) && chain->count);
 	assert(task.work.waits <= EH_MAX_WAITS);
 	if (!space.raced && !chain->unchecked)
