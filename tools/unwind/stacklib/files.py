@@ -58,9 +58,11 @@ class File:
         listed = self.recording.build_ids[self.path]
         for file in self.in_place():
             status = os.fstat(file.fd)
+            # perf links a file into its cache when the recording ends, which sets the ctime.
+            changed = status.st_mtime if status.st_nlink > 1 else status.st_ctime
             if status.st_ino == self.inode and (
                     any(is_same_id(file.build_id, each) for each in listed) if listed else
-                    status.st_ctime <= os.path.getmtime(self.recording.path)):
+                    changed <= os.path.getmtime(self.recording.path)):
                 return file, True
         here = elf.read(self.path)
         if len(listed) != 1:

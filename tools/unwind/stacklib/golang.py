@@ -14,7 +14,7 @@ from .elf import Elf
 
 # The root of a goroutine's stack, and those of the threads' own stacks.
 ROOTS = ("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall",
-         "runtime.morestack")
+         "runtime.morestack", "runtime.clone")
 
 # On arm64 the runtime also ends its chain of frame records where it turns to a thread's stack.
 ARM64_ROOTS = (*ROOTS, "runtime.systemstack", "runtime.asmcgocall")
