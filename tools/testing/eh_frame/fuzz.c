@@ -30,6 +30,15 @@ static const struct scene_round *this_round;
 /* Nothing that a walk reads has changed, or will. */
 static bool steady;
 
+/* A ctime is the inode's, so all mappings of a file show the latest. */
+static void set_ctime(const struct eh_mapping *map)
+{
+	for (unsigned int i = 0; i < space.count; i++) {
+		if (space.areas[i].map.file == map->file)
+			space.areas[i].map.ctime = map->ctime;
+	}
+}
+
 static void map_area(const struct scene_area *from, u64 base)
 {
 	size_t i, end = (from->offset + from->pages) * PAGE_SIZE;
@@ -56,6 +65,7 @@ static void map_area(const struct scene_area *from, u64 base)
 		area.map.ctime = from->ctime;
 		area.map.size = input_size;
 		area.file = bytes;
+		set_ctime(&area.map);
 	} else {
 		area.map.flags |= ANONYMOUS;
 	}
@@ -250,26 +260,6 @@ static bool agree_up_to_disputed_record(const struct chain *a, const struct chai
 	return false;
 }
 
-/*
- * An input can give two mappings of a file different ctimes, which the kernel cannot. Their
- * entries then replace each other in the cache, so that no two walks read in the same way.
- */
-static bool has_two_versions(const struct chain *chain)
-{
-	const struct area *first[NR_FILES] = {};
-
-	for (unsigned int i = 0; i < chain->count + chain->withheld; i++) {
-		const struct area *area = space_find(chain->ips[i]);
-
-		if (!area || !area->map.file)
-			continue;
-		first[area->map.file] = first[area->map.file] ?: area;
-		if (first[area->map.file]->map.ctime != area->map.ctime)
-			return true;
-	}
-	return false;
-}
-
 static void print_chain(const char *title, const struct chain *chain)
 {
 	unsigned int i;
@@ -309,8 +299,7 @@ static void compare(u64 ip, const struct chain *plain)
 		}
 		if (has_neighbours(&cached) || !steady || learns || ran_out(plain) ||
 		    ran_out(&cached) || chains_equal(plain, &cached) ||
-		    agree_up_to_disputed_record(plain, &cached) || has_two_versions(plain) ||
-		    has_two_versions(&cached))
+		    agree_up_to_disputed_record(plain, &cached))
 			continue;
 		print_chain("before", plain);
 		print_chain(titles[i], &cached);
