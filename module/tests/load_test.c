@@ -67,7 +67,8 @@ FIXTURE_TEARDOWN_PARENT(module)
 	EXPECT_EQ(self->tainted, read_number(TAINTED));
 }
 
-#define MODULE_TEST(name) TEST_F_TIMEOUT(module, name, 4 * PATIENCE)
+/* Under KASAN and emulation, 200 loads and unloads take three quarters of an hour. */
+#define MODULE_TEST(name) TEST_F_TIMEOUT(module, name, 8 * PATIENCE)
 
 static bool file_mentions(const char *path, const char *word)
 {
