@@ -219,7 +219,7 @@ static noinline enum eh_reason read_pages(struct eh_reader *r, struct eh_region 
 enum eh_reason eh_read_slow(struct eh_reader *r, struct eh_region *region, u64 addr, u64 *val,
 			    unsigned int size)
 {
-	const u8 *bytes = eh_held_bytes(&r->pages, region->start, addr, size);
+	const u8 *bytes = eh_try_held(r, region, addr, size);
 	enum eh_reason reason;
 
 	*val = 0;

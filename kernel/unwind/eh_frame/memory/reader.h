@@ -244,6 +244,17 @@ static __always_inline bool eh_try_read(const struct eh_region *region, u64 addr
 	       (size == 4 || !(size % 8)) && eh_load(addr, val, size);
 }
 
+/*
+ * eh_held_bytes(), after eh_try_read() has failed. The page may be held for another region of
+ * the mapping. One that still reads inline has just taken a fault, and has to go and pay for it.
+ */
+static __always_inline const u8 *eh_try_held(const struct eh_reader *r,
+					     const struct eh_region *region, u64 addr,
+					     unsigned int size)
+{
+	return region->span ? NULL : eh_held_bytes(&r->pages, region->start, addr, size);
+}
+
 /* Read the first four bytes of @map, which may be of any file, if their page is present. */
 bool eh_read_magic(struct eh_reader *r, const struct eh_mapping *map, u32 *magic);
 
@@ -279,7 +290,7 @@ static __always_inline enum eh_reason eh_read(struct eh_reader *r, struct eh_reg
 		return EH_OK;
 	/* A search of a table in the page cache comes this way at every turn. */
 	if (size == 4) {
-		const u8 *bytes = eh_held_bytes(&r->pages, region->start, addr, 4);
+		const u8 *bytes = eh_try_held(r, region, addr, 4);
 
 		if (bytes) {
 			*val = get_unaligned_le32(bytes);

@@ -46,6 +46,23 @@ TEST_F(each, the_first_walk_of_a_process_reads_the_page_cache)
 	EXPECT_LT(0, task.work.peeks);
 }
 
+/* Found by the fuzzer: each word of this stack took a fault, and then came free from that page. */
+TEST_F(each, a_page_that_is_held_for_code_does_not_stand_in_for_the_stack)
+{
+	u64 at;
+
+	load_records(0);
+	at = img.text + FUNC + 64;
+	regs.val[abi->sp] = at;
+	regs.val[abi->fp] = at;
+	for (int i = 0; i < 30; i++, at += 2 * word)
+		poke_record(at, at + 2 * word, poke_call(img.text + FUNC + 32));
+	unmap_file_pages();
+	walk_at_event(UNCACHED, FUNC + 8);
+	EXPECT_EQ(1, chain.count);
+	EXPECT_TRUE(chain.lacked & EH_LACKED_PAGE);
+}
+
 TEST_F(each, it_fills_the_table_that_the_worker_has_made)
 {
 	load_cycle(3, 0, 8);
