@@ -88,10 +88,10 @@ static void score_record(const struct eh_walk *walk, struct eh_score *score, boo
 
 /*
  * A function that is only too long for this walk may do for the worker, or a later walk, unless
- * the code here is known to do without returns. And one caller that fails at each walk, as a
- * program's entry can, says little about the rest.
+ * the code here is known to do without returns. One caller that fails at each walk says little
+ * about the rest, and a program's entry, which never returns, says nothing.
  */
-static void score_reading(const struct eh_walk *walk, struct eh_score *score, int cost)
+static void score_reading(struct eh_walk *walk, struct eh_score *score, int cost)
 {
 	const u64 caller = walk->frame.exact ? 0 : bit_of(walk->frame.ip);
 	const bool is_in_vain = walk->lookup.source.jumps_away || score->reading < 0;
@@ -100,7 +100,8 @@ static void score_reading(const struct eh_walk *walk, struct eh_score *score, in
 		score->reading = min(score->reading + 1, EH_READING_MOST);
 		score->failed = 0;
 	} else if (is_in_vain && !(score->failed & caller) &&
-		   (!score->reading || cost > EH_READING_COSTLY)) {
+		   (!score->reading || cost > EH_READING_COSTLY) &&
+		   !eh_walk_is_at_entry(walk, EH_MAX_ENTRY_CODE)) {
 		score->reading--;
 		score->failed |= caller;
 	}

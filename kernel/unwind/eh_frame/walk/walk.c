@@ -24,8 +24,7 @@ void eh_walk_find_interrupted_row(struct eh_walk *walk)
 		eh_entry_row(walk->abi, 0, &walk->row);
 }
 
-/* True if the frame is less than @reach past an ELF entry point, on a stack that is still new. */
-static bool is_at_entry_point(struct eh_walk *walk, unsigned int reach)
+bool eh_walk_is_at_entry(struct eh_walk *walk, unsigned int reach)
 {
 	struct eh_lookup *lookup = &walk->lookup;
 	const u64 sp = eh_frame_sp(walk->abi, &walk->frame);
@@ -67,7 +66,7 @@ static void start(struct eh_walk *walk, u64 ip)
 	if (abi->is_new_thread && abi->is_new_thread(walk, &frame->regs, frame->ip))
 		eh_row_init(&walk->row, EH_ROW_OUTERMOST, EH_REG_NONE, EH_REG_NONE, 0);
 	/* glibc's first row for arm64 takes what the loader left in x30 for a caller. */
-	if (walk->row.head.kind == EH_ROW_CALL && is_at_entry_point(walk, 1))
+	if (walk->row.head.kind == EH_ROW_CALL && eh_walk_is_at_entry(walk, 1))
 		walk->row.head.kind = EH_ROW_OUTERMOST;
 }
 
@@ -197,7 +196,7 @@ static enum eh_reason try_frame_pointer(struct eh_walk *walk, bool is_first)
 	walk->stopped = walk->reader.blind;
 	/* The x86 loaders have no table for the code at their entry point. */
 	if (walk->may_be_root || walk->returns_to_zero ||
-	    (walk->end == EH_NO_TABLE && is_at_entry_point(walk, EH_MAX_ENTRY_CODE))) {
+	    (walk->end == EH_NO_TABLE && eh_walk_is_at_entry(walk, EH_MAX_ENTRY_CODE))) {
 		walk->stopped = false;
 		return EH_OUTERMOST;
 	}

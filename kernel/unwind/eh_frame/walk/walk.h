@@ -102,6 +102,9 @@ void eh_walk_find_interrupted_row(struct eh_walk *walk);
 /* The frame pointer of @walk->frame, or 0 if that is not known. */
 u64 eh_walk_fp(struct eh_walk *walk);
 
+/* True if the frame is less than @reach past an ELF entry point, on a stack that is still new. */
+bool eh_walk_is_at_entry(struct eh_walk *walk, unsigned int reach);
+
 /* True if the frame pointer leads up the stack to a record, and that to another. */
 bool eh_walk_has_chain(struct eh_walk *walk);
 

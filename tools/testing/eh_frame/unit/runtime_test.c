@@ -2,6 +2,8 @@
 /*
  * What is learnt about code that has no tables, in the shapes that runtimes give it.
  */
+#include <linux/elf.h>
+
 #include "unit.h"
 
 #define JIT		0x50000000ULL
@@ -332,6 +334,26 @@ TEST(one_caller_that_keeps_failing_does_not_stop_the_reading)
 		sample(img.text + FUNC);
 	poke(SP, ROOT_RA);
 	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+}
+
+TEST(nor_does_an_entry_point_that_is_sampled_all_along)
+{
+	const u64 entry = BARE + 64;
+
+	process_begin(&eh_abi_x86_64);
+	load();
+	task.analyses = true;
+	space.initial_sp = SP;
+	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + entry);
+	poke_run(img.text + entry, 200, CODE(SUB_SP(8), JMP_RAX));
+	poke_run(img.text + BARE, 4, CODE(ADD_SP(8), RET));
+	poke(SP, 0);
+	for (int i = 0; i < 20; i++)
+		walk_with(CACHED, entry + i);
+	poke(SP + 8, poke_call(ROOT_RA));
+	space.initial_sp = 0;
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, BARE));
+	EXPECT_EQ(2, chain.count);
 }
 
 /*
