@@ -332,7 +332,9 @@ TEST(one_caller_that_keeps_failing_does_not_stop_the_reading)
 	/* This leaf has a table, so only its caller is read. */
 	for (int i = 0; i < 20; i++)
 		sample(img.text + FUNC);
-	poke(SP, ROOT_RA);
+	/* A bare return would be known as a stub, with no reading. */
+	poke_run(img.text + BARE, 4, CODE(ADD_SP(8), RET));
+	poke(SP + 8, ROOT_RA);
 	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
 }
 
