@@ -145,13 +145,15 @@ static const struct known errors[] = {
 	I386_STRING("8b4c2404 660f6e4c2408 8b54240c 85d2 745e", 0x70, 0x72),
 	I386_STRING("53 8b4c2410 8b44240c 8b542408 39d0 0f87", 0x103, 0x4a5),
 	I386_STRING("53 8b4c2410 8b44240c 8b542408 83f930 732e 38d0 721a", 0x1710, 0x1fe4),
-	I386_STRING("53 8b4c2410 8b44240c 8b542408 39c2 722d", 0x1830, 0x2244),
+	I386_STRING("53 8b4c2410 8b44240c 8b542408 39c2 722d", 0x370, 0x2244),
 	I386_STRING("53 8b4c2410 8b44240c 8b542408 39c2 721d", 0xfe0, 0x110c),
 	I386_STRING("0f85........ 53 e8........ 81c3........ 8b542408 8b44", 0x24b0, 0x24c1),
 	I386_STRING("0f85........ 53 e8........ 81c3........ 55 8b54240c", 0x2830, 0x283e),
 	I386_STRING("0f85........ 53 e8........ 81c3........ 57 8b54240c", 0x310, 0x4b1),
 	I386_STRING("8b542404 57 8b7c240c 83ef04", 0x2e9, 0x6ea),
 	I386_STRING("57 8b4c2408 660f6e4c240c 89cf 660f62c9", 0x200, 0x2b4),
+	/* push %esi; mov %edx,%esi; push %ebp; mov %ecx,%ebp. Each push's row follows the mov. */
+	{ "late push", "i386", "rg", ANY_CHAIN, .code = "57 56 89d6 55 89cd 50", 2, 5 },
 	/* mov $SYS_clone3,%eax; int $0x80. The FDE ends before the system call. */
 	{
 		"clone3", "i386", "libc.so.6", NOT_FALSE,

@@ -137,15 +137,21 @@ def callers_seen_later(depth, was_lost):
     """Runs on, and yields what gdb then takes for the callers of the stopped function.
 
     A return shows the real caller, but can be far off. So if gdb was lost at the stop,
-    it is also asked at each later instruction of the same call.
+    it is also asked at each later instruction of the same call. A wrong row can also lead
+    it to the entry point by luck, and then only what it says at most of them counts.
     """
+    answers = []
     for _ in range(STEPS_TO_RETURN):
         if depth < 0:
             yield gdb_chain()
             return
-        if was_lost and depth == 0:
-            yield gdb_chain()[1:]
+        if depth == 0:
+            answers.append(gdb_chain()[1:])
+            if was_lost:
+                yield answers[-1]
         depth += step()
+    if answers and 2 * answers.count(answers[-1]) > len(answers):
+        yield answers[-1]
 
 
 def known_error(abi, got, want):
