@@ -38,6 +38,24 @@ bool eh_walk_is_at_entry(struct eh_walk *walk, unsigned int reach)
 	       walk->frame.ip - lookup->slot->object.image.entry < reach;
 }
 
+/*
+ * Until a program clears it, the link register holds what the loader left there. glibc's first
+ * row for arm64 takes that for a caller, and so does a reading of the code that lacks its table.
+ */
+static bool is_new_program(struct eh_walk *walk)
+{
+	const struct eh_regs *regs = &walk->frame.regs;
+	const unsigned int lr = walk->abi->lr;
+	const struct eh_slot *slot;
+
+	if (lr == EH_REG_NONE || walk->row.head.kind == EH_ROW_CALL)
+		return eh_walk_is_at_entry(walk, 1);
+	if (!eh_walk_is_at_entry(walk, EH_MAX_ENTRY_CODE))
+		return false;
+	slot = walk->lookup.slot;
+	return (regs->val[lr] & regs->code_mask) - slot->start >= slot->size;
+}
+
 static void start(struct eh_walk *walk, u64 ip)
 {
 	const struct eh_abi *abi = walk->abi;
@@ -63,11 +81,9 @@ static void start(struct eh_walk *walk, u64 ip)
 				&lookup->slot->object.image.text);
 	eh_walk_find_interrupted_row(walk);
 	/* This depends on the registers, so it cannot be a part of a row. */
-	if (abi->is_new_thread && abi->is_new_thread(walk, &frame->regs, frame->ip))
+	if ((abi->is_new_thread && abi->is_new_thread(walk, &frame->regs, frame->ip)) ||
+	    is_new_program(walk))
 		eh_row_init(&walk->row, EH_ROW_OUTERMOST, EH_REG_NONE, EH_REG_NONE, 0);
-	/* glibc's first row for arm64 takes what the loader left in x30 for a caller. */
-	if (walk->row.head.kind == EH_ROW_CALL && eh_walk_is_at_entry(walk, 1))
-		walk->row.head.kind = EH_ROW_OUTERMOST;
 }
 
 /* The earlier methods have had no row, or have @failed. Ask @method, unless that was done. */

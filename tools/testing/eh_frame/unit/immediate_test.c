@@ -3,6 +3,8 @@
  * The walk at the event. task.c and space.c abort if it sleeps, faults a page
  * in, allocates, waits for a lock or keeps a folio.
  */
+#include <linux/elf.h>
+
 #include "unit.h"
 
 /* As in a new process: no page of the program is in the page tables. */
@@ -88,6 +90,53 @@ TEST_F(each, the_worker_reads_what_the_page_cache_lacks)
 		EXPECT_TRUE(chain.lacked & EH_LACKED_PAGE);
 		EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC));
 	}
+}
+
+/* glibc's _start, with a leaf after it. The loader has jumped there, after a call of its own. */
+static void load_start(bool has_fde)
+{
+	static const u32 code[] = {
+		0xd503245f, 0xd280001d, 0xd280001e,	/* bti c; mov x29, #0; mov x30, #0 */
+		0x94000002, 0xd4200000,			/* bl 1f; brk */
+		0xd503201f, 0xd65f03c0,			/* 1: nop; ret */
+	};
+	const u64 loader = 0x50000000;
+
+	NEW_IMAGE(.gap = 2 * PAGE_SIZE);
+	if (has_fde)
+		image_fde(&img, FUNC, 20, CODE(DW_CFA_advance_loc + 4, DW_CFA_undefined, 30));
+	load();
+	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + FUNC);
+	poke_bytes(img.text + FUNC, (struct code){ (const u8 *)code, sizeof(code) });
+	map_pages(loader, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
+	regs.val[30] = poke_call(loader + 64);
+	space.initial_sp = SP;
+	task.analyses = true;
+}
+
+TEST(what_the_loader_left_in_the_link_register_is_no_caller)
+{
+	enum { HAS_FDE, LACKS_PAGE, HAS_NO_FDE };
+
+	process_begin(&eh_abi_arm64);
+	for (int tables = HAS_FDE; tables <= HAS_NO_FDE; tables++) {
+		for (unsigned int offset = 0; offset <= 8; offset += 4) {
+			static u8 absent[] = { 1, 1, 1, 1 };
+
+			load_start(tables != HAS_NO_FDE);
+			if (tables == LACKS_PAGE) {
+				space_find(img.hdr)->faults_needed = absent;
+				space.pages_absent = true;
+			}
+			EXPECT_EQ(EH_OUTERMOST, walk_at_event(CACHED, FUNC + offset));
+			EXPECT_EQ(1, chain.count);
+		}
+	}
+
+	regs.val[30] = img.text + FUNC + 16;
+	walk_at_event(CACHED, FUNC + 20);
+	ASSERT_EQ(2, chain.count);
+	EXPECT_EQ(regs.val[30], chain.ips[1]);
 }
 
 TEST_F(each, a_missing_page_goes_to_the_frame_pointer_and_is_not_cached)
