@@ -95,7 +95,7 @@ build_selftests()
 	echo "$output"
 )
 
-# tests_in ARCH FOLDER...: the selftests whose sources are in these, for each of ARCH's ABIs.
+# tests_in ARCH FOLDER...: the selftests whose sources are in these; in the long form, for each ABI.
 tests_in()
 {
 	local folder source
@@ -103,7 +103,8 @@ tests_in()
 	for folder in "${@:2}"; do
 		for source in "$project/tools/testing/selftests/eh_frame/$folder"/*_test.c; do
 			basename "$source" .c
-			[[ $1 != x86_64 ]] || echo "$(basename "$source" _test.c)_i386_test"
+			[[ $1 != x86_64 || ! ${EH_FRAME_LONG-} ]] ||
+				echo "$(basename "$source" _test.c)_i386_test"
 		done
 	done
 }
@@ -155,6 +156,13 @@ short_form_has_one_arch()
 		skip "$other" "needs --long"
 	done
 	arches=("${arches[0]}")
+}
+
+# short_form_has_one_abi: the same for a suite that uses tests_in, which leaves out i386 too.
+short_form_has_one_abi()
+{
+	short_form_has_one_arch
+	[[ ${EH_FRAME_LONG-} ]] || skip "the selftests for i386" "needs --long"
 }
 
 # for_each_debian_kernel COMMAND...: with $arch and $kernel set. The short form has only one.
