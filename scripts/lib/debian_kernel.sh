@@ -44,10 +44,10 @@ debian_compiler()
 	fetch_once "$cache/debian/$arch-$gcc" unpack_compiler_here
 }
 
-# packages_named PATTERN: prints them, with the highest version last.
+# packages_named PATTERN: prints each of them once.
 packages_named()
 {
-	apt=apt-cache private_apt pkgnames linux- | grep -Ex "$1" | sort -V
+	apt=apt-cache private_apt pkgnames linux- | grep -Ex "$1" | sort -u
 }
 
 # download_kernel: puts its packages in the current folder, and prints its release.
@@ -56,9 +56,11 @@ download_kernel()
 	local own=$flavour-$debian_arch number packages
 
 	open_apt "$arch"
-	number=$(packages_named "linux-headers-$series\.[0-9]+(-[0-9]+|\+deb[0-9]+)$own" | tail -n 1)
+	# A signed image comes days after its headers, and stays after they have gone.
+	number=$(packages_named "linux-(headers|image)-$series\.[0-9]+(-[0-9]+|\+deb[0-9]+)$own" |
+		 cut -d - -f 3- | sort -V | uniq -d | tail -n 1)
 	[[ $number ]] || die "Debian's mirror has no Linux $series$flavour for $arch"
-	number=${number#linux-headers-} number=${number%"$own"}
+	number=${number%"$own"}
 	# Debian has split its packages in several ways.
 	mapfile -t packages < <(packages_named \
 		"linux-(image|binary|base|modules|headers)-${number/+/.}($own|-common($flavour)?)")
