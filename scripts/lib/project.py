@@ -84,8 +84,9 @@ def history(originals: Files) -> list[Files]:
         for name, file in originals.items():
             write(top / name, file)
         for patch in patches():
+            # Stable releases edit lines near ours. Two lines of context still place a hunk.
             result = subprocess.run(
-                ["patch", "-p1", "--force", "--fuzz=0", "--reject-file=-",
+                ["patch", "-p1", "--force", "--fuzz=1", "--reject-file=-",
                  "--no-backup-if-mismatch", "--input", patch],
                 cwd=top, text=True, stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT)
