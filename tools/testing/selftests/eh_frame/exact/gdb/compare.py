@@ -193,7 +193,8 @@ class Comparison:
 
         verdict = self.judge(got, want, depth)
         self.verdicts[verdict] += 1
-        self.chains.append(want)
+        # Where gdb is lost, its callers can be any words, such as the stack's random canary.
+        self.chains.append(want if verdict == "equal" else want[:1])
         if SHOW or verdict == "different":
             ksft.print_msg(f"stop {len(self.chains)}: {verdict} at {place(want[0])}")
         if verdict == "different" or (SHOW and verdict != "equal"):
