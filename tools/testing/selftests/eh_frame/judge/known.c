@@ -152,7 +152,7 @@ static const struct known errors[] = {
 	I386_STRING("0f85........ 53 e8........ 81c3........ 57 8b54240c", 0x310, 0x4b1),
 	I386_STRING("8b542404 57 8b7c240c 83ef04", 0x2e9, 0x6ea),
 	I386_STRING("57 8b4c2408 660f6e4c240c 89cf 660f62c9", 0x200, 0x2b4),
-	/* push %esi; mov %edx,%esi; push %ebp; mov %ecx,%ebp. Each push's row follows the mov. */
+	/* push %edi; push %esi; mov %edx,%esi; push %ebp; mov %ecx,%ebp. Rows follow the movs. */
 	{ "late push", "i386", "rg", ANY_CHAIN, .code = "57 56 89d6 55 89cd 50", 2, 5 },
 	/* mov $SYS_clone3,%eax; int $0x80. The FDE ends before the system call. */
 	{
