@@ -100,7 +100,7 @@ make_initramfs()
 
 	busybox=$(other_suite='' debian_binary "$arch" busybox-static) || return
 	mkdir -p initramfs/{dev,mnt} && cp "$busybox/usr/bin/busybox" initramfs || return
-	install "$project/scripts/guest/initramfs" initramfs/init
+	install "$project/scripts/guest/initramfs" initramfs/init || return
 	modprobe -C /dev/null -d . -S "$1" --show-depends -a "${boot_modules[@]}" |
 		awk '$1 == "insmod" && !seen[$2]++ { printf "%02d %s\n", ++count, $2 }' |
 		while read -r number file; do

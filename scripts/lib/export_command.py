@@ -53,7 +53,8 @@ def commit_all(repository: Repository) -> list[str]:
     for entry in map(parse, manifest.split("\n---\n")[1:]):
         before = repository.git("rev-parse", "HEAD").strip()
         if "Patches" in entry:
-            repository.git("am", *map(str, take_patches(patches, entry["Patches"])))
+            # As much context as project.history() asks for.
+            repository.git("am", "-C2", *map(str, take_patches(patches, entry["Patches"])))
         else:
             repository.git("commit", "--allow-empty", f"--author={first['From']}",
                            f"--date={first['Date']}",
