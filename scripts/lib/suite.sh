@@ -158,7 +158,7 @@ short_form_has_one_arch()
 	arches=("${arches[0]}")
 }
 
-# short_form_has_one_abi: the same for a suite that uses tests_in, which leaves out i386 too.
+# short_form_has_one_abi: the same, for a suite that leaves out i386 too, as tests_in does.
 short_form_has_one_abi()
 {
 	short_form_has_one_arch
