@@ -49,9 +49,11 @@
 /* How far back either search goes for the start of an instruction, if there are two lengths. */
 #define EH_MAX_RESYNC		32
 
-/* How many instructions are decoded for one row, and how many branches wait to be tried. */
+/* How many instructions are decoded for one row. */
 #define EH_MAX_ANALYSED		3072
-#define EH_MAX_FORKS		16
+
+/* How many branches wait to be tried. A loop that has more can hide its own exit. */
+#define EH_MAX_FORKS		64
 
 /* How many of a path's calls are shown to return, and how many instructions each may take. */
 #define EH_MAX_PATH_CALLS	6
@@ -155,9 +157,11 @@
 #define EH_READING_HOPELESS	(-4)
 #define EH_READING_RETRY	128
 
-/* In how many parts generated code is read, and how many instructions each leaves to spare. */
-#define EH_MAX_WAYPOINTS	8
-#define EH_WAYPOINT_MARGIN	32
+/* A reading pauses with this much budget left, which pays for any one instruction. */
+#define EH_PAUSE_MARGIN		160
+
+/* Another may replace it when its CPU has had this many walks and new mappings without it. */
+#define EH_MAX_PAUSE		256
 
 /* How many words of the stack are searched for the frame that generated code runs in. */
 #define EH_MAX_HOST_WORDS	24

@@ -9,6 +9,7 @@
 #ifndef _EH_FRAME_VIEW_H
 #define _EH_FRAME_VIEW_H
 
+#include "../sources/analysis.h"
 #include "cache.h"
 
 /**
@@ -74,13 +75,21 @@ struct eh_recent_row {
 #define EH_NO_WITNESS	S16_MIN
 
 /**
- * struct eh_waypoint - an instruction that the reading of code can go on from
- * @addr: where it is
- * @code: the bytes there. If they have changed, no instruction may start at @addr any more
+ * struct eh_backlog - generated code that was too long for one walk to read
+ * @process: as in &struct eh_view, or 0 if there is no such code
+ * @ip: the address that is to get a row
+ * @code: the bytes there. If they have changed, the function may be gone
+ * @walk: the last walk that has worked on it
+ * @exact: @ip was interrupted, and is no return address
+ * @reading: how far that got
  */
-struct eh_waypoint {
-	u64 addr;
+struct eh_backlog {
+	u64 process;
+	u64 ip;
 	u64 code;
+	u64 walk;
+	bool exact;
+	struct eh_reading reading;
 };
 
 /**
@@ -93,8 +102,6 @@ struct eh_waypoint {
  * @failed: a bit for the hash of each return address that has lowered it, since it last rose
  * @host: the return address that eh_walk_find_host() last proved
  * @host_at: where on the stack that was
- * @nr_waypoints: how many @waypoints there are
- * @waypoints: places along a long function of generated code, which is being read
  */
 struct eh_score {
 	u64 process;
@@ -105,20 +112,20 @@ struct eh_score {
 	u64 failed;
 	u64 host;
 	u64 host_at;
-	unsigned int nr_waypoints;
-	struct eh_waypoint waypoints[EH_MAX_WAYPOINTS];
 };
 
 /**
  * struct eh_recent - what a CPU remembers of the processes that it has unwound
  * @next: for each set of @rows, picks the entry that is replaced next
  * @next_score: the same for @scores
+ * @backlog: what its next walks read with the budget that they have left
  * @scores: in no order
  * @rows: sets of EH_RECENT_WAYS entries
  */
 struct eh_recent {
 	u8 next[EH_RECENT_ROWS / EH_RECENT_WAYS];
 	u8 next_score;
+	struct eh_backlog backlog;
 	struct eh_score scores[EH_SCORES];
 	struct eh_recent_row rows[EH_RECENT_ROWS];
 };
@@ -203,6 +210,11 @@ void eh_recent_add(struct eh_view *view, struct eh_reader *reader, const struct 
 
 /* The score of the code at @ip in @slot. If there is none this may @add one, or returns NULL. */
 struct eh_score *eh_score_of(struct eh_view *view, const struct eh_slot *slot, u64 ip, bool add);
+
+static inline bool eh_has_backlog(const struct eh_view *view)
+{
+	return view->recent && view->recent->backlog.process == view->process;
+}
 
 /* Do frame records stand in for reading the code? @score may be NULL. */
 static inline bool eh_trusts_records(const struct eh_score *score)

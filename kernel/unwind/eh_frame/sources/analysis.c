@@ -16,35 +16,6 @@
 #include "analysis.h"
 #include "callee.h"
 
-/**
- * struct findings - what the paths from an address have shown, if none returns
- * @call_sp: as in &struct eh_path, over all of them. A store to the stack counts as a
- *           call here, as it too needs a frame
- * @calls: one of them has a call
- * @first_call_sp: the stack pointer at the first call that was met; or S32_MIN
- * @saves_lr: the path to that call saves the link register
- * @leaves: one of them ends in something other than a loop
- * @doubted: one was rejected only because a call in it may not return
- * @jumps: the row is that of a path which ends in what may be a tail call
- * @in_epilogue: the row is that of a path which ends in an epilogue and a jump
- * @unknown: one has an instruction that the decoder does not know
- * @end: the row that is found holds up to here
- * @written: the registers that the instructions before @end write
- */
-struct findings {
-	s32 call_sp;
-	bool calls;
-	s32 first_call_sp;
-	bool saves_lr;
-	bool leaves;
-	bool doubted;
-	bool jumps;
-	bool in_epilogue;
-	bool unknown;
-	u64 end;
-	u64 written;
-};
-
 /* Would @row leave room for a frame at a call that is made with the stack pointer at @sp? */
 static bool allows_call(const struct eh_abi *abi, const struct eh_row *row, s32 sp)
 {
@@ -62,7 +33,7 @@ static bool calls_are_aligned(const struct eh_search *s, const struct eh_row *ro
 	       !(s->path.call_bits & ~BIT((u32)row->head.cfa_offset % EH_STACK_ALIGNMENT));
 }
 
-static void pass_call(struct eh_search *s, struct findings *found, u64 addr, bool returns)
+static void pass_call(struct eh_search *s, struct eh_findings *found, u64 addr, bool returns)
 {
 	if (!returns) {
 		s->path.call_sp = max(s->path.call_sp, eh_search_sp(s));
@@ -79,14 +50,14 @@ static void pass_call(struct eh_search *s, struct findings *found, u64 addr, boo
 }
 
 /* A return address comes after a call too. */
-static void pass_first_call(struct eh_search *s, struct findings *found, bool prove)
+static void pass_first_call(struct eh_search *s, struct eh_findings *found)
 {
 	const u64 call = eh_search_decode_call(s, s->ip);
 
-	pass_call(s, found, call, prove && eh_search_call_returns(s, call));
+	pass_call(s, found, call, found->proves && eh_search_call_returns(s, call));
 }
 
-static bool try_return(struct eh_search *s, struct findings *found, struct eh_row *row)
+static bool try_return(struct eh_search *s, struct eh_findings *found, struct eh_row *row)
 {
 	const unsigned int target = s->insn.flow == EH_FLOW_RETURN ? s->insn.target : EH_REG_OTHER;
 
@@ -175,7 +146,7 @@ static bool leaks_sp(const struct eh_search *s)
  * Where functions have frame records at their calls, a path that gets to a call with no
  * prologue has shown that the record is there. Only a thunk calls with none, and it is short.
  */
-static bool may_stop(const struct eh_search *s, const struct findings *found, int left_at_call)
+static bool may_stop(const struct eh_search *s, const struct eh_findings *found, int left_at_call)
 {
 	const struct eh_abi *abi = s->src->abi;
 	const struct eh_value fp = eh_effects_reg(&s->effects, abi->fp);
@@ -203,7 +174,7 @@ static bool skips_ahead(const struct eh_search *s, int left_at_call)
  * A long function cannot be read to its end in one walk. But the path may get to an address
  * whose row is known, with the frame as it was. Returns true if that is now @row.
  */
-static bool join(struct eh_search *s, struct findings *found, bool exact, struct eh_row *row)
+static bool join(struct eh_search *s, struct eh_findings *found, bool exact, struct eh_row *row)
 {
 	const struct eh_abi *abi = s->src->abi;
 	const struct eh_value fp = eh_effects_reg(&s->effects, abi->fp);
@@ -220,8 +191,13 @@ static bool join(struct eh_search *s, struct findings *found, bool exact, struct
 	found->jumps = false;
 	if (eh_value_is_from(fp, abi->fp) && !fp.offset)
 		changed &= ~BIT(abi->fp);
-	if (changed & (~head->slots_mask | BIT(head->cfa_reg)))
+	if (changed & BIT(head->cfa_reg))
 		return false;
+	/* Generated code often saves no register, and then only a load can be a restore. */
+	eh_for_each_reg(reg, changed & ~head->slots_mask) {
+		if (reg == abi->fp || eh_effects_reg(&s->effects, reg).loaded)
+			return false;
+	}
 	/* What the path has saved is not yet in its slot. Anything lower is only spilled. */
 	eh_for_each_reg(reg, s->effects.stored) {
 		const struct eh_value place = s->effects.places[reg % EH_REG_OTHER];
@@ -235,39 +211,36 @@ static bool join(struct eh_search *s, struct findings *found, bool exact, struct
 }
 
 /* Follow the current path to its end. Returns true if it has made the row. */
-static bool follow_to_return(struct eh_search *s, struct findings *found, bool prove,
-			     struct eh_row *row)
+static bool follow_to_return(struct eh_search *s, struct eh_findings *found, struct eh_row *row)
 {
 	const struct eh_mapping *text = &s->src->object->image.text;
 	const struct eh_decoded *insn = &s->insn;
-	bool in_epilogue = false, after_call = s->path.call_sp != S32_MIN && s->path.addr == s->ip;
-	enum { NONE_PUSHED, PUSHED, PASSED } arguments = NONE_PUSHED;
-	bool after_jump = false;
-	int left_at_call = s->left;
-	u64 sums = 0;
+	struct eh_leg *leg = &found->leg;
 
 	for (;;) {
 		const u64 addr = s->path.addr;
 		const u32 stored = s->effects.stored;
 		const s32 sp = eh_search_sp(s);
 
+		if (eh_search_pause(s))
+			return false;
 		eh_debit(s->src->reader, EH_COST_OP);
 		eh_search_decode(s, addr);
-		if (s->src->find_known && addr != s->ip && join(s, found, !after_call, row))
+		if (s->src->find_known && addr != s->ip && join(s, found, !leg->after_call, row))
 			return true;
 		if (addr + 1 == found->end && !changes_row(s->src->abi, insn)) {
 			found->end += insn->size;
 			found->written |= written_by(insn);
 		}
-		if (s->src->trusts_records && may_stop(s, found, left_at_call)) {
+		if (s->src->trusts_records && may_stop(s, found, leg->left_at_call)) {
 			leave_unread(row);
 			return true;
 		}
 
 		switch (insn->flow) {
 		case EH_FLOW_PADDING:
-			found->doubted |= after_call;
-			if (after_call && !prove)
+			found->doubted |= leg->after_call;
+			if (leg->after_call && !found->proves)
 				return false;
 			break;
 		case EH_FLOW_NEXT:
@@ -275,21 +248,21 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			eh_effects_add(&s->effects, insn);
 			if (!s->path.nr_calls && eh_effects_undo_record(&s->effects))
 				return try_return(s, found, row);
-			in_epilogue |= restores_register(s);
+			leg->in_epilogue |= restores_register(s);
 			if (insn->nr_ops == 1 && insn->ops->kind == EH_OP_STORE &&
 			    insn->ops->base == s->src->abi->sp && insn->ops->offset >= 0)
 				found->call_sp = max(found->call_sp, sp);
 			if (eh_search_sp(s) > sp)
-				arguments = NONE_PUSHED;
+				leg->arguments = EH_NONE_PUSHED;
 			else if (pushes_argument(s, stored))
-				arguments = PUSHED;
+				leg->arguments = EH_PUSHED;
 			break;
 		case EH_FLOW_CALL:
-			pass_call(s, found, addr, prove && eh_search_call_returns(s, addr));
-			in_epilogue = false;
-			left_at_call = s->left;
-			if (arguments == PUSHED)
-				arguments = PASSED;
+			pass_call(s, found, addr, found->proves && eh_search_call_returns(s, addr));
+			leg->in_epilogue = false;
+			leg->left_at_call = s->left;
+			if (leg->arguments == EH_PUSHED)
+				leg->arguments = EH_PASSED;
 			break;
 		case EH_FLOW_JUMP:
 			if (!eh_mapping_holds(text, addr + insn->distance))
@@ -297,19 +270,17 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			fallthrough;
 		case EH_FLOW_BRANCH:
 			/* A call that returns has its arguments dropped before the next branch. */
-			if (arguments == PASSED ||
-			    !eh_search_branch(s, skips_ahead(s, left_at_call)))
+			if (leg->arguments == EH_PASSED ||
+			    !eh_search_branch(s, skips_ahead(s, leg->left_at_call)))
 				return false;
 			if (insn->flow == EH_FLOW_BRANCH)
-				arguments = NONE_PUSHED;
-			if (addr != s->ip && s->left > EH_WAYPOINT_MARGIN)
-				s->src->waypoint = addr;
-			after_call = false;
-			after_jump = insn->flow == EH_FLOW_JUMP;
+				leg->arguments = EH_NONE_PUSHED;
+			leg->after_call = false;
+			leg->after_jump = insn->flow == EH_FLOW_JUMP;
 			continue;
 		case EH_FLOW_INDIRECT:
 			/* A target that is a sum comes from a table of jumps in the function. */
-			if (!(sums & BIT_ULL(insn->target)))
+			if (!(leg->sums & BIT_ULL(insn->target)))
 				goto jumps_away;
 			fallthrough;
 		case EH_FLOW_UNKNOWN:
@@ -320,22 +291,23 @@ static bool follow_to_return(struct eh_search *s, struct findings *found, bool p
 			return false;
 		case EH_FLOW_TAIL_CALL:
 			/* A computed goto can have this form too, but nothing jumps to one. */
-			if (sp <= 0 && !after_jump)
+			if (sp <= 0 && !leg->after_jump)
 				goto jumps_away;
 			fallthrough;
 		default:
 			found->leaves = true;
 			return try_return(s, found, row);
 		}
-		after_jump &= !insn->nr_ops && !insn->clobbers;
-		after_call = insn->flow == EH_FLOW_CALL;
-		sums = (sums & ~(u64)insn->clobbers) | (insn->is_sum ? insn->clobbers : 0);
+		leg->after_jump &= !insn->nr_ops && !insn->clobbers;
+		leg->after_call = insn->flow == EH_FLOW_CALL;
+		leg->sums &= ~(u64)insn->clobbers;
+		leg->sums |= insn->is_sum ? insn->clobbers : 0;
 		s->path.addr += insn->size;
 	}
 
 jumps_away:
 	found->leaves = true;
-	if (in_epilogue) {
+	if (leg->in_epilogue) {
 		found->in_epilogue = try_return(s, found, row);
 		return found->in_epilogue;
 	}
@@ -345,22 +317,37 @@ jumps_away:
 	return false;
 }
 
-/* With @prove, a call that leads straight to a return may be made with an empty frame. */
-static bool find_return(struct eh_search *s, struct findings *found, bool exact, bool prove,
-			struct eh_row *row)
+static void begin_leg(const struct eh_search *s, struct eh_findings *found)
 {
-	*found = (struct findings){ .call_sp = S32_MIN, .end = s->ip + 1 };
+	found->leg = (struct eh_leg){
+		.after_call = s->path.call_sp != S32_MIN && s->path.addr == s->ip,
+		.left_at_call = s->left,
+	};
+}
+
+static void begin_paths(struct eh_search *s, struct eh_findings *found, bool exact, bool prove)
+{
+	*found = (struct eh_findings){ .call_sp = S32_MIN, .end = s->ip + 1, .proves = prove };
 	eh_search_start(s, s->ip);
 	if (!exact)
-		pass_first_call(s, found, prove);
-	do {
-		if (follow_to_return(s, found, prove, row))
-			return true;
+		pass_first_call(s, found);
+	begin_leg(s, found);
+}
+
+/* Follow the current path, and then the others, until one has made the row. */
+static bool find_return(struct eh_search *s, struct eh_findings *found, struct eh_row *row)
+{
+	while (!follow_to_return(s, found, row)) {
 		/* The next path leaves the straight line at some branch. */
 		found->end = s->ip + 1;
+		if (s->is_paused)
+			return false;
 		found->leaves |= s->first_fork;
-	} while (eh_search_back(s));
-	return false;
+		if (!eh_search_back(s))
+			return false;
+		begin_leg(s, found);
+	}
+	return true;
 }
 
 /*
@@ -434,7 +421,7 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 }
 
 /* The frame must be whole at the next call. Only a loop that never ends can do without. */
-static bool fits_what_follows(const struct eh_search *s, const struct findings *found)
+static bool fits_what_follows(const struct eh_search *s, const struct eh_findings *found)
 {
 	const s32 sp = eh_search_sp(s);
 
@@ -447,7 +434,7 @@ static bool fits_what_follows(const struct eh_search *s, const struct findings *
 	return is_whole_frame(s, (u32)sp + found->first_call_sp);
 }
 
-static bool try_start(struct eh_search *s, const struct findings *found, u64 start)
+static bool try_start(struct eh_search *s, const struct eh_findings *found, u64 start)
 {
 	const int first_left = s->left;
 
@@ -484,7 +471,7 @@ static bool starts_generated_function(struct eh_search *s, u64 addr)
  * A function that never returns still has a prologue. Try the places where it may start.
  * Returns true if the current path is then one from there.
  */
-static bool find_prologue(struct eh_search *s, const struct findings *found, bool exact)
+static bool find_prologue(struct eh_search *s, const struct eh_findings *found, bool exact)
 {
 	const struct eh_decoder *decoder = s->src->abi->decoder;
 	const u64 first = s->src->object->image.text.start;
@@ -550,7 +537,7 @@ static enum eh_row_kind judge_prologue(struct eh_search *s, bool exact)
 }
 
 /* @row is from a path to a return. Say how certain it is. */
-static void judge_row(struct eh_search *s, const struct findings *found, bool exact,
+static void judge_row(struct eh_search *s, const struct eh_findings *found, bool exact,
 		      struct eh_row *row)
 {
 	const struct eh_abi *abi = s->src->abi;
@@ -598,27 +585,28 @@ static bool fits_padded_function(struct eh_search *s, const struct eh_row *row)
 	return false;
 }
 
-static bool find_row(struct eh_search *s, bool exact, struct eh_row *row)
+static bool find_row(struct eh_search *s, struct eh_findings *found, bool exact,
+		     struct eh_row *row)
 {
 	const struct eh_abi *abi = s->src->abi;
-	struct findings found;
-	bool prove = false;
 
-	while (!find_return(s, &found, exact, prove, row)) {
-		if (prove || !found.doubted)
+	while (!find_return(s, found, row)) {
+		if (s->is_paused)
+			return false;
+		if (found->proves || !found->doubted)
 			goto no_return;
-		prove = true;
+		begin_paths(s, found, exact, true);
 	}
 	if (eh_is_unread(&row->head) || row->head.kind == EH_ROW_FAST)
-		row->end = found.end;
+		row->end = found->end;
 	else
-		judge_row(s, &found, exact, row);
+		judge_row(s, found, exact, row);
 	return true;
 
 no_return:
-	if (found.unknown)
+	if (found->unknown)
 		return false;
-	if (find_prologue(s, &found, exact) && eh_row_of_prologue(&s->effects, row)) {
+	if (find_prologue(s, found, exact) && eh_row_of_prologue(&s->effects, row)) {
 		row->witness = s->start;
 		if (row->head.cfa_reg != abi->fp)
 			row->head.kind = judge_prologue(s, exact);
@@ -631,22 +619,43 @@ no_return:
 	 * What is left is a function with no frame, which jumps to another or loops for ever.
 	 * Or it is one with a frame, whose prologue is out of reach, as behind a computed goto.
 	 */
-	if (!found.leaves && !found.calls) {
+	if (!found->leaves && !found->calls) {
 		eh_search_start(s, s->ip);
-		found.jumps = eh_row_of_return(&s->effects, EH_REG_OTHER, row);
-	} else if (found.jumps) {
-		find_return(s, &found, exact, prove, row);
+		found->jumps = eh_row_of_return(&s->effects, EH_REG_OTHER, row);
+	} else if (found->jumps) {
+		/* Only the loop above can be resumed. */
+		s->may_pause = false;
+		begin_paths(s, found, exact, found->proves);
+		find_return(s, found, row);
 	}
-	if (!found.jumps || eh_search_is_over(s) || !allows_call(abi, row, found.call_sp))
+	if (!found->jumps || eh_search_is_over(s) || !allows_call(abi, row, found->call_sp))
 		return false;
 	if (row->head.cfa_reg != abi->fp)
 		row->head.kind = fits_padded_function(s, row) ? EH_ROW_LIKELY : EH_ROW_DOUBTFUL;
 	return true;
 }
 
+/*
+ * How many instructions the walk can pay for. One frame must leave something for those above it,
+ * and more if they can do without it.
+ */
+static int share_of(const struct eh_source *src, bool exact)
+{
+	int share = src->reader->budget - src->reader->reserve;
+
+	if (src->has_chain)
+		share = exact ? share / 4 : max(share - EH_CHAIN_RESERVE, 0);
+	else
+		share = src->has_backlog ? share / 2 : share * 7 / 8;
+	return min(share / src->abi->decoder->cost, EH_MAX_ANALYSED);
+}
+
 enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct eh_row *row)
 {
-	struct eh_search *s = src->search;
+	struct eh_reading *kept = src->resumable;
+	struct eh_findings own __uninitialized, *findings = kept ? &kept->findings : &own;
+	struct eh_search *s = kept ? &kept->search : src->search;
+	const bool resumes = kept && s->is_paused;
 	struct eh_reader *reader = src->reader;
 	enum eh_reason reason;
 	bool found;
@@ -659,21 +668,18 @@ enum eh_reason eh_analysis_row(struct eh_source *src, u64 ip, bool exact, struct
 	row->end = ip + 1;
 	row->witness = ip;
 
-	/* One frame must leave something for those above it, and more if they can do without it. */
-	share = reader->budget - reader->reserve;
-	if (!src->has_chain)
-		share = share * 7 / 8;
-	else
-		share = exact ? share / 4 : max(share - EH_CHAIN_RESERVE, 0);
-	share /= src->abi->decoder->cost;
-	eh_search_open(s, src, ip, min(share, EH_MAX_ANALYSED));
-	found = find_row(s, exact, row);
+	share = kept ? EH_MAX_ANALYSED : share_of(src, exact);
+	eh_search_open(s, src, ip, resumes ? s->left : share);
+	s->may_pause = kept;
+	if (!resumes)
+		begin_paths(s, findings, exact, false);
+	found = find_row(s, findings, exact, row);
 	if (found && (row->head.kind <= EH_ROW_GUESS || eh_is_unread(&row->head)))
 		return EH_OK;
 
 	/* A search that was cut short may have left a row less certain than it is. */
 	reason = eh_is_transient(s->cursor.failed) ? s->cursor.failed : EH_NO_TABLE;
-	if (s->left <= 0 && share < EH_MAX_ANALYSED)
+	if (s->is_paused || (s->left <= 0 && share < EH_MAX_ANALYSED))
 		reason = eh_lack(reader, EH_LACKED_BUDGET);
 	reader->failed_reads += eh_is_transient(reason);
 	return found ? EH_OK : reason;

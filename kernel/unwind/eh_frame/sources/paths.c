@@ -23,6 +23,8 @@ void eh_search_open(struct eh_search *s, struct eh_source *src, u64 ip, int limi
 	s->src = src;
 	s->ip = ip;
 	s->left = limit;
+	s->may_pause = false;
+	s->is_paused = false;
 	s->code = (struct eh_region){ .file = text->file, .kind = EH_REGION_CODE };
 	eh_region_enter_file(src->reader, &s->code, text);
 	eh_cursor_init(&s->cursor, src->reader, &s->code, ip);

@@ -50,6 +50,8 @@ struct eh_fork {
  * @ip: the address that the row is wanted for
  * @start: where its paths begin
  * @left: how many more instructions it may decode
+ * @may_pause: it outlasts the walk, so it need not fail when the budget runs out
+ * @is_paused: it has stopped between two instructions, and can go on from there
  * @path: the current path
  * @insn: the instruction that was last decoded
  * @effects: those of @path
@@ -66,6 +68,8 @@ struct eh_search {
 	u64 ip;
 	u64 start;
 	int left;
+	bool may_pause;
+	bool is_paused;
 	struct eh_path path;
 	struct eh_decoded insn;
 	struct eh_effects effects;
@@ -117,6 +121,16 @@ static inline s32 eh_search_sp(const struct eh_search *s)
 static inline bool eh_search_is_over(const struct eh_search *s)
 {
 	return s->left <= 0 || s->cursor.failed;
+}
+
+/* Pause the search if it may, and the walk cannot pay for another instruction. */
+static inline bool eh_search_pause(struct eh_search *s)
+{
+	const struct eh_reader *reader = s->src->reader;
+
+	s->is_paused = s->may_pause && !eh_search_is_over(s) &&
+		       reader->budget - reader->reserve < EH_PAUSE_MARGIN;
+	return s->is_paused;
 }
 
 #endif /* _EH_FRAME_PATHS_H */

@@ -15,6 +15,7 @@
 
 struct eh_cfi_machine;
 struct eh_index;
+struct eh_reading;
 struct eh_search;
 struct eh_source;
 
@@ -132,9 +133,10 @@ struct eh_store {
  * @machine: room for the interpreter, which an NMI's stack does not have
  * @search: the same for the analysis of code
  * @find_known: if set, gets the row that analysis has already made for an address, if any
- * @waypoint: analysis sets this to each branch that it passes with budget to spare
+ * @resumable: if set, analysis works in this and not in @search, until the budget runs out
  * @methods: a bit for each &enum eh_method that may be used
  * @has_chain: frame records can stand in for the row, so analysis gets less of the budget
+ * @has_backlog: a paused reading is waiting for the rest, which has the same effect
  * @trusts_records: analysis may stop at a call, with a row of EH_UNREAD
  * @jumps_away: analysis sets this if a path has left its function without undoing a frame
  */
@@ -149,9 +151,10 @@ struct eh_source {
 	struct eh_cfi_machine *machine;
 	struct eh_search *search;
 	bool (*find_known)(struct eh_source *src, u64 ip, bool exact, struct eh_row *row);
-	u64 waypoint;
+	struct eh_reading *resumable;
 	u8 methods;
 	bool has_chain;
+	bool has_backlog;
 	bool trusts_records;
 	bool jumps_away;
 };

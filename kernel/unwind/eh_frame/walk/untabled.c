@@ -107,51 +107,20 @@ static void score_reading(struct eh_walk *walk, struct eh_score *score, int cost
 	}
 }
 
-static void read_at(struct eh_walk *walk, u64 ip, bool exact)
-{
-	walk->lookup.source.jumps_away = false;
-	walk->lookup.source.waypoint = 0;
-	eh_lookup_code_row(&walk->lookup, ip, exact, &walk->row);
-}
-
-/* If a reading has only run out of budget, note how far it got. Returns whether it did so. */
-static bool leave_waypoint(struct eh_walk *walk, struct eh_waypoint *point)
-{
-	struct eh_source *source = &walk->lookup.source;
-
-	if (walk->row.head.kind != EH_ROW_NONE || walk->row.head.reason != EH_OVER_BUDGET ||
-	    !source->waypoint || source->jumps_away)
-		return false;
-	point->addr = source->waypoint;
-	return !eh_stub_read(source, point->addr, &point->code);
-}
-
 /*
- * The worker cannot read generated code, so a function that is too long for one walk is read by
- * several. Each goes on from where the last had to stop, until one gets to the return. The next
- * ones then work back, as each can stop at the row that the one before it has made.
+ * A runtime can keep its interpreter, which only jumps, next to stubs that return. So in generated
+ * code each caller has one chance, unless callers there are known to run in another's frame.
  */
-static bool read_from_waypoint(struct eh_walk *walk, struct eh_score *score)
+static bool is_hopeless(const struct eh_frame *frame, struct eh_score *score, bool is_generated)
 {
-	struct eh_source *source = &walk->lookup.source;
-	const unsigned int count = score->nr_waypoints;
-	struct eh_waypoint *last = &score->waypoints[count ? count - 1 : 0];
-	u64 code;
-
-	if (!count || last->addr - walk->frame.ip - 1 >= EH_MAX_FUNCTION_SIZE)
+	if (score->reading >= EH_READING_HOPELESS ||
+	    (is_generated && !frame->exact && !score->host && !(score->failed & bit_of(frame->ip))))
 		return false;
-	score->nr_waypoints = 0;
-	if (eh_stub_read(source, last->addr, &code) || !code || code != last->code)
-		return false;
-
-	read_at(walk, last->addr, true);
-	if (walk->row.head.kind == EH_ROW_FAST)
-		score->nr_waypoints = count - 1;
-	else if (count < EH_MAX_WAYPOINTS && leave_waypoint(walk, last + 1))
-		score->nr_waypoints = count + 1;
-	else
-		score->reading--;
-	return true;
+	if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY)
+		return true;
+	score->reading = EH_READING_HOPELESS;
+	score->failed = 0;
+	return false;
 }
 
 /* Read the code, unless that has kept failing here. Returns what that has cost. */
@@ -160,28 +129,42 @@ static int read_code(struct eh_walk *walk, struct eh_score *score, bool has_chai
 	struct eh_source *source = &walk->lookup.source;
 	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
 	const int budget = walk->reader.budget;
-	bool may_leave_waypoint;
 
-	if (score->reading < EH_READING_HOPELESS) {
-		if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY) {
-			eh_row_none(&walk->row, EH_BY_ANALYSIS, EH_NO_TABLE);
-			return 0;
-		}
-		score->reading = EH_READING_HOPELESS;
-		score->failed = 0;
+	if (is_hopeless(&walk->frame, score, is_generated)) {
+		eh_row_none(&walk->row, EH_BY_ANALYSIS, EH_NO_TABLE);
+		return 0;
 	}
 
 	has_chain &= is_generated && score->records >= 0;
-	may_leave_waypoint = is_generated && !has_chain && score->reading >= 0 &&
-			     !read_from_waypoint(walk, score);
 	source->has_chain = has_chain;
-	read_at(walk, walk->frame.ip, walk->frame.exact);
+	source->has_backlog = eh_has_backlog(&walk->lookup.view);
+	source->jumps_away = false;
+	eh_lookup_code_row(&walk->lookup, walk->frame.ip, walk->frame.exact, &walk->row);
 	source->has_chain = false;
-	if (may_leave_waypoint && leave_waypoint(walk, score->waypoints))
-		score->nr_waypoints = 1;
+	source->has_backlog = false;
+	/* A walk that keeps no scores keeps no backlog either. */
+	if (is_generated && !has_chain && !source->jumps_away && score->process &&
+	    score->reading >= 0)
+		eh_walk_leave_backlog(walk);
 
 	score_reading(walk, score, budget - walk->reader.budget);
 	return budget - walk->reader.budget;
+}
+
+/* Compare the row that was read for a return address with the record at the frame pointer. */
+static void compare_with_record(struct eh_walk *walk, struct eh_score *score, bool is_generated)
+{
+	const bool is_sure = walk->row.head.kind < EH_ROW_DOUBTFUL;
+	/* Only a packed row of generated code is kept, so each walk would read this one again. */
+	const bool is_lost = is_generated && walk->row.head.kind <= EH_ROW_DOUBTFUL &&
+			     walk->row.mask && !walk->abi->record_floats;
+	const bool agrees = (is_sure || is_lost) && agrees_with_record(walk);
+
+	if (is_sure)
+		score_record(walk, score, agrees);
+	if (is_lost && agrees)
+		eh_lookup_record_row(&walk->lookup, walk->frame.ip, false, eh_record_size(walk),
+				     &walk->row);
 }
 
 void eh_walk_find_untabled_row(struct eh_walk *walk)
@@ -223,9 +206,8 @@ void eh_walk_find_untabled_row(struct eh_walk *walk)
 			eh_lookup_record_row(lookup, frame->ip, frame->exact, eh_record_size(walk),
 					     &walk->row);
 	}
-	if (!frame->exact && walk->row.head.kind < EH_ROW_DOUBTFUL &&
-	    frame->regs.known & BIT_ULL(walk->abi->sp))
-		score_record(walk, score, agrees_with_record(walk));
+	if (!frame->exact && frame->regs.known & BIT_ULL(walk->abi->sp))
+		compare_with_record(walk, score, is_generated);
 }
 
 /* A record would skip that caller, which the kernel's own walk gives on some ABIs. */

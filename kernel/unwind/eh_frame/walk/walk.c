@@ -286,6 +286,8 @@ unsigned int eh_walk(struct eh_walk *walk, u64 ip, unsigned long *ips, unsigned 
 	/* A stack that frame pointers alone would give must not be lost for want of checks. */
 	if (unlikely(walk->stopped))
 		count += eh_walk_unchecked(walk, ips + count, room - count);
+	else if (eh_may_analyse(&walk->lookup.source) && eh_has_backlog(&walk->lookup.view))
+		eh_walk_read_backlog(walk);
 	eh_lookup_close(&walk->lookup);
 	eh_reader_close(&walk->reader);
 	return count - walk->unconfirmed;

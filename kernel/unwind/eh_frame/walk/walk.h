@@ -114,6 +114,12 @@ u64 eh_record_size(struct eh_walk *walk);
 /* Make @walk->row for code that no table covers: from the frame's own record, or from the code. */
 void eh_walk_find_untabled_row(struct eh_walk *walk);
 
+/* If the frame's code was only too long for this walk, leave it to later ones. */
+void eh_walk_leave_backlog(struct eh_walk *walk);
+
+/* Spend what is left of the budget on the CPU's backlog, which must be this process's. */
+void eh_walk_read_backlog(struct eh_walk *walk);
+
 /**
  * struct eh_scan - a look at some words of the stack. It starts out zeroed
  * @only_known: only the mappings in the walk's view count as code, which saves lookups

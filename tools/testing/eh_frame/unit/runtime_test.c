@@ -271,21 +271,102 @@ TEST(a_long_function_is_read_as_far_as_a_row_that_is_known)
 	EXPECT_TRUE(chain.count == 1 || chain.ips[1] == ROOT_RA);
 }
 
-/* As PostgreSQL's JIT makes of a query. */
+TEST(a_known_row_serves_code_that_writes_a_register_which_is_not_saved)
+{
+	begin();
+	regs.val[abi->sp] = SP - 8;
+	poke_run(JIT, 300, CODE(ADD_SP(8), RET));
+	ASSERT_EQ(EH_OUTERMOST, sample(JIT + 150));
+	/* xor %ebx, %ebx */
+	poke_bytes(JIT + 40, CODE(0x31, 0xdb));
+	EXPECT_EQ(EH_OUTERMOST, sample(JIT + 30));
+}
+
+#define LOOP		(JIT + 64)
+#define LOOP_BRANCHES	48
+
+/* As in HotSpot's first tier. The only way out is at the top, before all the other branches. */
+static void begin_long_loop(void)
+{
+	const u64 end = LOOP + 6 + 16 * LOOP_BRANCHES;
+	s32 distance = end + 5 - (LOOP + 6);
+
+	begin();
+	regs.val[abi->sp] = SP - 8;
+	poke_bytes(LOOP, CODE(0x0f, 0x84));
+	poke_bytes(LOOP + 2, (struct code){ (u8 *)&distance, 4 });
+	/* jz .+2 */
+	for (u64 addr = LOOP + 6; addr != end; addr += 16)
+		poke_run(addr, 12, CODE(0x74, 0, CALL_RAX));
+	distance = -(s32)(end + 5 - LOOP);
+	poke_bytes(end, CODE(0xe9));
+	poke_bytes(end + 1, (struct code){ (u8 *)&distance, 4 });
+	poke_bytes(end + 5, CODE(ADD_SP(8), RET));
+}
+
+TEST(the_exit_of_a_loop_with_many_branches_is_found)
+{
+	begin_long_loop();
+	EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, LOOP - img.text));
+	EXPECT_EQ(2, chain.count);
+}
+
+/* As when all of a query's time is in the one function that PostgreSQL's JIT has made of it. */
 TEST(a_long_function_is_read_by_several_walks)
 {
 	int cut = 0;
 
-	begin();
-	for (int i = 0; i < 80; i++)
-		poke_run(JIT + 12 * i, 8, CODE(0x74, 0, CALL_RAX));
-	poke_bytes(JIT + 12 * 80, CODE(ADD_SP(8), RET));
-	regs.val[abi->sp] = SP - 8;
-	while (cut < 100 && sample(JIT + 12) != EH_OUTERMOST)
+	begin_long_loop();
+	while (cut < 100 && sample(LOOP) != EH_OUTERMOST)
 		cut++;
 	EXPECT_LT(2, cut);
-	EXPECT_GT(2 * EH_MAX_WAYPOINTS, cut);
+	EXPECT_GT(24, cut);
 	EXPECT_EQ(2, chain.count);
+}
+
+TEST(other_stacks_finish_that_reading_and_lose_nothing_by_it)
+{
+	begin_long_loop();
+	ASSERT_EQ(EH_OVER_BUDGET, sample(LOOP));
+	for (int i = 0; i < 20; i++) {
+		poke_run(JIT + 4096 + 64 * i, 50, CODE(ADD_SP(8), RET));
+		EXPECT_EQ(EH_OUTERMOST, sample(JIT + 4096 + 64 * i));
+		EXPECT_EQ(0, chain.lacked);
+	}
+	EXPECT_EQ(EH_OUTERMOST, sample(LOOP));
+	EXPECT_EQ(0, chain.misses);
+}
+
+TEST(a_reading_is_not_resumed_in_code_that_has_been_replaced)
+{
+	begin();
+	regs.val[abi->sp] = SP - 8;
+	poke_run(JIT, 1000, CODE(ADD_SP(8), RET));
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(EH_OVER_BUDGET, sample(JIT));
+	/* The rest of the old function is still there, and its row would give another caller. */
+	poke_run(JIT, 2, CODE(ADD_SP(24), RET));
+	poke(SP + 16, poke_call(poke_run(JIT + 8192, 1, CODE(ADD_SP(8), RET))));
+	poke(SP + 32, ROOT_RA);
+	for (int i = 0; i < 20; i++)
+		sample(poke_run(JIT + 4096, 1, CODE(ADD_SP(8), RET)));
+	EXPECT_EQ(EH_OUTERMOST, sample(JIT));
+	EXPECT_EQ(3, chain.count);
+}
+
+/* As in HotSpot's stubs, which save and restore every register, the frame pointer too. */
+TEST(a_record_is_kept_in_place_of_a_row_that_agrees_and_cannot_be)
+{
+	begin();
+	/* mov (%rsp), %rbp */
+	poke(SP, poke_call(poke_run(JIT + 8, 100, CODE(0x48, 0x8b, 0x2c, 0x24, LEAVE, RET))));
+	regs.val[abi->fp] = SP + 32;
+	poke(SP + 8, SP + 32);
+	poke_record(SP + 32, 0, ROOT_RA);
+	ASSERT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(3, chain.count);
+	EXPECT_EQ(0, chain.misses);
 }
 
 /* As in OpenBLAS: its loops are long, and it keeps the stack pointer in rbx. */
@@ -317,6 +398,19 @@ TEST(reading_that_keeps_failing_is_given_up)
 	EXPECT_LT(costly, 10);
 	/* It is still tried now and then. */
 	EXPECT_GT(costly, -EH_READING_HOPELESS + 1);
+}
+
+/* As HotSpot's are, which lie next to its interpreter. */
+TEST(a_new_caller_is_read_even_then)
+{
+	begin();
+	poke(SP, 0);
+	for (int i = 0; i < 20; i++)
+		sample(poke_run(JIT + 128 * i, 100, CODE(SUB_SP(8), JMP_RAX)));
+	poke(SP, poke_call(poke_run(JIT + 8192, 4, CODE(ADD_SP(8), RET))));
+	poke(SP + 16, ROOT_RA);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	EXPECT_EQ(3, chain.count);
 }
 
 TEST(one_caller_that_keeps_failing_does_not_stop_the_reading)
