@@ -10,6 +10,8 @@ export EH_FRAME_CACHE=$cache
 # A relative path must outlast a change of folder.
 [[ ! ${EH_FRAME_TREE-} || $EH_FRAME_TREE == /* ]] || export EH_FRAME_TREE=$PWD/$EH_FRAME_TREE
 export PYTHONDONTWRITEBYTECODE=1
+# Debian leaves depmod and mkfs out of a user's PATH, though they need no root to work on files.
+[[ :$PATH: == *:/usr/sbin:* ]] || PATH+=:/usr/sbin:/sbin
 
 linux_series=7.3
 guest_suite=trixie

@@ -119,7 +119,8 @@ unpack_debian_kernel_here()
 	kbuild=$(dpkg-deb -f "linux-headers-${release}_"*.deb Depends | grep -o 'linux-kbuild-[^ ,]*')
 	(open_apt "$host_arch" && private_apt -q download "$kbuild") &&
 		extract_kernel_packages && move_headers "$release" "$compiler" &&
-		depmod -b . "$release" 2>/dev/null && make_initramfs "$release" || return
+		step "indexing its modules" "$PWD/log" depmod -b . "$release" &&
+		make_initramfs "$release" || return
 	ln -s "$(find boot usr/lib/modules -type f -name 'vmlinu[xz]*' | head -n 1)" image
 }
 
