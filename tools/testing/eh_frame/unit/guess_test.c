@@ -245,7 +245,7 @@ TEST_F(each, a_call_to_what_is_not_code_keeps_its_caller)
 TEST_F(each, the_entry_point_is_outermost_only_on_an_empty_stack)
 {
 	load();
-	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + BARE);
+	poke_entry(BARE);
 	space.initial_sp = SP + EH_MAX_ENTRY_STACK;
 	EXPECT_EQ(EH_OUTERMOST, walk(BARE));
 	EXPECT_EQ(EH_OUTERMOST, walk(BARE + EH_MAX_ENTRY_CODE - 1));

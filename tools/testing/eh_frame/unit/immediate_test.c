@@ -3,8 +3,6 @@
  * The walk at the event. task.c and space.c abort if it sleeps, faults a page
  * in, allocates, waits for a lock or keeps a folio.
  */
-#include <linux/elf.h>
-
 #include "unit.h"
 
 /* As in a new process: no page of the program is in the page tables. */
@@ -106,7 +104,7 @@ static void load_start(bool has_fde)
 	if (has_fde)
 		image_fde(&img, FUNC, 20, CODE(DW_CFA_advance_loc + 4, DW_CFA_undefined, 30));
 	load();
-	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + FUNC);
+	poke_entry(FUNC);
 	poke_bytes(img.text + FUNC, (struct code){ (const u8 *)code, sizeof(code) });
 	map_pages(loader, 1, 0, EH_MAP_READ | EH_MAP_EXEC);
 	regs.val[30] = poke_call(loader + 64);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/elf.h>
+
 #include "process.h"
 #include "walk/walk.h"
 
@@ -70,6 +72,11 @@ void poke_record(u64 addr, u64 fp, u64 return_address)
 {
 	poke(addr, fp);
 	poke(addr + word, return_address);
+}
+
+void poke_entry(u64 offset)
+{
+	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + offset);
 }
 
 /* jal ra */

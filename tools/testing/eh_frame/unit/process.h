@@ -68,6 +68,9 @@ void poke_bytes(u64 addr, struct code code);
 void poke(u64 addr, u64 val);
 void poke_record(u64 addr, u64 fp, u64 return_address);
 
+/* Make this offset in the text the entry point of a 64-bit image. */
+void poke_entry(u64 offset);
+
 /* Put a call instruction in front of @addr, and return @addr. */
 u64 poke_call(u64 addr);
 u64 poke_call_to(u64 addr, u64 target);

@@ -2,8 +2,6 @@
 /*
  * What is learnt about code that has no tables, in the shapes that runtimes give it.
  */
-#include <linux/elf.h>
-
 #include "unit.h"
 
 #define JIT		0x50000000ULL
@@ -440,7 +438,7 @@ TEST(nor_does_an_entry_point_that_is_sampled_all_along)
 	load();
 	task.analyses = true;
 	space.initial_sp = SP;
-	poke(img.base + offsetof(Elf64_Ehdr, e_entry), img.text + entry);
+	poke_entry(entry);
 	poke_run(img.text + entry, 200, CODE(SUB_SP(8), JMP_RAX));
 	poke_run(img.text + BARE, 4, CODE(ADD_SP(8), RET));
 	poke(SP, 0);
