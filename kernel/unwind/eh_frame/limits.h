@@ -254,6 +254,7 @@
 #define EH_COST_RUN		12	/* entering the fast loop, or leaving it after a step */
 #define EH_COST_STUBS		16	/* matching an instruction against one list of stubs */
 #define EH_COST_SEARCH		56	/* reading code, beyond each instruction */
+#define EH_COST_FOLLOW		2	/* one on the way to a return, beyond decoding it */
 #define EH_COST_JOIN		3	/* asking if an instruction has a row already */
 #define EH_COST_SCAN		7	/* asking if a function can start at an address */
 #define EH_COST_PEEK		24	/* finding a page in the page cache */

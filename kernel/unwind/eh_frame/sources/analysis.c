@@ -224,7 +224,7 @@ static bool follow_to_return(struct eh_search *s, struct eh_findings *found, str
 
 		if (eh_search_pause(s))
 			return false;
-		eh_debit(s->src->reader, EH_COST_OP);
+		eh_debit(s->src->reader, EH_COST_FOLLOW);
 		eh_search_decode(s, addr);
 		if (s->src->find_known && addr != s->ip && join(s, found, !leg->after_call, row))
 			return true;
