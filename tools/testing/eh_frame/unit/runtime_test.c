@@ -309,14 +309,38 @@ TEST(the_exit_of_a_loop_with_many_branches_is_found)
 	EXPECT_EQ(2, chain.count);
 }
 
-/* As when all of a query's time is in the one function that PostgreSQL's JIT has made of it. */
-TEST(a_long_function_is_read_by_several_walks)
+/* Sample @ip until its stack is whole. Returns how many were cut. */
+static int cuts_at(u64 ip)
 {
 	int cut = 0;
 
-	begin_long_loop();
-	while (cut < 100 && sample(LOOP) != EH_OUTERMOST)
+	while (cut < 100 && sample(ip) != EH_OUTERMOST)
 		cut++;
+	return cut;
+}
+
+/* As when all of a query's time is in the one function that PostgreSQL's JIT has made of it. */
+TEST(a_long_function_is_read_by_several_walks)
+{
+	int cut;
+
+	begin();
+	for (int i = 0; i < 80; i++)
+		poke_run(JIT + 12 * i, 8, CODE(0x74, 0, CALL_RAX));
+	poke_bytes(JIT + 12 * 80, CODE(ADD_SP(8), RET));
+	regs.val[abi->sp] = SP - 8;
+	cut = cuts_at(JIT + 12);
+	EXPECT_LT(2, cut);
+	EXPECT_GT(16, cut);
+	EXPECT_EQ(2, chain.count);
+}
+
+TEST(so_is_a_long_loop)
+{
+	int cut;
+
+	begin_long_loop();
+	cut = cuts_at(LOOP);
 	EXPECT_LT(2, cut);
 	EXPECT_GT(24, cut);
 	EXPECT_EQ(2, chain.count);
