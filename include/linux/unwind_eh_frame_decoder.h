@@ -101,6 +101,7 @@ static inline void eh_add_op(struct eh_decoded *insn, enum eh_op_kind kind, unsi
  * @decode: decodes the first instruction in @size bytes. Its result starts as
  *          EH_FLOW_UNKNOWN, with no effects
  * @ends_function: may these eight bytes be the last before a function?
+ * @begins_function: are these eight bytes found only at the start of one? Optional
  * @callee_saved: the registers that a call leaves alone, apart from the stack pointer
  * @cost: what @decode costs, in the units of the walk's budget
  * @alignment: instructions start at multiples of this
@@ -114,6 +115,7 @@ static inline void eh_add_op(struct eh_decoded *insn, enum eh_op_kind kind, unsi
 struct eh_decoder {
 	void (*decode)(const u8 *code, unsigned int size, struct eh_decoded *insn);
 	bool (*ends_function)(u64 code);
+	bool (*begins_function)(u64 code);
 	u32 callee_saved;
 	u8 cost;
 	u8 alignment;

@@ -444,6 +444,12 @@ static bool ends_function(u64 code)
 	       tail == 0x26748d;
 }
 
+/* mov %eax, -PAGES(%rsp); push %rbp: a probe of the stack, and then a frame. */
+static bool begins_function(u64 code)
+{
+	return (code & 0xffff000fffffffffULL) == 0x55ff000000248489ULL;
+}
+
 static void decode_64(const u8 *code, unsigned int size, struct eh_decoded *out)
 {
 	static const u8 numbers[16] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
@@ -454,6 +460,7 @@ static void decode_64(const u8 *code, unsigned int size, struct eh_decoded *out)
 const struct eh_decoder eh_decoder_x86_64 = {
 	.decode		= decode_64,
 	.ends_function	= ends_function,
+	.begins_function = begins_function,
 	.callee_saved	= BIT(3) | BIT(6) | GENMASK_ULL(15, 12),
 	.cost		= 24,
 	.alignment	= 1,

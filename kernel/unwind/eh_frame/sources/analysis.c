@@ -375,11 +375,28 @@ static bool is_clone(const struct eh_search *s)
 	       (nr.offset == decoder->clones[0] || nr.offset == decoder->clones[1]);
 }
 
+/* JITs keep no cold parts aside, so a proof that a call returns would not pay. */
+static bool is_generated(const struct eh_search *s)
+{
+	const struct eh_mapping *text = &s->src->object->image.text;
+
+	return !text->file || text->flags & EH_MAP_SHARED;
+}
+
+/* Do the bytes at @addr show by themselves that a JIT's function starts there? */
+static bool is_evident_start(struct eh_search *s, u64 addr)
+{
+	const struct eh_decoder *decoder = s->src->abi->decoder;
+
+	return !(addr % EH_FUNCTION_ALIGNMENT) && is_generated(s) && decoder->begins_function &&
+	       decoder->begins_function(eh_search_bytes_before(s, addr + sizeof(u64)));
+}
+
 /* Follow the current path to the address that the row is for. Returns whether it got there. */
-static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
+static bool follow_to_ip(struct eh_search *s, struct eh_leg *leg, int first_left)
 {
 	const struct eh_decoded *insn = &s->insn;
-	bool after_call = false;
+	const u64 start = s->start;
 
 	while (s->path.addr != s->ip) {
 		const u32 stored = s->effects.stored;
@@ -388,13 +405,16 @@ static bool follow_to_ip(struct eh_search *s, u64 start, int first_left)
 
 		/* Most places that are tried are not the start of a function. */
 		if (addr < start || addr > s->ip + EH_MAX_PROLOGUE_SEARCH || sp > 0 ||
-		    (!sp && first_left - s->left > EH_MAX_BEFORE_PROLOGUE))
+		    (!sp && first_left - s->left > EH_MAX_BEFORE_PROLOGUE) || eh_search_pause(s))
 			return false;
 
 		eh_search_decode(s, addr);
-		if ((after_call && insn->flow == EH_FLOW_PADDING) || is_clone(s))
+		if (is_clone(s))
 			return false;
-		after_call = insn->flow == EH_FLOW_CALL;
+		/* This may be the gap before another function, unless starts are evident here. */
+		if (leg->after_call && insn->flow == EH_FLOW_PADDING && !is_evident_start(s, start))
+			return false;
+		leg->after_call = insn->flow == EH_FLOW_CALL;
 		if (insn->flow == EH_FLOW_BRANCH || insn->flow == EH_FLOW_JUMP) {
 			if (!eh_search_branch(s, insn->distance > 0 &&
 					      addr + insn->distance <= s->ip))
@@ -434,66 +454,81 @@ static bool fits_what_follows(const struct eh_search *s, const struct eh_finding
 	return is_whole_frame(s, (u32)sp + found->first_call_sp);
 }
 
-static bool try_start(struct eh_search *s, const struct eh_findings *found, u64 start)
+static bool try_start(struct eh_search *s, struct eh_findings *found, u64 start)
 {
-	const int first_left = s->left;
+	struct eh_prologue *prologue = &found->prologue;
+	bool arrives;
 
-	eh_search_start(s, start);
-	while (!follow_to_ip(s, start, first_left)) {
-		if (!eh_search_back(s))
-			return false;
+	if (!prologue->first_left) {
+		prologue->first_left = s->left;
+		found->leg.after_call = false;
+		eh_search_start(s, start);
 	}
-	return fits_what_follows(s, found);
+	do {
+		arrives = follow_to_ip(s, &found->leg, prologue->first_left);
+		if (s->is_paused)
+			return false;
+		found->leg.after_call = false;
+	} while (!arrives && eh_search_back(s));
+	prologue->first_left = 0;
+	return arrives && fits_what_follows(s, found);
 }
 
-/* JITs keep no cold parts aside, so a proof that a call returns would not pay. */
-static bool is_generated(const struct eh_search *s)
-{
-	const struct eh_mapping *text = &s->src->object->image.text;
-
-	return !text->file || text->flags & EH_MAP_SHARED;
-}
-
-/* A JIT aligns its functions in new memory, which leaves zeros between them. */
+/* A JIT aligns its functions in new memory, which leaves zeros between them, or else its data. */
 static bool starts_generated_function(struct eh_search *s, u64 addr)
 {
 	u64 code;
 
 	if (addr % EH_FUNCTION_ALIGNMENT || !is_generated(s))
 		return false;
+	if (is_evident_start(s, addr))
+		return true;
 	code = eh_search_bytes_before(s, addr);
 	if (!code)
 		return !s->cursor.failed;
 	return s->src->abi->decoder->ends_function(code << (64 - fls64(code)) / 8 * 8);
 }
 
+static bool may_start_function(struct eh_search *s, u64 addr)
+{
+	return addr == s->src->object->image.text.start ||
+	       s->src->abi->decoder->ends_function(eh_search_bytes_before(s, addr)) ||
+	       starts_generated_function(s, addr);
+}
+
 /*
  * A function that never returns still has a prologue. Try the places where it may start.
  * Returns true if the current path is then one from there.
  */
-static bool find_prologue(struct eh_search *s, const struct eh_findings *found, bool exact)
+static bool find_prologue(struct eh_search *s, struct eh_findings *found, bool exact)
 {
-	const struct eh_decoder *decoder = s->src->abi->decoder;
-	const u64 first = s->src->object->image.text.start;
-	u64 reach = EH_MAX_PROLOGUE_SEARCH, best = 0;
+	const unsigned int step = s->src->abi->decoder->alignment;
+	const u64 offset = s->ip - s->src->object->image.text.start;
+	struct eh_prologue *p = &found->prologue;
 
-	for (u64 back = exact ? 0 : decoder->alignment; back <= min(reach, s->ip - first) &&
-	     !eh_search_is_over(s); back += decoder->alignment) {
-		const u64 start = s->ip - back;
+	if (!p->reach)
+		*p = (struct eh_prologue){ exact ? 0 : step, EH_MAX_PROLOGUE_SEARCH };
 
-		if (start != first && !decoder->ends_function(eh_search_bytes_before(s, start)) &&
-		    !starts_generated_function(s, start))
+	for (; p->back <= min_t(u64, p->reach, offset) && !eh_search_is_over(s); p->back += step) {
+		const u64 start = s->ip - p->back;
+
+		if (eh_search_pause(s))
+			return false;
+		if (!p->first_left && !may_start_function(s, start))
 			continue;
-		if (!try_start(s, found, start))
+		if (!try_start(s, found, start)) {
+			if (s->is_paused)
+				return false;
 			continue;
-		if (decoder->alignment > 1)
+		}
+		if (step > 1)
 			return true;
 		/* That may have been the middle of the prologue, after a byte like a return. */
-		if (!best)
-			reach = back + EH_MAX_PROLOGUE;
-		best = start;
+		if (!p->best)
+			p->reach = p->back + EH_MAX_PROLOGUE;
+		p->best = start;
 	}
-	return best && !eh_search_is_over(s) && try_start(s, found, best);
+	return p->best && !eh_search_is_over(s) && try_start(s, found, p->best);
 }
 
 /*
@@ -537,7 +572,7 @@ static enum eh_row_kind judge_prologue(struct eh_search *s, bool exact)
 }
 
 /* @row is from a path to a return. Say how certain it is. */
-static void judge_row(struct eh_search *s, const struct eh_findings *found, bool exact,
+static void judge_row(struct eh_search *s, struct eh_findings *found, bool exact,
 		      struct eh_row *row)
 {
 	const struct eh_abi *abi = s->src->abi;
@@ -562,6 +597,8 @@ static void judge_row(struct eh_search *s, const struct eh_findings *found, bool
 		return;
 	}
 
+	/* @row would not outlast a pause. */
+	s->may_pause = false;
 	/* The path from the prologue can have run on as well, into a frame of the same size. */
 	if (is_generated(s) || !find_prologue(s, found, exact))
 		return;
@@ -590,6 +627,8 @@ static bool find_row(struct eh_search *s, struct eh_findings *found, bool exact,
 {
 	const struct eh_abi *abi = s->src->abi;
 
+	if (found->prologue.reach)
+		goto no_return;
 	while (!find_return(s, found, row)) {
 		if (s->is_paused)
 			return false;
@@ -612,7 +651,7 @@ no_return:
 			row->head.kind = judge_prologue(s, exact);
 		return true;
 	}
-	if (eh_search_is_over(s))
+	if (s->is_paused || eh_search_is_over(s))
 		return false;
 
 	/*
@@ -623,7 +662,7 @@ no_return:
 		eh_search_start(s, s->ip);
 		found->jumps = eh_row_of_return(&s->effects, EH_REG_OTHER, row);
 	} else if (found->jumps) {
-		/* Only the loop above can be resumed. */
+		/* Only the two searches above can be resumed. */
 		s->may_pause = false;
 		begin_paths(s, found, exact, found->proves);
 		find_return(s, found, row);

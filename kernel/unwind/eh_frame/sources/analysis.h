@@ -26,6 +26,20 @@ struct eh_leg {
 };
 
 /**
+ * struct eh_prologue - how far the search for a function's start has got
+ * @back: how far before the address the next place to try is
+ * @reach: how far back it may go, or 0 if it has not begun
+ * @best: the last place from which a path has led to the address, or 0
+ * @first_left: &eh_search.left at the place that is being tried, or 0 if there is none
+ */
+struct eh_prologue {
+	u32 back;
+	u32 reach;
+	u64 best;
+	int first_left;
+};
+
+/**
  * struct eh_findings - what the paths from an address have shown, if none returns
  * @call_sp: as in &struct eh_path, over all of them. A store to the stack counts as a
  *           call here, as it too needs a frame
@@ -41,6 +55,7 @@ struct eh_leg {
  * @written: the registers that the instructions before @end write
  * @proves: a call that leads straight to a return may be made with an empty frame
  * @leg: the current path, since its last fork
+ * @prologue: the search that follows if no path returns
  */
 struct eh_findings {
 	s32 call_sp;
@@ -56,6 +71,7 @@ struct eh_findings {
 	u64 written;
 	bool proves;
 	struct eh_leg leg;
+	struct eh_prologue prologue;
 };
 
 /* All the state of an analysis. While its search is paused, a later walk can resume it. */

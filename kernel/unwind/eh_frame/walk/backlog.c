@@ -41,24 +41,43 @@ static bool is_unchanged(struct eh_lookup *lookup, const struct eh_backlog *back
 	       !eh_stub_read(&lookup->source, backlog->ip, &code) && code == backlog->code;
 }
 
-void eh_walk_read_backlog(struct eh_walk *walk)
+/* Returns false, and leaves @walk->row alone, if the code has been replaced. */
+static bool resume(struct eh_walk *walk, struct eh_backlog *backlog)
 {
 	struct eh_lookup *lookup = &walk->lookup;
-	struct eh_backlog *backlog = &lookup->view.recent->backlog;
-	const unsigned int lacked = walk->reader.lacked;
-
-	if (walk->reader.budget - walk->reader.reserve < 2 * EH_PAUSE_MARGIN)
-		return;
 
 	backlog->process = 0;
 	backlog->walk = lookup->view.walk;
-	if (is_unchanged(lookup, backlog)) {
-		lookup->source.resumable = &backlog->reading;
-		eh_lookup_code_row(lookup, backlog->ip, backlog->exact, &walk->row);
-		lookup->source.resumable = NULL;
-		if (has_run_out(&walk->row) && backlog->reading.search.is_paused)
-			backlog->process = lookup->view.process;
-	}
+	if (!is_unchanged(lookup, backlog))
+		return false;
+
+	lookup->source.resumable = &backlog->reading;
+	eh_lookup_code_row(lookup, backlog->ip, backlog->exact, &walk->row);
+	lookup->source.resumable = NULL;
+	if (has_run_out(&walk->row) && backlog->reading.search.is_paused)
+		backlog->process = lookup->view.process;
+	return true;
+}
+
+static bool can_resume(const struct eh_walk *walk)
+{
+	return walk->reader.budget - walk->reader.reserve >= 2 * EH_PAUSE_MARGIN;
+}
+
+bool eh_walk_resume_frame(struct eh_walk *walk)
+{
+	struct eh_backlog *backlog = &walk->lookup.view.recent->backlog;
+
+	return backlog->ip == walk->frame.ip && backlog->exact == walk->frame.exact &&
+	       can_resume(walk) && resume(walk, backlog);
+}
+
+void eh_walk_read_backlog(struct eh_walk *walk)
+{
+	const unsigned int lacked = walk->reader.lacked;
+
+	if (can_resume(walk))
+		resume(walk, &walk->lookup.view.recent->backlog);
 	/* The counters tell of what stacks have lacked. */
 	walk->reader.lacked = lacked;
 }

@@ -119,7 +119,7 @@ static bool is_hopeless(const struct eh_frame *frame, struct eh_score *score, bo
 	if (--score->reading > EH_READING_HOPELESS - EH_READING_RETRY)
 		return true;
 	score->reading = EH_READING_HOPELESS;
-	score->failed = 0;
+	score->failed &= ~bit_of(frame->ip);
 	return false;
 }
 
@@ -129,6 +129,7 @@ static int read_code(struct eh_walk *walk, struct eh_score *score, bool has_chai
 	struct eh_source *source = &walk->lookup.source;
 	const bool is_generated = source->object->image.text.flags & EH_MAP_VOLATILE;
 	const int budget = walk->reader.budget;
+	bool record_will_do;
 
 	if (is_hopeless(&walk->frame, score, is_generated)) {
 		eh_row_none(&walk->row, EH_BY_ANALYSIS, EH_NO_TABLE);
@@ -136,14 +137,16 @@ static int read_code(struct eh_walk *walk, struct eh_score *score, bool has_chai
 	}
 
 	has_chain &= is_generated && score->records >= 0;
+	record_will_do = has_chain && (walk->frame.exact || eh_trusts_records(score));
 	source->has_chain = has_chain;
 	source->has_backlog = eh_has_backlog(&walk->lookup.view);
 	source->jumps_away = false;
-	eh_lookup_code_row(&walk->lookup, walk->frame.ip, walk->frame.exact, &walk->row);
+	if (source->trusts_records || !source->has_backlog || !eh_walk_resume_frame(walk))
+		eh_lookup_code_row(&walk->lookup, walk->frame.ip, walk->frame.exact, &walk->row);
 	source->has_chain = false;
 	source->has_backlog = false;
 	/* A walk that keeps no scores keeps no backlog either. */
-	if (is_generated && !has_chain && !source->jumps_away && score->process &&
+	if (is_generated && !record_will_do && !source->jumps_away && score->process &&
 	    score->reading >= 0)
 		eh_walk_leave_backlog(walk);
 

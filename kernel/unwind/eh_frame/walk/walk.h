@@ -120,6 +120,9 @@ void eh_walk_leave_backlog(struct eh_walk *walk);
 /* Spend what is left of the budget on the CPU's backlog, which must be this process's. */
 void eh_walk_read_backlog(struct eh_walk *walk);
 
+/* The same at once, if that backlog is the frame's own code. Returns whether @walk->row is set. */
+bool eh_walk_resume_frame(struct eh_walk *walk);
+
 /**
  * struct eh_scan - a look at some words of the stack. It starts out zeroed
  * @only_known: only the mappings in the walk's view count as code, which saves lookups

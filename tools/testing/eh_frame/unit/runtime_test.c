@@ -331,7 +331,7 @@ TEST(a_long_function_is_read_by_several_walks)
 	regs.val[abi->sp] = SP - 8;
 	cut = cuts_at(JIT + 12);
 	EXPECT_LT(2, cut);
-	EXPECT_GT(16, cut);
+	EXPECT_GT(8, cut);
 	EXPECT_EQ(2, chain.count);
 }
 
@@ -342,8 +342,64 @@ TEST(so_is_a_long_loop)
 	begin_long_loop();
 	cut = cuts_at(LOOP);
 	EXPECT_LT(2, cut);
-	EXPECT_GT(24, cut);
+	EXPECT_GT(12, cut);
 	EXPECT_EQ(2, chain.count);
+}
+
+/* Each of these calls looks like the end of a function. */
+TEST(and_the_way_back_to_a_prologue)
+{
+	const u64 loop = JIT + 68 + 24 * 30;
+	int cut;
+
+	begin();
+	poke_bytes(JIT + 64, CODE(SUB_SP(8)));
+	for (u64 addr = JIT + 68; addr != loop; addr += 24)
+		poke_call_to(poke_run(addr, 19, NO_CODE) + 24, JIT + 8192);
+	poke_bytes(loop, CODE(CALL_RAX, 0xeb, 0xfc));
+	regs.val[abi->sp] = SP - 8;
+	cut = cuts_at(loop);
+	EXPECT_LT(2, cut);
+	EXPECT_GT(12, cut);
+	ASSERT_EQ(2, chain.count);
+	EXPECT_EQ(ROOT_RA, chain.ips[1]);
+}
+
+/*
+ * HotSpot's main loop, under a leaf: data, a probe of the stack, a frame with no record, @length
+ * instructions, and calls that a nop follows. The frame pointer is still that of its caller.
+ */
+static void begin_main_loop(unsigned int length)
+{
+	const u64 loop = JIT + 76 + length;
+
+	begin();
+	poke_run(JIT, 64, CODE(0x89, 0x84, 0x24, 0, 0xc0, 0xfe, 0xff, 0x55, SUB_SP(16)));
+	poke_run(JIT + 76, length, CODE(CALL_RAX, 0x0f, 0x1f, 0x40, 0, CALL_RAX, 0xeb, 0xfc));
+	poke_bytes(JIT + 4096, CODE(CALL_RAX, LEAVE, RET));
+	poke(SP, loop + 8);
+	poke(SP + 24, SP + 48);
+	poke(SP + 32, JIT + 4098);
+	regs.val[abi->fp] = SP + 48;
+	poke_record(SP + 48, SP + 64, JIT + 4098);
+	poke_record(SP + 64, 0, ROOT_RA);
+}
+
+TEST(a_probe_of_the_stack_shows_where_a_function_starts)
+{
+	begin_main_loop(0);
+	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
+	ASSERT_EQ(5, chain.count);
+	EXPECT_EQ(JIT + 4098, chain.ips[2]);
+}
+
+TEST(a_long_function_is_read_although_records_lead_past_its_caller)
+{
+	begin_main_loop(400);
+	for (int i = 0; i < 12; i++)
+		sample(img.text + BARE);
+	EXPECT_EQ(5, chain.count);
+	EXPECT_EQ(0, chain.misses);
 }
 
 TEST(other_stacks_finish_that_reading_and_lose_nothing_by_it)
@@ -433,6 +489,25 @@ TEST(a_new_caller_is_read_even_then)
 	poke(SP + 16, ROOT_RA);
 	EXPECT_EQ(EH_OUTERMOST, sample(img.text + BARE));
 	EXPECT_EQ(3, chain.count);
+}
+
+/* As in PHP's traces. */
+TEST(but_callers_that_have_failed_share_one_retry)
+{
+	const int nr_callers = 8, rounds = 4;
+	int costly = 0;
+
+	begin();
+	poke(SP + 8, 0);
+	for (int i = 0; i < rounds * EH_READING_RETRY; i++) {
+		const u64 caller = JIT + 512 * (1 + i % nr_callers);
+
+		poke(SP, poke_call(poke_run(caller, 100, CODE(SUB_SP(8), JMP_RAX))));
+		sample(img.text + BARE);
+		costly += chain.spent > EH_READING_COSTLY;
+	}
+	EXPECT_LE(nr_callers, costly);
+	EXPECT_GE(nr_callers + rounds, costly);
 }
 
 TEST(one_caller_that_keeps_failing_does_not_stop_the_reading)
