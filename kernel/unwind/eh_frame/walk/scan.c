@@ -36,6 +36,33 @@ static enum eh_reason scan_return_address(struct eh_walk *walk, struct eh_scan *
 	       eh_check_call(&walk->lookup.source, scan->map, scan->word);
 }
 
+/* Can @fp be the frame pointer of a frame above @addr, which has @walk->row? */
+static bool may_be_base(struct eh_walk *walk, u64 fp, u64 addr)
+{
+	const u64 slot = fp + walk->row.head.cfa_offset - walk->abi->word_size;
+	struct eh_scan scan = {};
+
+	return slot > addr && eh_region_holds(&walk->reader.stack, slot) &&
+	       scan_return_address(walk, &scan, slot) != EH_NOT_CODE;
+}
+
+/* A live caller's frame pointer is still in the register, or saved under its return address. */
+static bool has_lost_base(struct eh_walk *walk, u64 addr)
+{
+	const struct eh_abi *abi = walk->abi;
+	u64 fp;
+
+	if (eh_reg_get(abi, &walk->reader, &walk->frame.regs, abi->fp, &fp) ||
+	    may_be_base(walk, fp, addr))
+		return false;
+	for (u64 at = eh_frame_sp(abi, &walk->frame); at < addr; at += abi->word_size) {
+		if (eh_charge(&walk->reader, EH_COST_LOAD) ||
+		    eh_read_word(abi, &walk->reader, at, &fp) || may_be_base(walk, fp, addr))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Is @ra, which is at @addr, live? An old one's chain of callers meets a live return address
  * by @end at the latest, and that follows a call of some other function.
@@ -51,9 +78,10 @@ static enum eh_lead is_live(struct eh_walk *walk, u64 addr, u64 ra, u64 end)
 
 		if (eh_lookup_row(&walk->lookup, ra, false, &walk->row) ||
 		    head->kind > EH_ROW_CALL || eh_row_is_guess(head) ||
-		    head->cfa_reg != walk->abi->sp || eh_has_foreign_base(walk->abi, &walk->row) ||
-		    head->cfa_offset <= 0)
+		    eh_has_foreign_base(walk->abi, &walk->row) || head->cfa_offset <= 0)
 			return EH_LEAD_MAYBE;
+		if (head->cfa_reg != walk->abi->sp)
+			return has_lost_base(walk, addr) ? EH_LEAD_NEVER : EH_LEAD_MAYBE;
 		addr += head->cfa_offset;
 		reason = scan_return_address(walk, &scan, addr);
 		if (reason == EH_NOT_CODE)

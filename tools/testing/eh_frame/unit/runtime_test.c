@@ -4,6 +4,7 @@
  */
 #include "unit.h"
 
+#define THIRD		(SECOND + 64)
 #define JIT		0x50000000ULL
 #define CLD		0xfc
 #define ADD_SP(n)	0x48, 0x83, 0xc4, n
@@ -559,7 +560,9 @@ static void begin_trace(void)
 	NEW_IMAGE();
 	image_fde(&img, FUNC, 64, CODE(DW_CFA_def_cfa_offset, 32));
 	image_fde(&img, SECOND, 64, CODE(DW_CFA_def_cfa_offset, 112));
+	image_fde(&img, THIRD, 64, CODE(DW_CFA_def_cfa, 6, 16, DW_CFA_offset | 6, 2));
 	start();
+	poke_call(img.text + THIRD + 6);
 	poke_bytes(img.text + FUNC, CODE(SUB_SP(24), CALL_RAX, ADD_SP(24), RET));
 	poke_bytes(img.text + SECOND, CODE(SUB_SP(104), CALL_RAX, ADD_SP(104), RET));
 	poke_call_to(ROOT_RA, img.text + SECOND);
@@ -578,6 +581,20 @@ TEST(a_trace_has_the_caller_of_its_interpreter)
 		EXPECT_EQ(EH_OUTERMOST, walk_with(CACHED, JIT + i - img.text));
 		ASSERT_EQ(3, chain.count);
 		EXPECT_EQ(img.text + SECOND + 6, chain.ips[1]);
+	}
+}
+
+TEST(an_old_frame_is_passed_if_its_frame_pointer_is_nowhere)
+{
+	begin_trace();
+	poke(SP + 24, img.text + THIRD + 6);
+	/* The frame may be live while a saved word, or the register, points at a record. */
+	poke_record(SP + 256, 0, ROOT_RA);
+	for (int i = 0; i < 3; i++) {
+		poke(SP + 8, i == 0 ? SP + 256 : 0);
+		regs.val[abi->fp] = i == 1 ? SP + 256 : 0;
+		walk_with(CACHED, JIT + i - img.text);
+		EXPECT_EQ(i == 2, chain.count == 3 && chain.ips[1] == img.text + SECOND + 6);
 	}
 }
 
