@@ -113,6 +113,7 @@ static inline void stop_timers(FIXTURE_DATA(stress) * self)
 FIXTURE_TEARDOWN(stress)
 {
 	long long steps, fast_steps;
+	u64 marks = 0;
 
 	eh_frame_use_cache(true);
 	EXPECT_EQ(1, write(self->done[1], "", 1));
@@ -123,7 +124,12 @@ FIXTURE_TEARDOWN(stress)
 	fast_steps = counter_read("steps_fast") - self->fast_steps;
 	TH_LOG("%lld of %lld steps were fast; %lld immediate walks", fast_steps, steps,
 	       counter_read("immediate_walks") - self->immediate_walks);
-	EXPECT_LT(self->immediate_walks, counter_read("immediate_walks"));
+	/* A short test can end before the first tick, so each has to make a MARK of its own. */
+	if (_metadata->exit_code != KSFT_SKIP) {
+		EXPECT_EQ(sizeof(marks), read(self->immediate_marks.fd, &marks, sizeof(marks)));
+		EXPECT_LT(0, marks);
+		EXPECT_LT(self->immediate_walks, counter_read("immediate_walks"));
+	}
 	EXPECT_LE(0, self->fast_steps);
 	EXPECT_LT(0, steps);
 	EXPECT_EQ(self->traced_steps < 0, fast_steps > 0);

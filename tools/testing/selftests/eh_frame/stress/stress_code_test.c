@@ -103,6 +103,7 @@ STRESS_TEST(another_task_is_read_while_it_comes_and_goes)
 		if (pread(fd, text, sizeof(text), 0) > 0) {
 			stacks++;
 			last_stack = time(NULL);
+			ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 		} else {
 			ASSERT_TRUE(errno == EBUSY || errno == EAGAIN);
 		}

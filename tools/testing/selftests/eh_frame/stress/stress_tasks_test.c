@@ -72,11 +72,12 @@ static int walk_for_ever(void *route)
 STRESS_TEST(sigkill_during_walks)
 {
 	long long killed = counter_read("end_killed");
+	struct route slow;
 
 	NEEDS_PATCHED_KERNEL("walks that sleep");
 	laps = mmap(NULL, sizeof(*laps), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	ASSERT_TRUE(laps != MAP_FAILED);
-	make_slow_route(&self->route, 8192);
+	make_slow_route(&slow, 8192);
 	ASSERT_LE(0, walk_marks());
 	for (unsigned int round = 0; round < 200; round++) {
 		struct child child;
@@ -85,13 +86,14 @@ STRESS_TEST(sigkill_during_walks)
 		if (round >= rounds(4, 200) && counter_read("end_killed") > killed)
 			break;
 		*laps = 0;
-		ASSERT_EQ(0, child_start(&child, walk_for_ever, &self->route));
+		ASSERT_EQ(0, child_start(&child, walk_for_ever, &slow));
 		child_release(&child);
 		while (!__atomic_load_n(laps, __ATOMIC_RELAXED))
 			usleep(1000);
 		usleep(random() % 20000);
 		ASSERT_EQ(0, kill(child.pid, SIGKILL));
 		ASSERT_EQ(SIGKILL, WTERMSIG(child_wait(&child)));
+		ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 	}
 	killed = counter_read("end_killed") - killed;
 	TH_LOG("%lld walks were cut short", killed);
@@ -172,6 +174,8 @@ STRESS_TEST(each_allocation_fails_in_turn)
 	EXPECT_EQ(1, outcomes[NOTHING_FAILED]);
 	/* Without its cache, a walk is only slower. */
 	EXPECT_LT(0, outcomes[STILL_WHOLE]);
+	/* The children have left nothing broken in the caches that they share. */
+	EXPECT_TRUE(route_is_whole(&self->route, &self->marks));
 }
 
 static int check_route(void *route)
@@ -255,6 +259,7 @@ STRESS_TEST(short_processes)
 		ASSERT_NE(self->witness.pid, wait(&status));
 		ASSERT_TRUE(!status || status == SIGKILL);
 		running--;
+		ASSERT_TRUE(route_is_whole(&self->route, &self->marks));
 	}
 }
 
