@@ -16,8 +16,8 @@ cache += cache/cache.o cache/recent.o step/fast.o walk/fast.o walk/fetch.o
 
 sframe := sources/sframe.o
 
-analysis := sources/effects.o sources/paths.o sources/callee.o sources/analysis.o
-analysis += sources/late_rows.o walk/backlog.o walk/scan.o walk/untabled.o
+analysis := sources/effects.o sources/paths.o sources/callee.o sources/prologue.o
+analysis += sources/analysis.o sources/late_rows.o walk/backlog.o walk/scan.o walk/untabled.o
 
 obj-y := $(core) memory/mapping.o entry/task.o entry/deferred.o entry/control.o entry/main.o
 obj-$(CONFIG_UNWIND_USER_UPROBES) += walk/uprobes.o

@@ -41,10 +41,10 @@ static void pass_call(struct eh_search *s, struct eh_findings *found, u64 addr, 
 		if (eh_search_sp(s) != S32_MIN)
 			s->path.call_bits |= BIT((u32)eh_search_sp(s) % EH_STACK_ALIGNMENT);
 	}
-	if (!found->calls) {
-		found->calls = true;
-		found->first_call_sp = eh_search_sp(s);
-		found->saves_lr = s->effects.stored & BIT_ULL(s->src->abi->lr);
+	if (!found->ahead.calls) {
+		found->ahead.calls = true;
+		found->ahead.call_sp = eh_search_sp(s);
+		found->ahead.saves_lr = s->effects.stored & BIT_ULL(s->src->abi->lr);
 	}
 	eh_search_call(s, addr);
 }
@@ -118,13 +118,6 @@ static bool restores_register(const struct eh_search *s)
 	return false;
 }
 
-/* Was that a push of something other than a register's saved value? */
-static bool pushes_argument(const struct eh_search *s, u32 stored_before)
-{
-	return s->src->abi->lr == EH_REG_NONE && s->insn.nr_ops >= 2 &&
-	       s->insn.ops[1].kind == EH_OP_STORE && s->effects.stored == stored_before;
-}
-
 /* Does @s->insn store the stack pointer somewhere other than on the stack? */
 static bool leaks_sp(const struct eh_search *s)
 {
@@ -152,7 +145,7 @@ static bool may_stop(const struct eh_search *s, const struct eh_findings *found,
 	const struct eh_value fp = eh_effects_reg(&s->effects, abi->fp);
 
 	return (s->insn.flow == EH_FLOW_CALL ||
-		(found->calls && left_at_call - s->left > EH_MAX_THUNK)) &&
+		(found->ahead.calls && left_at_call - s->left > EH_MAX_THUNK)) &&
 	       eh_value_is_from(fp, abi->fp) && !fp.offset &&
 	       !(s->effects.stored & (BIT(abi->fp) | BIT_ULL(abi->lr)));
 }
@@ -206,7 +199,7 @@ static bool join(struct eh_search *s, struct eh_findings *found, bool exact, str
 		    place.offset >= head->cfa_offset + eh_first_slot(head))
 			return false;
 	}
-	head->is_likely |= found->calls;
+	head->is_likely |= found->ahead.calls;
 	return true;
 }
 
@@ -254,7 +247,7 @@ static bool follow_to_return(struct eh_search *s, struct eh_findings *found, str
 				found->call_sp = max(found->call_sp, sp);
 			if (eh_search_sp(s) > sp)
 				leg->arguments = EH_NONE_PUSHED;
-			else if (pushes_argument(s, stored))
+			else if (eh_search_pushes_argument(s, stored))
 				leg->arguments = EH_PUSHED;
 			break;
 		case EH_FLOW_CALL:
@@ -287,7 +280,7 @@ static bool follow_to_return(struct eh_search *s, struct eh_findings *found, str
 		case EH_FLOW_TRAP:
 		case EH_FLOW_SWITCH:
 			found->unknown |= insn->flow == EH_FLOW_UNKNOWN;
-			found->leaves = true;
+			found->ahead.leaves = true;
 			return false;
 		case EH_FLOW_TAIL_CALL:
 			/* A computed goto can have this form too, but nothing jumps to one. */
@@ -295,7 +288,7 @@ static bool follow_to_return(struct eh_search *s, struct eh_findings *found, str
 				goto jumps_away;
 			fallthrough;
 		default:
-			found->leaves = true;
+			found->ahead.leaves = true;
 			return try_return(s, found, row);
 		}
 		leg->after_jump &= !insn->nr_ops && !insn->clobbers;
@@ -306,7 +299,7 @@ static bool follow_to_return(struct eh_search *s, struct eh_findings *found, str
 	}
 
 jumps_away:
-	found->leaves = true;
+	found->ahead.leaves = true;
 	if (leg->in_epilogue) {
 		found->in_epilogue = try_return(s, found, row);
 		return found->in_epilogue;
@@ -342,193 +335,12 @@ static bool find_return(struct eh_search *s, struct eh_findings *found, struct e
 		found->end = s->ip + 1;
 		if (s->is_paused)
 			return false;
-		found->leaves |= s->first_fork;
+		found->ahead.leaves |= s->first_fork;
 		if (!eh_search_back(s))
 			return false;
 		begin_leg(s, found);
 	}
 	return true;
-}
-
-/*
- * A whole prologue is the only thing that turns the alignment which a function is
- * entered with into that which it needs for a call, or that saves the link register.
- */
-static bool is_whole_frame(const struct eh_search *s, s32 sp)
-{
-	const struct eh_abi *abi = s->src->abi;
-
-	if (abi->lr != EH_REG_NONE)
-		return s->effects.stored & BIT(abi->lr);
-	if (sp == S32_MIN)
-		return s->effects.stored & BIT(abi->fp);
-	return sp < 0 && !((eh_pushed_by_call(abi) - (u32)sp) % EH_STACK_ALIGNMENT);
-}
-
-/* Is @s->insn a system call that starts a thread, which has another stack from there on? */
-static bool is_clone(const struct eh_search *s)
-{
-	const struct eh_decoder *decoder = s->src->abi->decoder;
-	const struct eh_value nr = eh_effects_reg(&s->effects, decoder->syscall_reg);
-
-	return s->insn.is_syscall && eh_value_is_from(nr, EH_REG_OTHER) &&
-	       (nr.offset == decoder->clones[0] || nr.offset == decoder->clones[1]);
-}
-
-/* JITs keep no cold parts aside, so a proof that a call returns would not pay. */
-static bool is_generated(const struct eh_search *s)
-{
-	const struct eh_mapping *text = &s->src->object->image.text;
-
-	return !text->file || text->flags & EH_MAP_SHARED;
-}
-
-/* Do the bytes at @addr show by themselves that a JIT's function starts there? */
-static bool is_evident_start(struct eh_search *s, u64 addr)
-{
-	const struct eh_decoder *decoder = s->src->abi->decoder;
-
-	return !(addr % EH_FUNCTION_ALIGNMENT) && is_generated(s) && decoder->begins_function &&
-	       decoder->begins_function(eh_search_bytes_before(s, addr + sizeof(u64)));
-}
-
-/* Follow the current path to the address that the row is for. Returns whether it got there. */
-static bool follow_to_ip(struct eh_search *s, struct eh_leg *leg, int first_left)
-{
-	const struct eh_decoded *insn = &s->insn;
-	const u64 start = s->start;
-
-	while (s->path.addr != s->ip) {
-		const u32 stored = s->effects.stored;
-		const u64 addr = s->path.addr;
-		const s32 sp = eh_search_sp(s);
-
-		/* Most places that are tried are not the start of a function. */
-		if (addr < start || addr > s->ip + EH_MAX_PROLOGUE_SEARCH || sp > 0 ||
-		    (!sp && first_left - s->left > EH_MAX_BEFORE_PROLOGUE) || eh_search_pause(s))
-			return false;
-
-		eh_search_decode(s, addr);
-		if (is_clone(s))
-			return false;
-		/* This may be the gap before another function, unless starts are evident here. */
-		if (leg->after_call && insn->flow == EH_FLOW_PADDING && !is_evident_start(s, start))
-			return false;
-		leg->after_call = insn->flow == EH_FLOW_CALL;
-		if (insn->flow == EH_FLOW_BRANCH || insn->flow == EH_FLOW_JUMP) {
-			if (!eh_search_branch(s, insn->distance > 0 &&
-					      addr + insn->distance <= s->ip))
-				return false;
-			continue;
-		}
-		if (insn->flow == EH_FLOW_CALL) {
-			if (!is_whole_frame(s, sp) && (!sp || !eh_search_call_returns(s, addr)))
-				return false;
-			eh_search_call(s, addr);
-		} else if (insn->flow != EH_FLOW_NEXT && insn->flow != EH_FLOW_PADDING) {
-			return false;
-		}
-		eh_effects_add(&s->effects, insn);
-		/* Bytes from the middle of an instruction often decode as a push. */
-		if (!sp && pushes_argument(s, stored)) {
-			if (start % EH_STACK_ALIGNMENT)
-				return false;
-			s->path.odd_start = true;
-		}
-		s->path.addr += insn->size;
-	}
-	return true;
-}
-
-/* The frame must be whole at the next call. Only a loop that never ends can do without. */
-static bool fits_what_follows(const struct eh_search *s, const struct eh_findings *found)
-{
-	const s32 sp = eh_search_sp(s);
-
-	if (!found->calls)
-		return sp && !found->leaves;
-	if (s->src->abi->lr != EH_REG_NONE)
-		return is_whole_frame(s, sp) != found->saves_lr;
-	if (sp == S32_MIN || found->first_call_sp == S32_MIN)
-		return s->effects.stored & BIT(s->src->abi->fp);
-	return is_whole_frame(s, (u32)sp + found->first_call_sp);
-}
-
-static bool try_start(struct eh_search *s, struct eh_findings *found, u64 start)
-{
-	struct eh_prologue *prologue = &found->prologue;
-	bool arrives;
-
-	if (!prologue->first_left) {
-		prologue->first_left = s->left;
-		found->leg.after_call = false;
-		eh_search_start(s, start);
-	}
-	do {
-		arrives = follow_to_ip(s, &found->leg, prologue->first_left);
-		if (s->is_paused)
-			return false;
-		found->leg.after_call = false;
-	} while (!arrives && eh_search_back(s));
-	prologue->first_left = 0;
-	return arrives && fits_what_follows(s, found);
-}
-
-/* A JIT aligns its functions in new memory, which leaves zeros between them, or else its data. */
-static bool starts_generated_function(struct eh_search *s, u64 addr)
-{
-	u64 code;
-
-	if (addr % EH_FUNCTION_ALIGNMENT || !is_generated(s))
-		return false;
-	if (is_evident_start(s, addr))
-		return true;
-	code = eh_search_bytes_before(s, addr);
-	if (!code)
-		return !s->cursor.failed;
-	return s->src->abi->decoder->ends_function(code << (64 - fls64(code)) / 8 * 8);
-}
-
-static bool may_start_function(struct eh_search *s, u64 addr)
-{
-	return addr == s->src->object->image.text.start ||
-	       s->src->abi->decoder->ends_function(eh_search_bytes_before(s, addr)) ||
-	       starts_generated_function(s, addr);
-}
-
-/*
- * A function that never returns still has a prologue. Try the places where it may start.
- * Returns true if the current path is then one from there.
- */
-static bool find_prologue(struct eh_search *s, struct eh_findings *found, bool exact)
-{
-	const unsigned int step = s->src->abi->decoder->alignment;
-	const u64 offset = s->ip - s->src->object->image.text.start;
-	struct eh_prologue *p = &found->prologue;
-
-	if (!p->reach)
-		*p = (struct eh_prologue){ exact ? 0 : step, EH_MAX_PROLOGUE_SEARCH };
-
-	for (; p->back <= min_t(u64, p->reach, offset) && !eh_search_is_over(s); p->back += step) {
-		const u64 start = s->ip - p->back;
-
-		if (eh_search_pause(s))
-			return false;
-		if (!p->first_left && !may_start_function(s, start))
-			continue;
-		if (!try_start(s, found, start)) {
-			if (s->is_paused)
-				return false;
-			continue;
-		}
-		if (step > 1)
-			return true;
-		/* That may have been the middle of the prologue, after a byte like a return. */
-		if (!p->best)
-			p->reach = p->back + EH_MAX_PROLOGUE;
-		p->best = start;
-	}
-	return p->best && !eh_search_is_over(s) && try_start(s, found, p->best);
 }
 
 /*
@@ -545,7 +357,8 @@ static enum eh_row_kind judge_calls(struct eh_search *s, unsigned int count)
 		/* Hardly any function that never returns is called by a pointer. */
 		if (by_pointer && i >= before_leap)
 			continue;
-		if (is_generated(s))
+		/* JITs keep no cold parts aside, so a proof that a call returns would not pay. */
+		if (eh_search_is_generated(s))
 			return EH_ROW_LIKELY;
 		if (by_pointer || i == EH_MAX_PATH_CALLS ||
 		    !eh_callee_returns(s, s->ip + s->callees[i]))
@@ -563,7 +376,7 @@ static enum eh_row_kind judge_prologue(struct eh_search *s, bool exact)
 	const unsigned int count = s->path.nr_calls;
 
 	s->path.calls_before_leap = 0;
-	if (starts_generated_function(s, s->start))
+	if (eh_starts_generated_function(s, s->start))
 		return EH_ROW_LIKELY;
 	if (s->path.odd_start ||
 	    judge_calls(s, count - (!exact && count && count <= EH_MAX_PATH_CALLS)) != EH_ROW_GUESS)
@@ -597,10 +410,9 @@ static void judge_row(struct eh_search *s, struct eh_findings *found, bool exact
 		return;
 	}
 
-	/* @row would not outlast a pause. */
-	s->may_pause = false;
 	/* The path from the prologue can have run on as well, into a frame of the same size. */
-	if (is_generated(s) || !find_prologue(s, found, exact))
+	eh_prologue_begin(s, &found->prologue, exact);
+	if (eh_search_is_generated(s) || !eh_prologue_find(s, &found->prologue, &found->ahead))
 		return;
 	if (eh_search_sp(s) == eh_pushed_by_call(abi) - row->head.cfa_offset)
 		row->head.kind = row->head.kind == EH_ROW_LIKELY ? EH_ROW_GUESS : EH_ROW_LIKELY;
@@ -622,18 +434,13 @@ static bool fits_padded_function(struct eh_search *s, const struct eh_row *row)
 	return false;
 }
 
-static bool find_row(struct eh_search *s, struct eh_findings *found, bool exact,
-		     struct eh_row *row)
+/* Returns true if a path to a return has made @row. */
+static bool row_by_return(struct eh_search *s, struct eh_findings *found, bool exact,
+			  struct eh_row *row)
 {
-	const struct eh_abi *abi = s->src->abi;
-
-	if (found->prologue.reach)
-		goto no_return;
 	while (!find_return(s, found, row)) {
-		if (s->is_paused)
+		if (s->is_paused || found->proves || !found->doubted)
 			return false;
-		if (found->proves || !found->doubted)
-			goto no_return;
 		begin_paths(s, found, exact, true);
 	}
 	if (eh_is_unread(&row->head) || row->head.kind == EH_ROW_FAST)
@@ -641,28 +448,35 @@ static bool find_row(struct eh_search *s, struct eh_findings *found, bool exact,
 	else
 		judge_row(s, found, exact, row);
 	return true;
+}
 
-no_return:
-	if (found->unknown)
+/* A function that never returns still has a prologue. */
+static bool row_by_prologue(struct eh_search *s, struct eh_findings *found, bool exact,
+			    struct eh_row *row)
+{
+	if (!eh_prologue_find(s, &found->prologue, &found->ahead) ||
+	    !eh_row_of_prologue(&s->effects, row))
 		return false;
-	if (find_prologue(s, found, exact) && eh_row_of_prologue(&s->effects, row)) {
-		row->witness = s->start;
-		if (row->head.cfa_reg != abi->fp)
-			row->head.kind = judge_prologue(s, exact);
-		return true;
-	}
-	if (s->is_paused || eh_search_is_over(s))
-		return false;
+	row->witness = s->start;
+	if (row->head.cfa_reg != s->src->abi->fp)
+		row->head.kind = judge_prologue(s, exact);
+	return true;
+}
 
-	/*
-	 * What is left is a function with no frame, which jumps to another or loops for ever.
-	 * Or it is one with a frame, whose prologue is out of reach, as behind a computed goto.
-	 */
-	if (!found->leaves && !found->calls) {
+/*
+ * What is left is a function with no frame, which jumps to another or loops for ever.
+ * Or it is one with a frame, whose prologue is out of reach, as behind a computed goto.
+ */
+static bool row_by_jump(struct eh_search *s, struct eh_findings *found, bool exact,
+			struct eh_row *row)
+{
+	const struct eh_abi *abi = s->src->abi;
+
+	if (!found->ahead.leaves && !found->ahead.calls) {
 		eh_search_start(s, s->ip);
 		found->jumps = eh_row_of_return(&s->effects, EH_REG_OTHER, row);
 	} else if (found->jumps) {
-		/* Only the two searches above can be resumed. */
+		/* Only the searches for a return and for a prologue can be resumed. */
 		s->may_pause = false;
 		begin_paths(s, found, exact, found->proves);
 		find_return(s, found, row);
@@ -672,6 +486,21 @@ no_return:
 	if (row->head.cfa_reg != abi->fp)
 		row->head.kind = fits_padded_function(s, row) ? EH_ROW_LIKELY : EH_ROW_DOUBTFUL;
 	return true;
+}
+
+static bool find_row(struct eh_search *s, struct eh_findings *found, bool exact,
+		     struct eh_row *row)
+{
+	if (!found->none_returns) {
+		if (row_by_return(s, found, exact, row))
+			return true;
+		if (s->is_paused || found->unknown)
+			return false;
+		found->none_returns = true;
+		eh_prologue_begin(s, &found->prologue, exact);
+	}
+	return row_by_prologue(s, found, exact, row) ||
+	       (!s->is_paused && !eh_search_is_over(s) && row_by_jump(s, found, exact, row));
 }
 
 /*

@@ -5,7 +5,7 @@
 #ifndef _EH_FRAME_ANALYSIS_H
 #define _EH_FRAME_ANALYSIS_H
 
-#include "paths.h"
+#include "prologue.h"
 
 /**
  * struct eh_leg - what matters of a path's last instructions
@@ -26,27 +26,10 @@ struct eh_leg {
 };
 
 /**
- * struct eh_prologue - how far the search for a function's start has got
- * @back: how far before the address the next place to try is
- * @reach: how far back it may go, or 0 if it has not begun
- * @best: the last place from which a path has led to the address, or 0
- * @first_left: &eh_search.left at the place that is being tried, or 0 if there is none
- */
-struct eh_prologue {
-	u32 back;
-	u32 reach;
-	u64 best;
-	int first_left;
-};
-
-/**
  * struct eh_findings - what the paths from an address have shown, if none returns
  * @call_sp: as in &struct eh_path, over all of them. A store to the stack counts as a
  *           call here, as it too needs a frame
- * @calls: one of them has a call
- * @first_call_sp: the stack pointer at the first call that was met; or S32_MIN
- * @saves_lr: the path to that call saves the link register
- * @leaves: one of them ends in something other than a loop
+ * @ahead: what a prologue must suit
  * @doubted: one was rejected only because a call in it may not return
  * @jumps: the row is that of a path which ends in what may be a tail call
  * @in_epilogue: the row is that of a path which ends in an epilogue and a jump
@@ -54,15 +37,13 @@ struct eh_prologue {
  * @end: the row that is found holds up to here
  * @written: the registers that the instructions before @end write
  * @proves: a call that leads straight to a return may be made with an empty frame
+ * @none_returns: they have all ended, and @prologue is the search to resume
  * @leg: the current path, since its last fork
- * @prologue: the search that follows if no path returns
+ * @prologue: the search for the function's start
  */
 struct eh_findings {
 	s32 call_sp;
-	bool calls;
-	s32 first_call_sp;
-	bool saves_lr;
-	bool leaves;
+	struct eh_ahead ahead;
 	bool doubted;
 	bool jumps;
 	bool in_epilogue;
@@ -70,6 +51,7 @@ struct eh_findings {
 	u64 end;
 	u64 written;
 	bool proves;
+	bool none_returns;
 	struct eh_leg leg;
 	struct eh_prologue prologue;
 };

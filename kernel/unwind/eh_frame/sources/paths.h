@@ -118,6 +118,21 @@ static inline s32 eh_search_sp(const struct eh_search *s)
 	return eh_value_is_from(sp, s->src->abi->sp) ? sp.offset : S32_MIN;
 }
 
+/* Is the code a JIT's? */
+static inline bool eh_search_is_generated(const struct eh_search *s)
+{
+	const struct eh_mapping *text = &s->src->object->image.text;
+
+	return !text->file || text->flags & EH_MAP_SHARED;
+}
+
+/* Has @s->insn pushed something other than a register's saved value? */
+static inline bool eh_search_pushes_argument(const struct eh_search *s, u32 stored_before)
+{
+	return s->src->abi->lr == EH_REG_NONE && s->insn.nr_ops >= 2 &&
+	       s->insn.ops[1].kind == EH_OP_STORE && s->effects.stored == stored_before;
+}
+
 static inline bool eh_search_is_over(const struct eh_search *s)
 {
 	return s->left <= 0 || s->cursor.failed;
