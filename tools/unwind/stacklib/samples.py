@@ -64,6 +64,10 @@ class Sample(NamedTuple):
     is_in_exec: bool
 
     @property
+    def is_all_code(self) -> bool:
+        return all(frame.is_code for frame in self.frames)
+
+    @property
     def root(self) -> str | None:
         return self.frames[-1].root if self.frames else None
 
